@@ -1,0 +1,3 @@
+kweld_library(kweld_model
+  SOURCES formula.cpp plan.cpp refusal.cpp request.cpp
+  DEPS kweld_cache)

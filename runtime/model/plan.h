@@ -1,0 +1,83 @@
+#pragma once
+
+#include "cache/result.h"
+#include "runtime/model/device.h"
+#include "runtime/model/formula.h"
+#include "runtime/model/refusal.h"
+#include "runtime/model/request.h"
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace kweld {
+
+struct Guard {
+  Formula condition = 0;
+  /// When false, the plan stays right if the condition fails, but a better one may exist.
+  bool required = true;
+};
+
+enum class SourceKind : std::uint8_t {
+  memory,  ///< The start of the request's memory number `index`.
+  bytes,   ///< `size` bytes at position `index` of the values.
+  formula, ///< The low `size` bytes of formula `index`.
+  local,   ///< As many bytes of local memory as formula `index` says.
+};
+
+struct ArgumentSource {
+  SourceKind kind = SourceKind::memory;
+  std::uint32_t index = 0;
+  std::uint32_t size = 0;
+};
+
+/// A fused kernel is launched with no global offset.
+struct FusedKernel {
+  DeviceCode code;
+  std::string entry;
+  std::vector<ArgumentSource> arguments;
+  std::uint8_t dimensions = 1;
+  std::array<Formula, 3> global{};
+  /// When absent, any work-group size is right, and the global size may be rounded up to suit it.
+  std::optional<std::array<Formula, 3>> local;
+  /// When present and false, the step's launches run unfused instead.
+  std::optional<Formula> worthwhile;
+  /// Memories whose stores were dropped, and memories that are still stored to.
+  std::vector<std::uint32_t> internalized;
+  std::vector<std::uint32_t> written;
+  /// The traffic to global memory that fusing avoids.
+  Formula bytes_saved = 0;
+  std::string ir_before;
+  std::string ir_after;
+};
+
+/// Running `launches` unfused, in order, may always stand in for `fused`.
+struct Step {
+  std::vector<std::uint32_t> launches;
+  std::optional<FusedKernel> fused;
+};
+
+/// Steps run one after another, and hold each of the batch's launches exactly once.
+struct Plan {
+  std::vector<FormulaNode> formulas;
+  std::vector<Guard> guards;
+  std::vector<Step> steps;
+  std::vector<Refusal> refusals;
+  /// Values that would make the code faster as constants, should they prove stable.
+  std::vector<ByteRange> worth_specializing;
+};
+
+Plan unfused_plan(std::size_t launches);
+
+enum class Fit : std::uint8_t { wrong, right, best };
+
+/// How a plan suits a batch. `numbers` are its formulas, evaluated for that batch.
+Fit fit_of(const Plan &plan, std::span<const std::int64_t> numbers);
+
+/// Checks that every number in a decoded plan points at something.
+Result<> check_plan(const Plan &plan, const Request &request);
+
+} // namespace kweld
