@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.25)
+project(kweld VERSION 0.1.0 DESCRIPTION "JIT kernel fusion for OpenCL and SYCL" LANGUAGES C CXX)
+
+option(KWELD_OPENCL "Build the OpenCL back end and the layer" ON)
+option(KWELD_LEVEL_ZERO "Build the Level Zero back end" ON)
+option(KWELD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(KWELD_WERROR "Treat warnings as errors" ${PROJECT_IS_TOP_LEVEL})
+option(KWELD_STATIC_LLVM "Link LLVM and Clang statically and strip, for machines without them" OFF)
+set(KWELD_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+
+include(cmake/options.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+set(parts cache runtime/* passes jit tools/* examples)
+if(KWELD_TESTS)
+  enable_testing()
+  list(APPEND parts test/* test/unit/*)
+endif()
+
+foreach(part IN LISTS parts)
+  file(GLOB lists CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" "${part}/CMakeLists.txt")
+  foreach(list IN LISTS lists)
+    cmake_path(GET list PARENT_PATH folder)
+    if((folder MATCHES "/(opencl|layer)$" AND NOT KWELD_OPENCL) OR
+       (folder MATCHES "/level_zero[^/]*$" AND NOT KWELD_LEVEL_ZERO))
+      continue()
+    endif()
+    add_subdirectory(${folder})
+  endforeach()
+endforeach()
