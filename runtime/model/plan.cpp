@@ -61,8 +61,8 @@ bool holds_each_launch_once(const Plan &plan, const Request &request) {
 
 bool is_sound(const Refusal &refusal, const Request &request) {
   return static_cast<std::size_t>(refusal.reason) < all_reasons().size() &&
-         std::ranges::all_of(refusal.launches,
-                             [&](auto launch) { return launch < request.launches.size(); });
+         std::ranges::all_of(
+             refusal.launches, [&](auto launch) { return launch < request.launches.size(); });
 }
 
 } // namespace

@@ -1,0 +1,112 @@
+#include "tools/kweld/command.h"
+
+#include <CLI/CLI.hpp>
+
+#include <algorithm>
+#include <cstdio>
+
+namespace kweld::cli {
+namespace {
+
+constexpr int usage_status = 2;
+
+} // namespace
+
+Command::Command(const std::string &name, const std::string &summary, const std::string &version)
+    : app_(std::make_shared<CLI::App>(summary, name)) {
+  app_->set_version_flag("--version", name + " " + version);
+  app_->require_subcommand(0, 1);
+  app_->get_formatter()->enable_footer_formatting(false);
+}
+
+Command &Command::add(const std::string &name, const std::string &summary,
+                      const std::string &example) {
+  CLI::App *app = app_->add_subcommand(name, summary)->footer("Example:\n  " + example);
+  subcommands_.push_back(Command(app_->get_subcommand_ptr(app)));
+  return subcommands_.back();
+}
+
+template <class T>
+Command &Command::option(const std::string &name, T &value, const std::string &help) {
+  if constexpr (std::is_same_v<T, bool>)
+    app_->add_flag(name, value, help);
+  else if constexpr (std::is_same_v<T, std::vector<std::string>>)
+    app_->add_option(name, value, help)->allow_extra_args(!name.starts_with('-'));
+  else
+    app_->add_option(name, value, help);
+  return *this;
+}
+
+template Command &Command::option(const std::string &, bool &, const std::string &);
+template Command &Command::option(const std::string &, std::string &, const std::string &);
+template Command &Command::option(const std::string &, std::uint64_t &, const std::string &);
+template Command &Command::option(const std::string &, double &, const std::string &);
+template Command &Command::option(const std::string &, std::vector<std::string> &,
+                                  const std::string &);
+
+Command &Command::required() {
+  app_->get_options().back()->required();
+  return *this;
+}
+
+Command &Command::one_of(const std::vector<std::string> &choices) {
+  app_->get_options().back()->check(CLI::IsMember(choices));
+  return *this;
+}
+
+Command &Command::program(std::vector<std::string> &words) {
+  program_ = &words;
+  app_->prefix_command();
+  app_->usage("kweld " + app_->get_name() + " [OPTIONS] -- PROGRAM [ARGS...]");
+  return *this;
+}
+
+Command &Command::action(Action action) {
+  action_ = std::move(action);
+  return *this;
+}
+
+Command &Command::chosen() {
+  for (Command &subcommand : subcommands_)
+    if (subcommand.app_->parsed())
+      return subcommand.chosen();
+  return *this;
+}
+
+/// `tail` is the first "--" and all that follows it.
+void Command::take_program(const std::vector<std::string> &tail) {
+  if (!program_) {
+    if (!tail.empty())
+      throw CLI::ExtrasError(tail);
+    return;
+  }
+  *program_ = app_->remaining();
+  if (!program_->empty() && program_->front().starts_with('-'))
+    throw CLI::ExtrasError({program_->front()});
+  const bool skip_dashes = program_->empty() && !tail.empty();
+  program_->insert(program_->end(), tail.begin() + (skip_dashes ? 1 : 0), tail.end());
+}
+
+int Command::run(int argc, char **argv) {
+  // CLI11 never sees a program's words: it would read "[a,b]" as a list.
+  char **const end = argv + argc;
+  char **const dashes = std::find(argv, end, std::string_view("--"));
+  try {
+    app_->parse(static_cast<int>(dashes - argv), argv);
+    chosen().take_program({dashes, end});
+  } catch (const CLI::ParseError &error) {
+    return app_->exit(error) == 0 ? 0 : usage_status;
+  }
+
+  const Command &command = chosen();
+  if (!command.action_) {
+    std::fputs(app_->help().c_str(), stderr);
+    return usage_status;
+  }
+  const Result<int> status = command.action_();
+  if (!status)
+    std::fprintf(stderr, "%s: %s\n", app_->get_name().c_str(), status.error().message.c_str());
+  return status.value_or(1);
+}
+
+} // namespace kweld::cli

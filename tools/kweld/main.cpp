@@ -1,0 +1,7 @@
+#include "tools/kweld/commands.h"
+
+int main(int argc, char **argv) {
+  using namespace kweld::cli;
+  Command root("kweld", "Fuses sequences of OpenCL and SYCL kernels just in time.", KWELD_VERSION);
+  return root.run(argc, argv);
+}
