@@ -1,4 +1,19 @@
 kweld_library(kweld_cache
-  SOURCES digest.cpp
+  SOURCES
+    archive.cpp
+    connection.cpp
+    digest.cpp
+    disk_store.cpp
+    entry.cpp
+    files.cpp
+    ledger.cpp
+    server.cpp
+    server_address.cpp
+    shared_store.cpp
+    tiered_store.cpp
   DEPS deps::expected deps::system
   PRIVATE_DEPS deps::sodium)
+
+kweld_library(kweld-valkey MODULE
+  SOURCES valkey/client.cpp valkey/socket.cpp valkey/tls.cpp
+  PRIVATE_DEPS deps::expected deps::hiredis deps::openssl deps::system)

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "cache/store.h"
+
+#include <chrono>
+#include <vector>
+
+namespace kweld::cache {
+
+/// One file for each entry, under a folder that is private to its user. Readers take no lock.
+/// Writers take turns, and evict the least recently used entries to stay within the bound.
+class DiskStore final : public Store {
+public:
+  struct Item {
+    Digest key;
+    /// What counts against the bound: the file's size in whole blocks.
+    std::uint64_t bytes = 0;
+    std::chrono::system_clock::time_point last_used;
+  };
+
+  DiskStore(const std::string &directory, std::uint64_t max_bytes);
+
+  Result<std::optional<Entry>> get(const Digest &key) override;
+  Result<> put(const Entry &entry) override;
+
+  /// Like `get`, but does not count as a use.
+  Result<std::optional<Entry>> peek(const Digest &key) const;
+
+  /// Every file that is named like an entry, the least recently used first.
+  Result<std::vector<Item>> list() const;
+
+  Result<> remove(const std::vector<Item> &items);
+
+  std::string path_of(const Digest &key) const;
+
+private:
+  enum class Use : std::uint8_t { counted, uncounted };
+
+  Result<std::optional<Entry>> read_entry(const Digest &key, Use use) const;
+  Result<std::uint64_t> evict_down_to(std::uint64_t bytes);
+  Result<> delete_file(const Digest &key);
+
+  std::string root_;
+  std::uint64_t max_bytes_;
+};
+
+} // namespace kweld::cache

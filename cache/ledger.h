@@ -1,0 +1,28 @@
+#pragma once
+
+#include "cache/files.h"
+
+namespace kweld::cache {
+
+/// The right to write to a disk store, and the count of bytes in it. The count spares each writer
+/// a scan; it may run high, but never low.
+class Ledger {
+public:
+  /// Creates the folder if needed, checks that it is the user's own, and waits briefly for a turn.
+  static Result<Ledger> lock(const std::string &root);
+
+  Ledger(Ledger &&) = default;
+  ~Ledger();
+
+  /// Absent when nobody has counted yet.
+  std::optional<std::uint64_t> used_bytes() const;
+  Result<> record(std::uint64_t used_bytes);
+
+private:
+  Ledger(FileDescriptor file, std::string path) : file_(std::move(file)), path_(std::move(path)) {}
+
+  FileDescriptor file_;
+  std::string path_;
+};
+
+} // namespace kweld::cache
