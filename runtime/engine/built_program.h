@@ -17,6 +17,8 @@ public:
     std::shared_ptr<const Program> program;
     /// Present when our compiler has inspected the program.
     std::optional<std::vector<KernelSignature>> signatures;
+    /// Present when the driver does not take the program as it is.
+    std::optional<DeviceCode> translation;
     /// Null while the driver's build is put off.
     std::shared_ptr<Module> module;
     /// Why its kernels cannot be fused; empty if they can.

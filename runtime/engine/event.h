@@ -45,6 +45,16 @@ private:
     std::uint32_t parts = 1;
   };
 
+  [[nodiscard]] bool is_recorded_by(const Queue &queue) const;
+  [[nodiscard]] bool has_callbacks() const;
+  [[nodiscard]] std::optional<Result<Issued>> state() const;
+  /// What a command of `consumer` must wait for: null where that queue's order sees to it.
+  Result<DriverEventPtr> dependence_for(const DriverQueue &consumer);
+  Result<DriverEventPtr> driver_event();
+  void resolve(Result<Issued> issued);
+  /// Apart from `resolve`, since a callback may run at once and must find no lock held.
+  void pass_on_callbacks();
+
   mutable std::mutex mutex_;
   std::weak_ptr<Queue> recorder_;
   std::optional<Result<Issued>> issued_;

@@ -73,6 +73,12 @@ public:
 private:
   friend Event;
   struct State;
+  struct Issue;
+
+  /// Has the batch issued if it still holds the event.
+  void demand(const Event &event);
+  Result<> issue(const Issue &how);
+  template <class Command> Result<> issue_now(const Dependences &dependences, Command command);
 
   std::unique_ptr<State> state_;
 };

@@ -7,6 +7,8 @@
 
 namespace kweld {
 
+enum class Reason : std::uint8_t;
+
 enum class Counter : std::uint8_t {
 #define KWELD_COUNTER(name) name,
 #include "runtime/engine/stats.def"
@@ -23,6 +25,8 @@ struct Stats {
 };
 
 void count(Counter counter, std::uint64_t amount = 1);
+void count_refusal(Reason reason);
+/// For reasons that only a front end knows.
 void count_refusal(std::string_view reason, std::uint64_t amount = 1);
 
 Stats current_stats();
