@@ -15,6 +15,7 @@ namespace kweld::cache {
 namespace {
 
 constexpr std::string_view entry_suffix = ".entry";
+constexpr const char *staging_name = "/incoming";
 constexpr std::uint64_t block_bytes = 4096;
 
 std::uint64_t in_whole_blocks(std::uint64_t bytes) {
@@ -123,7 +124,7 @@ Result<> DiskStore::put(const Entry &entry) {
   // Writers share one staging name, so those who are killed leave at most one file behind.
   const std::string path = path_of(entry.key);
   KWELD_TRY(make_private_directory(path.substr(0, path.rfind('/'))));
-  KWELD_TRY(write_file_atomically(path, bytes, root_ + "/incoming"));
+  KWELD_TRY(write_file_atomically(path, bytes, root_ + staging_name));
   mark_used(path);
   return {};
 }
@@ -142,6 +143,7 @@ Result<> DiskStore::remove(const std::vector<Item> &items) {
   if (items.empty())
     return {};
   KWELD_ASSIGN(Ledger ledger, Ledger::lock(root_));
+  unlink((root_ + staging_name).c_str());
   for (const Item &item : items)
     KWELD_TRY(delete_file(item.key));
   KWELD_ASSIGN(const std::uint64_t used, evict_down_to(UINT64_MAX));
