@@ -10,7 +10,8 @@ struct BackendDevices {
   Result<std::vector<std::shared_ptr<DriverDevice>>> devices;
 };
 
-/// Asks every back end that was built in, or only the one named.
+/// Asks every back end that was built in, or only the one named. Each is asked once, so a device
+/// is always the same object.
 std::vector<BackendDevices> list_devices(std::string_view backend = "");
 
 /// A selector is `BACKEND:DEVICE`, or either part alone. BACKEND is `opencl`, `level_zero` or `*`;

@@ -205,9 +205,9 @@ public:
 inline Result<> check_bounds(const Memory &memory, std::uint64_t offset, std::uint64_t size) {
   if (offset <= memory.size() && size <= memory.size() - offset)
     return {};
-  return fail(ErrorKind::invalid_argument, std::to_string(size) + " bytes at offset " +
-                                               std::to_string(offset) + " overrun an allocation of " +
-                                               std::to_string(memory.size()) + " bytes");
+  return fail(ErrorKind::invalid_argument,
+              std::to_string(size) + " bytes at offset " + std::to_string(offset) +
+                  " overrun an allocation of " + std::to_string(memory.size()) + " bytes");
 }
 
 } // namespace kweld

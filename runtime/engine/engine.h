@@ -9,13 +9,17 @@ namespace kweld {
 class Compiler;
 class Observer;
 class PlanCache;
+class StoredCompiler;
+
+/// The process's compiler service, behind the stores that the settings name.
+std::shared_ptr<StoredCompiler> default_compiler();
 
 enum class CompileMode : std::uint8_t { blocking, background };
 
 struct EngineOptions {
   /// What KWELD_COMPILE=auto means.
   CompileMode compile_mode = CompileMode::blocking;
-  /// Null: the process's compiler service, behind the stores that the settings name.
+  /// Null: `default_compiler()`.
   std::shared_ptr<Compiler> compiler;
   std::shared_ptr<Observer> observer;
   /// Asks for the IR before and after, in each plan.

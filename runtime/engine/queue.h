@@ -55,7 +55,8 @@ public:
 
   /// Issues the batch by its plan. `done` receives an event for all of it, even if it is empty.
   /// Neither this nor `issue_unfused` flushes the driver's queue.
-  Result<> fuse(const FusionOptions &options = {}, EventPtr *done = nullptr);
+  /// With `force` it waits for the compiler, and fuses even where that is not thought to pay.
+  Result<> fuse(const FusionOptions &options = {}, EventPtr *done = nullptr, bool force = false);
   Result<> issue_unfused();
 
   /// These go to the driver at once, and overtake what is recorded. `submit` counts a kernel as
@@ -78,6 +79,10 @@ private:
   /// Has the batch issued if it still holds the event.
   void demand(const Event &event);
   Result<> issue(const Issue &how);
+  Result<> dispatch(const Issue &how);
+  Result<> issue_foreign(std::span<const EventPtr> events);
+  Result<> add_driver_events(std::span<const EventPtr> events,
+                             std::vector<DriverEventPtr> &after) const;
   template <class Command> Result<> issue_now(const Dependences &dependences, Command command);
 
   std::unique_ptr<State> state_;

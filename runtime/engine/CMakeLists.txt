@@ -1,0 +1,21 @@
+kweld_library(kweld_engine
+  SOURCES
+    address_map.cpp
+    background.cpp
+    built_program.cpp
+    code_cache.cpp
+    dispatcher.cpp
+    engine.cpp
+    event.cpp
+    executor.cpp
+    group_size.cpp
+    launches.cpp
+    plan_cache.cpp
+    queue.cpp
+    segments.cpp
+    settings.cpp
+    stability.cpp
+    stats.cpp
+    stored_compiler.cpp
+    warnings.cpp
+  DEPS kweld_model deps::system)

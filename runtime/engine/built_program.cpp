@@ -1,0 +1,103 @@
+#include "runtime/engine/built_program.h"
+
+#include "runtime/engine/plan_cache.h"
+#include "runtime/engine/settings.h"
+#include "runtime/engine/stats.h"
+
+#include <algorithm>
+#include <fnmatch.h>
+
+namespace kweld {
+namespace {
+
+bool is_excluded(const std::string &kernel) {
+  const std::string &list = settings().exclude;
+  const char *separators = ", ";
+  for (auto start = list.find_first_not_of(separators); start != std::string::npos;) {
+    const auto end = list.find_first_of(separators, start);
+    if (fnmatch(list.substr(start, end - start).c_str(), kernel.c_str(), 0) == 0)
+      return true;
+    start = list.find_first_not_of(separators, end);
+  }
+  return false;
+}
+
+tl::unexpected<Error> unknown_kernel(const std::string &name,
+                                     const std::vector<std::string> &names) {
+  std::string list;
+  for (const std::string &each : names)
+    list += (list.empty() ? "" : ", ") + each;
+  return fail(ErrorKind::invalid_argument, "the program has no kernel named '" + name +
+                                               "'; it has " + (list.empty() ? "none" : list));
+}
+
+} // namespace
+
+BuiltProgram::BuiltProgram(std::shared_ptr<Engine> engine, Parts parts)
+    : engine_(std::move(engine)), parts_(std::move(parts)), digest_(digest_of(*parts_.program)) {}
+
+Result<std::vector<std::string>> BuiltProgram::kernel_names() {
+  if (!parts_.signatures)
+    return module().and_then([](const auto &built) { return built->kernel_names(); });
+  std::vector<std::string> names;
+  for (const KernelSignature &signature : *parts_.signatures)
+    names.push_back(signature.name);
+  return names;
+}
+
+Result<std::shared_ptr<const BuiltKernel>> BuiltProgram::kernel(const std::string &name) {
+  const std::lock_guard lock(kernels_mutex_);
+  if (const auto known = kernels_.find(name); known != kernels_.end())
+    if (auto alive = known->second.lock())
+      return alive;
+
+  std::optional<KernelSignature> signature;
+  if (const auto &signatures = parts_.signatures)
+    if (const auto found = std::ranges::find(*signatures, name, &KernelSignature::name);
+        found != signatures->end())
+      signature = *found;
+
+  std::shared_ptr<DriverKernel> driver;
+  if (!signature) {
+    KWELD_ASSIGN(const auto built, module());
+    auto made = built->make_kernel(name);
+    if (!made && made.error().kind == ErrorKind::invalid_argument)
+      return unknown_kernel(name, kernel_names().value_or(std::vector<std::string>()));
+    KWELD_ASSIGN(driver, std::move(made));
+    signature = driver->signature();
+  }
+  auto made = std::make_shared<const BuiltKernel>(shared_from_this(), name, std::move(signature),
+                                                  std::move(driver));
+  kernels_[name] = made;
+  return made;
+}
+
+Result<std::shared_ptr<Module>> BuiltProgram::module() {
+  const std::lock_guard lock(module_mutex_);
+  if (!parts_.module && parts_.translation) {
+    KWELD_ASSIGN(const auto code, engine_->plans().code().load(*parts_.translation));
+    code->save_binary(nullptr);
+    parts_.module = code->module();
+  } else if (!parts_.module) {
+    count(Counter::driver_builds);
+    KWELD_ASSIGN(parts_.module, engine_->context().build(*parts_.program));
+  }
+  return parts_.module;
+}
+
+BuiltKernel::BuiltKernel(std::shared_ptr<BuiltProgram> owner, const std::string &name,
+                         std::optional<KernelSignature> signature,
+                         std::shared_ptr<DriverKernel> driver)
+    : Kernel(owner->parts_.program, owner->digest_, name), owner_(std::move(owner)),
+      signature_(std::move(signature)), excluded_(is_excluded(name)), driver_(std::move(driver)) {}
+
+Result<DriverKernel *> BuiltKernel::driver_kernel() const {
+  const std::lock_guard lock(mutex_);
+  if (!driver_) {
+    KWELD_ASSIGN(const auto module, owner_->module());
+    KWELD_ASSIGN(driver_, module->make_kernel(name()));
+  }
+  return driver_.get();
+}
+
+} // namespace kweld

@@ -1,0 +1,146 @@
+#include "runtime/engine/engine.h"
+
+#include "runtime/engine/background.h"
+#include "runtime/engine/executor.h"
+#include "runtime/engine/plan_cache.h"
+#include "runtime/engine/settings.h"
+#include "runtime/engine/stats.h"
+#include "runtime/engine/stored_compiler.h"
+
+#include <algorithm>
+
+namespace kweld {
+namespace {
+
+struct AbsentCompiler final : Compiler {
+  static auto absent() { return fail(ErrorKind::compiler_unavailable, "there is no compiler"); }
+  Digest build_id() const override { return {}; }
+  Result<Inspection> inspect(const Program &, const Device &) override { return absent(); }
+  Result<DeviceCode> translate(const Program &, const Device &) override { return absent(); }
+  Result<Plan> fuse(const FusionJob &) override { return absent(); }
+};
+std::shared_ptr<Compiler> make_service_compiler() { return std::make_shared<AbsentCompiler>(); }
+
+/// Errs towards yes: a line continuation can split the word.
+bool may_include_files(const TranslationUnit &unit) {
+  if (unit.language != Language::opencl_c)
+    return false;
+  std::string text = unit.options + "\n" + unit.code;
+  std::erase_if(text, [](char c) { return c == '\\' || c == '\n' || c == '\r'; });
+  return std::ranges::any_of(
+      std::array{"include", "import", "imacros", "#embed", "?\?/"},
+      [&](const char *word) { return text.find(word) != std::string::npos; });
+}
+
+bool has_spirv(const Program &program) {
+  return std::ranges::count(program.units, Language::spirv, &TranslationUnit::language) != 0;
+}
+
+bool has_includes(const Program &program) {
+  return std::ranges::any_of(program.units, [](auto &unit) { return !unit.includes.empty(); });
+}
+
+/// Adds the snapshot of the included files to the program.
+Result<std::vector<KernelSignature>> inspect_program(Compiler &compiler, Program &program,
+                                                     const Device &device) {
+  KWELD_ASSIGN(Inspection inspection, compiler.inspect(program, device));
+  for (std::size_t i = 0; i < std::min(program.units.size(), inspection.includes.size()); ++i)
+    program.units[i].includes = std::move(inspection.includes[i]);
+  return std::move(inspection.kernels);
+}
+
+/// Without our compiler's snapshot, a program's digest is its identity only if it includes nothing.
+std::string why_unfusable(const Program &program, const Error &inspection) {
+  if (inspection.kind == ErrorKind::compiler_unavailable &&
+      std::ranges::none_of(program.units, may_include_files))
+    return "";
+  return inspection.message.empty() ? "no reason given" : inspection.message;
+}
+
+/// Decides whether the driver may try a program that our compiler did not pass.
+Result<> may_try_driver(const Context &context, const Program &program, const Error &inspection) {
+  // Drivers crash on invalid SPIR-V.
+  const bool invalid = has_spirv(program) && inspection.kind != ErrorKind::unsupported &&
+                       inspection.kind != ErrorKind::compiler_unavailable;
+  if (invalid || !context.accepts(program))
+    return tl::unexpected(inspection);
+  if (inspection.kind == ErrorKind::compiler_unavailable)
+    return tolerate(Reason::compiler_failure, inspection);
+  return {};
+}
+
+} // namespace
+
+std::shared_ptr<StoredCompiler> default_compiler() {
+  // Never destroyed: the service's children end when their sockets close.
+  struct Shared {
+    std::mutex mutex;
+    std::shared_ptr<Compiler> service = make_service_compiler();
+    std::shared_ptr<StoredCompiler> stored;
+    const Settings *made_for = nullptr;
+  };
+  static auto &shared = *new Shared;
+  const std::lock_guard lock(shared.mutex);
+  if (shared.made_for != &settings()) {
+    shared.made_for = &settings();
+    shared.stored = make_stored_compiler(shared.service);
+    background::set_interrupter([stored = shared.stored] { stored->store().stop_waiting(); });
+  }
+  return shared.stored;
+}
+
+std::shared_ptr<Engine> Engine::create(std::shared_ptr<Context> context, EngineOptions options) {
+  return std::make_shared<Engine>(std::move(context), std::move(options));
+}
+
+Engine::Engine(std::shared_ptr<Context> context, EngineOptions options)
+    : context_(std::move(context)), options_(std::move(options)) {
+  write_stats_at_exit();
+  if (!options_.compiler)
+    options_.compiler = default_compiler();
+  plans_ = std::make_shared<PlanCache>(context_, options_);
+}
+
+Engine::~Engine() = default;
+
+Result<std::shared_ptr<BuiltProgram>> Engine::build(Program program) {
+  BuiltProgram::Parts parts;
+  auto signatures = inspect_program(*options_.compiler, program, device());
+  if (!signatures) {
+    KWELD_TRY(may_try_driver(*context_, program, signatures.error()));
+    parts.unreadable = why_unfusable(program, signatures.error());
+  } else {
+    parts.signatures = std::move(*signatures);
+    if (!context_->accepts(program)) {
+      KWELD_ASSIGN(parts.translation, options_.compiler->translate(program, device()));
+    }
+  }
+
+  // The driver reads included files itself, and they may change before the first launch.
+  const bool builds_now = !signatures || (has_includes(program) && !parts.translation);
+  parts.program = std::make_shared<const Program>(std::move(program));
+  auto built = std::make_shared<BuiltProgram>(shared_from_this(), std::move(parts));
+  if (!builds_now)
+    return built;
+  if (const auto module = built->module(); !module) {
+    const bool ours_says_why = !signatures && signatures.error().kind == ErrorKind::build_failed;
+    return tl::unexpected(ours_says_why ? signatures.error() : module.error());
+  }
+  return built;
+}
+
+std::shared_ptr<BuiltProgram> Engine::adopt(Program program, std::shared_ptr<Module> module) {
+  BuiltProgram::Parts parts{.module = std::move(module)};
+  if (std::ranges::any_of(program.units, may_include_files)) {
+    if (auto signatures = inspect_program(*options_.compiler, program, device()))
+      parts.signatures = *std::move(signatures);
+    else
+      parts.unreadable = why_unfusable(program, signatures.error());
+  }
+  parts.program = std::make_shared<const Program>(std::move(program));
+  return std::make_shared<BuiltProgram>(shared_from_this(), std::move(parts));
+}
+
+void Engine::wait_for_compiler() { background::drain(); }
+
+} // namespace kweld

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "runtime/engine/code_cache.h"
+#include "runtime/engine/observer.h"
+
+namespace kweld {
+
+/// The driver's objects for one fused step.
+struct ReadyStep {
+  std::shared_ptr<LoadedCode> code;
+  /// Null if the driver did not build it; `failure` then says why.
+  std::shared_ptr<DriverKernel> kernel;
+  Error failure{};
+};
+
+/// A plan and, once it has been built, its kernels. Only the flags change after that.
+struct ReadyPlan : PlanHandle {
+  Plan plan;
+  /// One for each of the plan's steps.
+  std::vector<ReadyStep> steps;
+  std::atomic<bool> built{false};
+  /// Whether its refusals have been printed.
+  std::atomic<bool> explained{false};
+};
+
+} // namespace kweld

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "runtime/opencl/connection.h"
+
+namespace kweld::opencl {
+
+class ClKernel final : public DriverKernel {
+public:
+  ClKernel(ConnectionPtr connection, KernelHandle handle);
+
+  [[nodiscard]] const KernelLimits &limits() const override { return limits_; }
+  [[nodiscard]] std::optional<KernelSignature> signature() const override;
+
+  /// Sets the arguments and calls `enqueue(cl_kernel)`, with no other thread in between.
+  template <class Enqueue>
+  Result<> launch(std::span<const DriverArgument> arguments, Enqueue enqueue) {
+    const std::lock_guard lock(mutex_);
+    Result<> launched = set_arguments(arguments);
+    if (launched)
+      launched = enqueue(native());
+    sub_buffers_.clear();
+    return launched;
+  }
+
+private:
+  /// What the driver was last given for one parameter.
+  struct Slot {
+    bool known = false;
+    ArgumentKind kind = ArgumentKind::value;
+    std::uint64_t serial = 0;
+    std::uint64_t amount = 0;
+    std::string bytes;
+
+    [[nodiscard]] bool holds(const DriverArgument &argument) const;
+  };
+
+  [[nodiscard]] cl_kernel native() const { return handle_.get(); }
+  /// Tells the driver only of those that differ from the last launch's.
+  Result<> set_arguments(std::span<const DriverArgument> arguments);
+  Result<> set_argument(cl_uint index, const DriverArgument &argument);
+  Result<cl_int> set_pointer(cl_uint index, Allocation &memory, std::uint64_t offset);
+  [[nodiscard]] std::optional<Parameter> parameter(cl_uint index) const;
+  [[nodiscard]] std::string name() const;
+
+  ConnectionPtr connection_;
+  KernelHandle handle_;
+  KernelLimits limits_;
+  std::mutex mutex_;
+  std::vector<Slot> slots_;
+  /// Of the launch under way. Any longer, and they would keep their parents alive.
+  std::vector<MemoryHandle> sub_buffers_;
+  std::uint64_t pointer_generation_ = 0;
+};
+
+} // namespace kweld::opencl
