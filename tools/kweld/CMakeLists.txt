@@ -4,8 +4,11 @@ target_compile_options(kweld_command PRIVATE -O0)
 
 kweld_executable(kweld_cli OUTPUT_NAME kweld
   SOURCES
+    cache_command.cpp
+    config_command.cpp
     main.cpp
   DEPS
     kweld_command
+    kweld_engine
     deps::json)
 target_compile_definitions(kweld_cli PRIVATE KWELD_VERSION="${PROJECT_VERSION}")

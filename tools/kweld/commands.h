@@ -5,5 +5,7 @@
 namespace kweld::cli {
 
 // Each is defined in NAME_command.cpp, and called from main().
+void add_cache_command(Command &root);
+void add_config_command(Command &root);
 
 } // namespace kweld::cli

@@ -3,5 +3,7 @@
 int main(int argc, char **argv) {
   using namespace kweld::cli;
   Command root("kweld", "Fuses sequences of OpenCL and SYCL kernels just in time.", KWELD_VERSION);
+  add_cache_command(root);
+  add_config_command(root);
   return root.run(argc, argv);
 }
