@@ -1,0 +1,92 @@
+#include "runtime/level_zero/backend.h"
+
+#include "runtime/level_zero/memory.h"
+#include "runtime/level_zero/module.h"
+#include "runtime/level_zero/queue.h"
+
+namespace kweld::level_zero {
+namespace {
+
+class ZeContext final : public Context {
+public:
+  explicit ZeContext(SessionPtr session) : session_(std::move(session)) {}
+
+  [[nodiscard]] const Device &device() const override {
+    return session_->capabilities().description;
+  }
+
+  [[nodiscard]] bool accepts(const Program &program) const override {
+    return program.units.size() == 1 && program.units[0].language == Language::spirv &&
+           spirv_version(program.units[0].code) <= device().format_version;
+  }
+
+  Result<std::shared_ptr<Module>> build(const Program &program) override {
+    if (!accepts(program))
+      return fail(ErrorKind::unsupported,
+                  "Level Zero builds only one SPIR-V module, of a version that the device takes");
+    const TranslationUnit &unit = program.units[0];
+    return build_spirv(session_, unit.code, unit.options, unit.specializations);
+  }
+
+  Result<std::shared_ptr<Module>> load(const DeviceCode &code) override {
+    if (code.format != CodeFormat::spirv)
+      return fail(ErrorKind::unsupported, "Level Zero takes no device code but SPIR-V");
+    return build_spirv(session_, code.bytes, code.build_options, {});
+  }
+
+  Result<std::shared_ptr<Module>> load_binary(std::string_view binary,
+                                              const std::string & /*build_options*/) override {
+    return load_native(session_, binary);
+  }
+
+  [[nodiscard]] bool supports(MemoryKind kind) const override {
+    return supports_memory(session_->capabilities(), kind);
+  }
+
+  Result<std::shared_ptr<Allocation>> allocate(MemoryKind kind, std::uint64_t size) override {
+    return allocate_memory(session_, kind, size);
+  }
+
+  Result<std::shared_ptr<DriverQueue>> make_queue(const QueueProperties &properties) override {
+    return open_queue(session_, properties);
+  }
+
+private:
+  SessionPtr session_;
+};
+
+class ZeDevice final : public DriverDevice {
+public:
+  explicit ZeDevice(Capabilities capabilities) : capabilities_(std::move(capabilities)) {}
+
+  [[nodiscard]] const Device &description() const override { return capabilities_.description; }
+  [[nodiscard]] std::uint64_t global_memory_bytes() const override {
+    return capabilities_.memory_bytes;
+  }
+
+  Result<std::shared_ptr<Context>> make_context() override {
+    KWELD_ASSIGN(auto session, Session::open(capabilities_));
+    return std::make_shared<ZeContext>(std::move(session));
+  }
+
+private:
+  Capabilities capabilities_;
+};
+
+class ZeBackend final : public Backend {
+public:
+  Result<std::vector<std::shared_ptr<DriverDevice>>> devices() override {
+    KWELD_ASSIGN(auto found, discover_devices());
+    std::vector<std::shared_ptr<DriverDevice>> devices;
+    devices.reserve(found.size());
+    for (Capabilities &capabilities : found)
+      devices.push_back(std::make_shared<ZeDevice>(std::move(capabilities)));
+    return devices;
+  }
+};
+
+} // namespace
+
+std::shared_ptr<Backend> make_backend() { return std::make_shared<ZeBackend>(); }
+
+} // namespace kweld::level_zero
