@@ -1,0 +1,32 @@
+# level_zero_suite(NAME PROGRAM [ARGS...]) runs a test program on Level Zero: on the test driver,
+# and on the machine's own device, which shows as skipped if there is none.
+function(level_zero_suite name program)
+  set(command "$<TARGET_FILE:${program}>" ${ARGN})
+  add_test(NAME level_zero.hardware.${name} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/if_hardware.sh"
+           $<TARGET_FILE:contract_test> ${command})
+  set_tests_properties(level_zero.hardware.${name} PROPERTIES LABELS level_zero_hardware
+    SKIP_RETURN_CODE 4 TIMEOUT 900 ENVIRONMENT "${validated}")
+  add_test(NAME level_zero.${name} COMMAND ${command})
+  set_tests_properties(level_zero.${name} PROPERTIES LABELS level_zero TIMEOUT 900
+    ENVIRONMENT "${validated};${on_test_driver}" DISABLED ${no_test_driver})
+endfunction()
+
+set(validated KWELD_DEVICE=level_zero ZE_ENABLE_VALIDATION_LAYER=1 ZE_ENABLE_PARAMETER_VALIDATION=1)
+set(on_test_driver
+    ZE_ENABLE_ALT_DRIVERS=${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libkweld_level_zero_driver.so
+    POCL_WORK_GROUP_SPECIALIZATION=0)
+
+find_library(KWELD_POCL NAMES libpocl.so.2 pocl)
+if(KWELD_POCL AND KWELD_LEVEL_ZERO_LOADER AND TARGET deps::opencl_headers)
+  set(no_test_driver FALSE)
+  add_subdirectory(driver)
+  kweld_test(level_zero_test SOURCES back_end_test.cpp failure_test.cpp harness.cpp
+    DEPS kweld_contract_rig deps::level_zero_headers NEEDS kweld_level_zero_driver
+    LABELS level_zero)
+  set_target_properties(level_zero_test PROPERTIES UNITY_BUILD ON)
+else()
+  set(no_test_driver TRUE)
+  message(WARNING "The Level Zero test driver needs PoCL, OpenCL's headers and libze_loader")
+endif()
+
+level_zero_suite(contract contract_test)

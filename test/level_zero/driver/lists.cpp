@@ -1,0 +1,230 @@
+#include "test/level_zero/driver/driver.h"
+
+#include <bit>
+#include <cstring>
+#include <span>
+
+namespace kweld::test::level_zero {
+namespace {
+
+struct CopyOffloadHint {
+  ze_base_desc_t base;
+  ze_bool_t enabled;
+};
+constexpr std::uint32_t copy_offload_hint_type = 0x0003001b;
+
+ze_result_t create_list(ze_context_handle_t context, ze_device_handle_t device,
+                        const ze_command_queue_desc_t *description, ze_command_list_handle_t *out) {
+  const std::scoped_lock lock(state().mutex);
+  if (state().lost)
+    return ZE_RESULT_ERROR_DEVICE_LOST;
+  const Profile &profile = device->profile;
+  const auto *hint = find_in_chain<CopyOffloadHint>(description->pNext, copy_offload_hint_type);
+  const ListRecord record{.copy_engine = description->ordinal != profile.compute_ordinal(),
+                          .index = description->index,
+                          .in_order = (description->flags & ZE_COMMAND_QUEUE_FLAG_IN_ORDER) != 0,
+                          .offloads = hint && hint->enabled};
+  require(description->ordinal <= profile.compute_ordinal() &&
+              record.index < (record.copy_engine ? profile.copy_engines : profile.compute_engines),
+          "the device has no such engine");
+  require(!record.in_order || profile.api >= ZE_API_VERSION_1_7, "there are no in-order lists");
+  require(!hint || (profile.has(copy_offload_extension) && !record.copy_engine),
+          "this list cannot offload copies");
+
+  auto *list = *out = new _ze_command_list_handle_t;
+  list->context = context;
+  list->in_order = record.in_order;
+  list->copy_engine = record.copy_engine;
+  list->record = state().records.lists.size();
+  state().records.lists.push_back(record);
+  state().lists.push_back(list);
+  ++context->users;
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t destroy_list(ze_command_list_handle_t list) {
+  const std::scoped_lock lock(state().mutex);
+  std::erase(state().lists, list);
+  --list->context->users;
+  delete list;
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t synchronize_list(ze_command_list_handle_t list, std::uint64_t) {
+  const std::scoped_lock lock(state().mutex);
+  while (!list->pending.empty())
+    run(std::shared_ptr(list->pending.back()));
+  return state().lost ? ZE_RESULT_ERROR_DEVICE_LOST : ZE_RESULT_SUCCESS;
+}
+
+/// One call that appends to a list: the command is described, and then submitted.
+class Appending {
+public:
+  explicit Appending(ze_command_list_handle_t list) : exclusive_(*list), lock_(state().mutex) {
+    command->list = list;
+    command->uses = {list};
+  }
+
+  /// Returns the allocation, or nothing for the host's own memory.
+  Allocation *use_memory(const void *address, std::size_t size) {
+    Allocation *allocation = allocation_at(address, size);
+    if (allocation) {
+      require(allocation->context == command->list->context, "the memory is another context's");
+      command->uses.push_back(allocation);
+    }
+    return allocation;
+  }
+
+  ze_result_t submit(ze_event_handle_t signal, std::uint32_t count, ze_event_handle_t *waits) {
+    if (state().lost)
+      return ZE_RESULT_ERROR_DEVICE_LOST;
+    for (auto *event : std::span(waits, count))
+      wait_for(event);
+    if (signal)
+      signal_at_end(signal);
+    auto *list = command->list;
+    if (list->last_barrier)
+      command->after.push_back(list->last_barrier);
+    for (Object *object : command->uses)
+      ++object->users;
+    command->appended = std::chrono::steady_clock::now();
+    command->position = list->pending.insert(list->pending.end(), command);
+    return ZE_RESULT_SUCCESS;
+  }
+
+  const std::shared_ptr<Command> command = std::make_shared<Command>();
+
+private:
+  void use_event(ze_event_handle_t event) {
+    require(event->pool->context == command->list->context, "the event is another context's");
+    command->uses.push_back(event);
+  }
+
+  void wait_for(ze_event_handle_t event) {
+    use_event(event);
+    require(event->signaller != nullptr, "a command waits for an event that nothing will signal");
+    command->after.push_back(event->signaller);
+  }
+
+  void signal_at_end(ze_event_handle_t event) {
+    use_event(event);
+    if (event->pool->counter_based)
+      require(command->list->in_order, "a counter-based event needs an in-order list");
+    else
+      require(!event->signaller, "an event was used again without a reset");
+    event->signaller = command;
+    command->signal = event;
+  }
+
+  Exclusive exclusive_;
+  std::scoped_lock<std::mutex> lock_;
+};
+
+ze_result_t append_barrier(ze_command_list_handle_t list, ze_event_handle_t signal,
+                           std::uint32_t count, ze_event_handle_t *waits) {
+  Appending call(list);
+  // Given events, a barrier waits for those alone.
+  if (count == 0 && !list->in_order)
+    call.command->after.assign(list->pending.rbegin(), list->pending.rend());
+  const ze_result_t result = call.submit(signal, count, waits);
+  if (result == ZE_RESULT_SUCCESS)
+    list->last_barrier = call.command;
+  return result;
+}
+
+ze_result_t append_copy(ze_command_list_handle_t list, void *target, const void *source,
+                        std::size_t size, ze_event_handle_t signal, std::uint32_t count,
+                        ze_event_handle_t *waits) {
+  Appending call(list);
+  const auto to = reinterpret_cast<std::uintptr_t>(target);
+  const auto from = reinterpret_cast<std::uintptr_t>(source);
+  require(size > 0, "a copy is empty");
+  require(to + size <= from || from + size <= to, "a copy overlaps itself");
+  call.use_memory(target, size);
+  call.use_memory(source, size);
+  call.command->work = [=] { std::memcpy(target, source, size); };
+  if (list->record)
+    ++state().records.lists[*list->record].copies;
+  return call.submit(signal, count, waits);
+}
+
+ze_result_t append_fill(ze_command_list_handle_t list, void *target, const void *pattern,
+                        std::size_t pattern_size, std::size_t size, ze_event_handle_t signal,
+                        std::uint32_t count, ze_event_handle_t *waits) {
+  Appending call(list);
+  require(std::has_single_bit(pattern_size) &&
+              pattern_size <= (list->copy_engine ? 1 : list->context->profile->max_fill_pattern),
+          "the engine cannot fill with a pattern of this size");
+  require(size > 0 && size % pattern_size == 0, "a fill is empty or ends inside its pattern");
+  require(call.use_memory(target, size) != nullptr, "a fill's target is not an allocation");
+  call.command->work = [=, bytes = std::string(static_cast<const char *>(pattern), pattern_size)] {
+    for (std::size_t at = 0; at < size; at += pattern_size)
+      bytes.copy(static_cast<char *>(target) + at, pattern_size);
+  };
+  return call.submit(signal, count, waits);
+}
+
+ze_kernel_indirect_access_flags_t indirect_flag(ze_memory_type_t type) {
+  return type == ZE_MEMORY_TYPE_HOST     ? ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST
+         : type == ZE_MEMORY_TYPE_DEVICE ? ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE
+                                         : ZE_KERNEL_INDIRECT_ACCESS_FLAG_SHARED;
+}
+
+std::vector<PoclArgument> capture_arguments(Appending &call, const _ze_kernel_handle_t &kernel) {
+  std::vector<PoclArgument> arguments;
+  for (const auto &argument : kernel.arguments) {
+    require(argument.has_value(), "a kernel's argument was never set");
+    const bool direct = kernel.code->parameters[arguments.size()] == AddressSpace::global;
+    for (std::size_t at = 0; at + sizeof(void *) <= argument->bytes.size(); at += sizeof(void *)) {
+      const void *address = nullptr;
+      std::memcpy(static_cast<void *>(&address), &argument->bytes[at], sizeof address);
+      if (direct)
+        call.use_memory(address, 0);
+      else if (const Allocation *allocation = allocation_at(address, 0))
+        require((kernel.indirect_access & indirect_flag(allocation->type)) != 0,
+                "a kernel reaches memory through a value without indirect access");
+    }
+    arguments.push_back(*argument);
+  }
+  return arguments;
+}
+
+ze_result_t append_launch(ze_command_list_handle_t list, ze_kernel_handle_t kernel,
+                          const ze_group_count_t *groups, ze_event_handle_t signal,
+                          std::uint32_t count, ze_event_handle_t *waits) {
+  const Exclusive exclusive(*kernel);
+  Appending call(list);
+  const auto [x, y, z] = kernel->group;
+  const PoclRange range{kernel->offset,
+                        {x * groups->groupCountX, y * groups->groupCountY, z * groups->groupCountZ},
+                        kernel->group};
+  require(!list->copy_engine, "a copy engine cannot run kernels");
+  require(kernel->module->context == list->context, "the kernel is another context's");
+  require(std::ranges::count(range.global, 0) == 0, "a launch has no group size or no groups");
+  if (kernel->local_bytes() > local_memory_limit)
+    return ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
+
+  call.command->uses.push_back(kernel);
+  call.command->work = [=, arguments = capture_arguments(call, *kernel)] {
+    kernel->code->run(arguments, range);
+  };
+  state().records.last_launch = {
+      {static_cast<std::uint32_t>(x), static_cast<std::uint32_t>(y), static_cast<std::uint32_t>(z)},
+      *groups};
+  return call.submit(signal, count, waits);
+}
+
+} // namespace
+
+DRIVER_TABLE(CommandList, ze_command_list_dditable_t) {
+  table->pfnCreateImmediate = DRIVER_ENTRY(zeCommandListCreateImmediate, create_list);
+  table->pfnDestroy = DRIVER_ENTRY(zeCommandListDestroy, destroy_list);
+  table->pfnHostSynchronize = DRIVER_ENTRY(zeCommandListHostSynchronize, synchronize_list);
+  table->pfnAppendBarrier = DRIVER_ENTRY(zeCommandListAppendBarrier, append_barrier);
+  table->pfnAppendMemoryCopy = DRIVER_ENTRY(zeCommandListAppendMemoryCopy, append_copy);
+  table->pfnAppendMemoryFill = DRIVER_ENTRY(zeCommandListAppendMemoryFill, append_fill);
+  table->pfnAppendLaunchKernel = DRIVER_ENTRY(zeCommandListAppendLaunchKernel, append_launch);
+  return ZE_RESULT_SUCCESS;
+}
+
+} // namespace kweld::test::level_zero
