@@ -179,6 +179,14 @@ void Queue::mark_dead(const Memory &memory) {
     state_->recording->batch.dead.push_back(&memory);
 }
 
+void Queue::replace(const Memory &buffer, const std::shared_ptr<Memory> &replacement) {
+  const std::lock_guard lock(state_->mutex);
+  for (Launch &launch : state_->recording->batch.launches)
+    for (Argument &argument : launch.arguments)
+      if (argument.memory.get() == &buffer)
+        argument.memory = replacement;
+}
+
 Result<> Queue::fuse(const FusionOptions &options, EventPtr *done, bool force) {
   return issue({.force = force, .options = options, .done = done});
 }

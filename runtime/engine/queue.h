@@ -52,6 +52,8 @@ public:
   /// Promises that nothing will read the memory once this batch has run: no later command, and no
   /// batch of another queue. Does nothing unless the batch uses it.
   void mark_dead(const Memory &memory);
+  /// Gives the recorded launches `replacement` for a live `buffer`, which no address can reach.
+  void replace(const Memory &buffer, const std::shared_ptr<Memory> &replacement);
 
   /// Issues the batch by its plan. `done` receives an event for all of it, even if it is empty.
   /// Neither this nor `issue_unfused` flushes the driver's queue.
