@@ -7,8 +7,12 @@ kweld_executable(kweld_cli OUTPUT_NAME kweld
     cache_command.cpp
     config_command.cpp
     main.cpp
+    bench_command.cpp
+    bench/frame.cpp
+    devices_command.cpp
   DEPS
     kweld_command
+    kweld_devices
     kweld_engine
     deps::json)
 target_compile_definitions(kweld_cli PRIVATE KWELD_VERSION="${PROJECT_VERSION}")

@@ -5,6 +5,8 @@
 namespace kweld::cli {
 
 // Each is defined in NAME_command.cpp, and called from main().
+void add_bench_command(Command &root);
+void add_devices_command(Command &root);
 void add_cache_command(Command &root);
 void add_config_command(Command &root);
 

@@ -1,0 +1,85 @@
+#pragma once
+
+#include "cache/result.h"
+
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace kweld::bench {
+
+struct Options {
+  /// Smaller sizes and fewer rounds: enough to see that a suite works, not to judge speed.
+  bool quick = false;
+};
+
+/// Markdown shows the text. JSON shows the number, if there is one: seconds, bytes or a ratio.
+struct Cell {
+  Cell(std::string shown, std::optional<double> exact = std::nullopt)
+      : text(std::move(shown)), number(exact) {}
+  Cell(const char *shown) : text(shown) {}
+
+  std::string text;
+  std::optional<double> number;
+};
+
+Cell duration_cell(double seconds);
+Cell ratio_cell(double ratio);
+Cell bytes_cell(double bytes);
+/// A power of two shows as one.
+Cell count_cell(std::uint64_t count);
+
+struct Table {
+  std::string title;
+  /// How the figures were obtained, and any target.
+  std::string method;
+  std::vector<std::string> columns;
+  std::vector<std::vector<Cell>> rows;
+};
+
+using Tables = std::vector<Table>;
+
+std::string to_markdown(const Table &table);
+/// One object: the suite's name, and its tables with an object for each row.
+std::string to_json(const std::string &suite, const Tables &tables);
+
+/// Does the work once, and gives the seconds that count.
+using Contender = std::function<double()>;
+
+template <class Work> double seconds_of(Work &&work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+/// One contender's times, round by round.
+using Samples = std::vector<double>;
+
+/// Runs the contenders in turn, round after round, so that the machine's drift touches all alike.
+/// Each timed run follows an untimed one of the same contender, which warms the caches.
+std::vector<Samples> race(const std::vector<Contender> &contenders, const Options &options);
+
+double median(Samples samples);
+/// The median, over the rounds, of how many times faster `subject` was than `baseline`.
+double speedup(const Samples &baseline, const Samples &subject);
+
+/// Runs `work` in a forked child, and gives what it returned or threw. The caller must not have
+/// loaded a driver.
+Result<std::string> in_new_process(const std::function<Result<std::string>()> &work);
+
+/// Points the stores of this process and its children at an empty folder, until it is destroyed.
+class EmptyCache {
+public:
+  EmptyCache();
+  EmptyCache(const EmptyCache &) = delete;
+  EmptyCache &operator=(const EmptyCache &) = delete;
+  ~EmptyCache();
+
+private:
+  std::string folder_;
+};
+
+} // namespace kweld::bench

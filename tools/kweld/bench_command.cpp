@@ -1,0 +1,83 @@
+#include "tools/kweld/bench/suites.h"
+#include "tools/kweld/commands.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+namespace kweld::cli {
+namespace {
+
+struct Suite {
+  std::string name;
+  std::string summary;
+  Result<bench::Tables> (*run)(const bench::Options &);
+};
+
+std::vector<Suite> all_suites() {
+  return {
+#define KWELD_SUITE(name, summary) {#name, summary, bench::name##_suite},
+#include "tools/kweld/bench/suites.def"
+#undef KWELD_SUITE
+  };
+}
+
+struct BenchArguments {
+  std::vector<std::string> suites;
+  bench::Options options;
+  bool json = false;
+};
+
+Result<std::string> run_suite(const Suite &suite, const BenchArguments &arguments) {
+  const bench::EmptyCache cache;
+  return bench::in_new_process([&]() -> Result<std::string> {
+    setenv("KWELD_STRICT", "1", 1);
+    KWELD_ASSIGN(const bench::Tables tables, suite.run(arguments.options));
+    if (arguments.json)
+      return bench::to_json(suite.name, tables);
+    std::string text;
+    for (const bench::Table &table : tables)
+      text += bench::to_markdown(table);
+    return text;
+  });
+}
+
+int run_suites(const BenchArguments &arguments) {
+  int status = 0;
+  const char *separator = "";
+  std::fputs(arguments.json ? "[" : "", stdout);
+  for (const Suite &suite : all_suites()) {
+    if (!arguments.suites.empty() && std::ranges::count(arguments.suites, suite.name) == 0)
+      continue;
+    std::fflush(stdout);
+    std::fprintf(stderr, "Running %s: %s\n", suite.name.c_str(), suite.summary.c_str());
+    if (const auto report = run_suite(suite, arguments)) {
+      std::printf("%s%s", separator, report->c_str());
+      separator = arguments.json ? ",\n" : "";
+    } else {
+      std::fprintf(stderr, "kweld: %s: %s\n", suite.name.c_str(), report.error().message.c_str());
+      status = 1;
+    }
+  }
+  std::fputs(arguments.json ? "]\n" : "", stdout);
+  return status;
+}
+
+} // namespace
+
+void add_bench_command(Command &root) {
+  std::vector<std::string> names;
+  for (const Suite &suite : all_suites())
+    names.push_back(suite.name);
+
+  auto &command = root.add("bench", "Measure kweld on the device that KWELD_DEVICE selects.",
+                           "kweld bench --suite chain8 --json");
+  auto &arguments = command.values<BenchArguments>();
+  command.option("--suite", arguments.suites, "Run only these suites")
+      .one_of(names)
+      .option("--quick", arguments.options.quick, "Small sizes and few rounds, as a check")
+      .option("--json", arguments.json, "Print JSON instead of Markdown")
+      .action([&arguments]() -> Result<int> { return run_suites(arguments); });
+}
+
+} // namespace kweld::cli

@@ -1,0 +1,114 @@
+#include "runtime/devices/devices.h"
+#include "runtime/engine/group_size.h"
+#include "tools/kweld/commands.h"
+
+#include <cstdio>
+
+#include <nlohmann/json.hpp>
+
+namespace kweld::cli {
+namespace {
+
+using DeviceJson = nlohmann::ordered_json;
+
+std::string emitted_code(const Device &device) {
+  const std::uint32_t version = device.format_version;
+  if (device.format == CodeFormat::spirv)
+    return "SPIR-V, up to " + std::to_string(version / 10) + "." + std::to_string(version % 10);
+  if (device.format == CodeFormat::ptx)
+    return "PTX, for compute capability " + std::to_string(version / 10) + "." +
+           std::to_string(version % 10);
+  return "nothing: the driver takes neither SPIR-V nor PTX, so kernels run unfused";
+}
+
+DeviceJson unified_memory_of(DriverDevice &device) {
+  DeviceJson kinds = DeviceJson::array();
+  const auto context = device.make_context();
+  for (const auto &[kind, name] : {std::pair{MemoryKind::device, "device"},
+                                   {MemoryKind::host, "host"},
+                                   {MemoryKind::shared, "shared"}})
+    if (context && (*context)->supports(kind))
+      kinds.push_back(name);
+  return kinds;
+}
+
+DeviceJson facts_of(DriverDevice &driver, const std::string &selector, bool is_default) {
+  const Device &device = driver.description();
+  static constexpr std::array kinds{"cpu", "gpu", "other"};
+  return {{"selector", selector},
+          {"name", device.name},
+          {"default", is_default},
+          {"kind", kinds.at(static_cast<std::size_t>(device.kind))},
+          {"platform", device.platform},
+          {"driver_version", device.driver_version},
+          {"kweld_emits", emitted_code(device)},
+          {"fused_group_size", preferred_group_size(device)},
+          {"max_group_size", device.max_group_size},
+          {"max_group_extent", device.max_group_extent},
+          {"compute_units", device.compute_units},
+          {"global_memory_bytes", driver.global_memory_bytes()},
+          {"local_memory_bytes", device.local_memory_bytes},
+          {"cache_bytes", device.cache_bytes},
+          {"max_parameter_bytes", device.max_parameter_bytes},
+          {"unified_memory", unified_memory_of(driver)}};
+}
+
+std::string plain_text_of(const DeviceJson &value) {
+  if (!value.is_array())
+    return value.is_string() ? value.get<std::string>() : value.dump();
+  std::string text;
+  for (const DeviceJson &item : value)
+    text += (text.empty() ? "" : ", ") + (item.is_string() ? item.get<std::string>() : item.dump());
+  return text.empty() ? "none" : text;
+}
+
+void print_device(DeviceJson facts) {
+  std::printf("%s  %s%s\n", plain_text_of(facts["selector"]).c_str(),
+              plain_text_of(facts["name"]).c_str(), facts["default"] == true ? "  (default)" : "");
+  for (const char *heading : {"selector", "name", "default"})
+    facts.erase(heading);
+  for (const auto &fact : facts.items()) {
+    std::string label = fact.key();
+    std::ranges::replace(label, '_', ' ');
+    std::printf("  %-20s %s\n", label.c_str(), plain_text_of(fact.value()).c_str());
+  }
+}
+
+Result<int> show_devices(bool as_json) {
+  const auto chosen = default_device();
+  DeviceJson found = DeviceJson::array();
+  DeviceJson unavailable = DeviceJson::object();
+  for (const auto &[backend, devices] : list_devices()) {
+    if (!devices)
+      unavailable[backend] = devices.error().message;
+    for (std::size_t i = 0; devices && i < devices->size(); ++i)
+      found.push_back(facts_of(*(*devices)[i], backend + ":" + std::to_string(i),
+                               chosen && *chosen == (*devices)[i]));
+  }
+
+  if (as_json) {
+    const DeviceJson all{{"devices", found}, {"unavailable", unavailable}};
+    std::puts(all.dump(2, ' ', false, DeviceJson::error_handler_t::replace).c_str());
+  } else {
+    for (const DeviceJson &facts : found)
+      print_device(facts);
+    for (const auto &reason : unavailable.items())
+      std::printf("%s  none: %s\n", reason.key().c_str(), plain_text_of(reason.value()).c_str());
+  }
+  KWELD_TRY(chosen);
+  return 0;
+}
+
+} // namespace
+
+void add_devices_command(Command &root) {
+  auto &command =
+      root.add("devices", "List the devices, their limits, and what kweld emits for each.",
+               "kweld devices --json");
+  auto &as_json = command.values<bool>();
+  command.option("--json", as_json, "Print JSON").action([&as_json] {
+    return show_devices(as_json);
+  });
+}
+
+} // namespace kweld::cli
