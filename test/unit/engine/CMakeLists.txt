@@ -1,0 +1,8 @@
+if(NOT KWELD_OPENCL)
+  return()
+endif()
+
+kweld_test(engine_test
+  SOURCES rig.cpp plans_test.cpp queue_test.cpp support_test.cpp
+  DEPS kweld_devices kweld_engine
+  LABELS engine)
