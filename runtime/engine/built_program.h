@@ -17,7 +17,7 @@ public:
     std::shared_ptr<const Program> program;
     /// Present when our compiler has inspected the program.
     std::optional<std::vector<KernelSignature>> signatures;
-    /// Present when the driver does not take the program as it is.
+    /// When present, the driver loads this instead of building the program.
     std::optional<DeviceCode> translation;
     /// Null while the driver's build is put off.
     std::shared_ptr<Module> module;

@@ -40,6 +40,15 @@ bool has_includes(const Program &program) {
   return std::ranges::any_of(program.units, [](auto &unit) { return !unit.includes.empty(); });
 }
 
+/// Loading a plain SPIR-V module as device code gets its binary stored. OpenCL drivers keep their
+/// own, and some compile twice to give one.
+std::optional<DeviceCode> as_device_code(const Program &program, const Device &device) {
+  if (device.backend == "opencl" || program.units.size() != 1 || !has_spirv(program) ||
+      !program.units[0].specializations.empty() || !program.link_options.empty())
+    return std::nullopt;
+  return DeviceCode{CodeFormat::spirv, program.units[0].code, program.units[0].options};
+}
+
 /// Adds the snapshot of the included files to the program.
 Result<std::vector<KernelSignature>> inspect_program(Compiler &compiler, Program &program,
                                                      const Device &device) {
@@ -113,6 +122,8 @@ Result<std::shared_ptr<BuiltProgram>> Engine::build(Program program) {
     parts.signatures = std::move(*signatures);
     if (!context_->accepts(program)) {
       KWELD_ASSIGN(parts.translation, options_.compiler->translate(program, device()));
+    } else {
+      parts.translation = as_device_code(program, device());
     }
   }
 

@@ -26,6 +26,7 @@ public:
                   const NdRange &range, const Ordering &ordering) override {
     if (std::ranges::count(range.global, 0) != 0)
       return marker(ordering);
+    KWELD_TRY(check_local_memory(kernel.limits(), arguments));
     const std::size_t *offset = range.offset == Extent{} ? nullptr : range.offset.data();
     const std::size_t *local = range.has_local() ? range.local.data() : nullptr;
     if (const auto &required = kernel.limits().required_group; !local && required)
@@ -97,6 +98,22 @@ public:
   Result<> finish() override { return check(cl_.clFinish(native()), "clFinish"); }
 
 private:
+  /// PoCL does not check this, and overruns its arena.
+  Result<> check_local_memory(const KernelLimits &limits,
+                              std::span<const DriverArgument> arguments) const {
+    const std::uint64_t most = connection_->device.local_memory_bytes;
+    std::uint64_t needed = limits.local_memory_bytes;
+    for (const DriverArgument &argument : arguments)
+      if (argument.kind == ArgumentKind::local)
+        needed += std::min(argument.amount, most + 1);
+    if (needed <= most)
+      return {};
+    return fail(ErrorKind::invalid_argument,
+                "the launch needs more than the device's " + std::to_string(most) +
+                    " bytes of local memory",
+                CL_OUT_OF_RESOURCES);
+  }
+
   Result<> copy_bytes(PointerApi api, void *target, const void *source, std::uint64_t size,
                       const Ordering &ordering) {
     if (api == PointerApi::svm)

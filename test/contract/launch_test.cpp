@@ -93,7 +93,7 @@ TEST_CASE("A bad launch is an error, runs nothing and leaves the queue usable") 
   CHECK(rig.download(data) == Ints(too_large, 1));
 }
 
-TEST_CASE("More local memory than the device has is an error", "[!mayfail]") {
+TEST_CASE("More local memory than the device has is an error") {
   const Rig &rig = each_rig();
   const auto too_much = rig.context->device().local_memory_bytes + 1;
   CHECK_FALSE(launch(rig.queue, rig.kernel("reverse_groups"),
