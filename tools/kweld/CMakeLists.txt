@@ -8,9 +8,16 @@ kweld_executable(kweld_cli OUTPUT_NAME kweld
     config_command.cpp
     main.cpp
     bench_command.cpp
+    bench/chain.cpp
+    bench/chain8_suite.cpp
     bench/frame.cpp
+    bench/memory_suite.cpp
+    bench/plain_chain.cpp
+    bench/process_memory.cpp
+    demo_command.cpp
     devices_command.cpp
   DEPS
+    kweld::kweld
     kweld_command
     kweld_devices
     kweld_engine

@@ -6,6 +6,7 @@ namespace kweld::cli {
 
 // Each is defined in NAME_command.cpp, and called from main().
 void add_bench_command(Command &root);
+void add_demo_command(Command &root);
 void add_devices_command(Command &root);
 void add_cache_command(Command &root);
 void add_config_command(Command &root);

@@ -6,6 +6,7 @@ int main(int argc, char **argv) {
   add_cache_command(root);
   add_config_command(root);
   add_bench_command(root);
+  add_demo_command(root);
   add_devices_command(root);
   return root.run(argc, argv);
 }

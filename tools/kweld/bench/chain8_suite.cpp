@@ -1,0 +1,185 @@
+#include "tools/kweld/bench/chain.h"
+#include "tools/kweld/bench/plain_chain.h"
+#include "tools/kweld/bench/suites.h"
+
+#include <algorithm>
+
+namespace kweld::bench {
+namespace {
+
+/// Both chains' buffers must fit in half of the device's memory.
+std::vector<std::size_t> chain8_sizes(const device &target, const Options &options) {
+  const std::size_t bytes_per_item = 2 * (chain_inputs + chain8_length) * sizeof(float);
+  const std::size_t fitting = target.get_info<info::device::global_mem_size>() / 2 / bytes_per_item;
+  const int largest = options.quick ? 10 : target.is_gpu() ? 27 : 24;
+  std::vector<std::size_t> sizes;
+  for (const int power : {10, 14, 17, 20, 22, 24, 27})
+    if (const std::size_t size = std::size_t{1} << power; power <= largest && size <= fitting)
+      sizes.push_back(size);
+  return sizes;
+}
+
+/// A speed means nothing unless the chain fused, and gave the same bits.
+void verify_fusion(Chain8 &chain, queue &commands) {
+  chain.run(commands, Fusion::none);
+  const std::vector<float> expected = chain.take_output();
+  for (const Fusion fusion : {Fusion::keeping_stores, Fusion::internalizing}) {
+    const statistics before = get_statistics();
+    chain.run(commands, fusion);
+    if ((get_statistics() - before).kernels_launched != 1)
+      throw std::runtime_error("chain8 did not become one kernel");
+    if (chain.take_output() != expected)
+      throw std::runtime_error("fusing changed chain8's results");
+  }
+}
+
+double profile_fused(Chain8 &chain, queue &profiling, std::size_t items) {
+  const auto [first, last] = chain.submit(profiling, Fusion::internalizing, items);
+  const auto end = last.get_profiling_info<info::event_profiling::command_end>();
+  const auto start = first.get_profiling_info<info::event_profiling::command_start>();
+  return 1e-9 * static_cast<double>(end - start);
+}
+
+/// The median time for each work-group size.
+std::vector<double> race_groups(PlainChain8 &plain, const std::vector<std::uint64_t> &groups,
+                                const Options &options) {
+  std::vector<Contender> contenders;
+  contenders.reserve(groups.size());
+  for (const std::uint64_t group : groups)
+    contenders.emplace_back([&plain, group] { return plain.profile_by_hand(group); });
+  std::vector<double> medians;
+  for (const Samples &samples : race(contenders, options))
+    medians.push_back(median(samples));
+  return medians;
+}
+
+class Chain8Bench {
+public:
+  explicit Chain8Bench(const Options &options) : options_(options) {}
+
+  Tables run() {
+    const auto sizes = chain8_sizes(target_, options_);
+    for (const std::size_t items : sizes) {
+      Chain8 chain(target_, items);
+      PlainChain8 plain(context_, items);
+      verify_fusion(chain, commands_);
+      race_chains(chain, plain, items, best_group(plain, items));
+      race_prime(chain, items);
+      if (items == sizes.front())
+        race_host_time(chain, plain, items);
+    }
+    for (auto &row : groups_.rows)
+      row.resize(groups_.columns.size(), "");
+    return {speed_, host_, primes_, groups_};
+  }
+
+private:
+  std::uint64_t best_group(PlainChain8 &plain, std::size_t items) {
+    std::vector<std::uint64_t> groups = plain.group_sizes();
+    if (options_.quick)
+      groups.resize(1);
+    const std::vector<double> times = race_groups(plain, groups, options_);
+    groups_.columns.resize(1);
+    auto &row = groups_.rows.emplace_back(1, count_cell(items));
+    for (std::size_t i = 0; i < groups.size(); ++i) {
+      groups_.columns.push_back(groups[i] == 0 ? "driver's choice" : std::to_string(groups[i]));
+      row.push_back(duration_cell(times[i]));
+    }
+    return groups[std::ranges::min_element(times) - times.begin()];
+  }
+
+  void race_chains(Chain8 &chain, PlainChain8 &plain, std::size_t items, std::uint64_t group) {
+    const auto ours = [&](Fusion fusion) -> Contender {
+      return [&, fusion] { return seconds_of([&] { chain.run(commands_, fusion); }); };
+    };
+    const auto theirs = [&](const std::function<void()> &enqueue) -> Contender {
+      return [&plain, enqueue] {
+        return seconds_of([&] {
+          enqueue();
+          plain.finish();
+        });
+      };
+    };
+    const auto wall =
+        race({theirs([&] { plain.enqueue_eight(); }), theirs([&] { plain.enqueue_by_hand(group); }),
+              ours(Fusion::keeping_stores), ours(Fusion::internalizing)},
+             options_);
+    const auto kernels = race({[&] { return plain.profile_by_hand(group); },
+                               [&] { return profile_fused(chain, profiling_, items); }},
+                              options_);
+    const auto &[unfused, by_hand, keeping, fused] = std::tie(wall[0], wall[1], wall[2], wall[3]);
+    speed_.rows.push_back(
+        {count_cell(items), duration_cell(median(unfused)), duration_cell(median(by_hand)),
+         duration_cell(median(fused)), ratio_cell(speedup(unfused, fused)),
+         ratio_cell(speedup(unfused, keeping)), ratio_cell(speedup(by_hand, fused)),
+         ratio_cell(speedup(kernels[0], kernels[1]))});
+  }
+
+  void race_prime(Chain8 &chain, std::size_t round) {
+    const auto is_prime = [](std::size_t number) {
+      for (std::size_t divisor = 2; divisor * divisor <= number; ++divisor)
+        if (number % divisor == 0)
+          return false;
+      return true;
+    };
+    std::size_t prime = round;
+    while (!is_prime(prime))
+      --prime;
+    const auto times = race({[&] { return profile_fused(chain, profiling_, round); },
+                             [&] { return profile_fused(chain, profiling_, prime); }},
+                            options_);
+    primes_.rows.push_back({count_cell(round), count_cell(prime), duration_cell(median(times[0])),
+                            duration_cell(median(times[1])),
+                            ratio_cell(speedup(times[0], times[1]))});
+  }
+
+  void race_host_time(Chain8 &chain, PlainChain8 &plain, std::size_t items) {
+    const auto burst = [](const std::function<void()> &enqueue, const std::function<void()> &wait) {
+      constexpr int chains = 16;
+      const double seconds = seconds_of([&] {
+        for (int i = 0; i < chains; ++i)
+          enqueue();
+      });
+      wait();
+      return seconds / chains;
+    };
+    const auto times =
+        race({[&] { return burst([&] { plain.enqueue_eight(); }, [&] { plain.finish(); }); },
+              [&] { return burst([&] { plain.enqueue_by_hand(0); }, [&] { plain.finish(); }); },
+              [&] {
+                return burst([&] { chain.submit(commands_, Fusion::internalizing, items); },
+                             [&] { commands_.wait(); });
+              }},
+             options_);
+    host_.rows.push_back({duration_cell(median(times[0])), duration_cell(median(times[1])),
+                          duration_cell(median(times[2])),
+                          ratio_cell(speedup(times[2], times[0]))});
+  }
+
+  Options options_;
+  device target_;
+  queue commands_ = Chain8::make_queue(target_);
+  queue profiling_ = Chain8::make_queue(target_, true);
+  std::shared_ptr<Context> context_ = PlainChain8::default_context();
+
+  Table speed_{"chain8 on " + device_title(target_),
+               "From the first submission to the end of the wait. The baselines call the driver "
+               "directly; the hand-fused kernel runs at its best work-group size. The last column "
+               "compares the two kernels alone, on the device's clock.",
+               {"elements", "unfused", "by hand", "kweld", "against unfused",
+                "the same, keeping every store", "against by hand", "the same, kernel alone"}};
+  Table host_{"Host time for a cached chain8",
+              "The time to submit, without waiting, in bursts of 16 chains. kweld's covers eight "
+              "submissions through the API, the look-up and the driver's launch.",
+              {"eight plain enqueues", "one plain enqueue", "kweld", "kweld's share of eight"}};
+  Table primes_{"Fused chain8 at a prime size",
+                "On the device's clock.",
+                {"round size", "prime size", "round", "prime", "speed at the prime"}};
+  Table groups_{"Hand-fused chain8 by work-group size", "On the device's clock.", {"elements"}};
+};
+
+} // namespace
+
+Result<Tables> chain8_suite(const Options &options) { return Chain8Bench(options).run(); }
+
+} // namespace kweld::bench
