@@ -95,6 +95,19 @@ TEST_CASE("A long chain of events stays in order while its links are released") 
   CHECK(rig.download(data) == Ints{600});
 }
 
+TEST_CASE("An event may be released while a command that has none still waits for it") {
+  const Rig &rig = each_rig();
+  const auto producer = rig.make_queue({.in_order = false});
+  const auto add = rig.kernel("add");
+  const auto data = rig.upload({0});
+  DriverEventPtr done;
+  must(producer->fill(*data, 0, 4, bytes_of(7), signals(done)));
+  must(launch(rig.queue, add, {pointer(data), value(1)}, items(1), after(done)));
+  done.reset();
+  must(producer->finish());
+  CHECK(rig.download(data) == Ints{8});
+}
+
 TEST_CASE("A flushed command completes for a caller who only polls") {
   const Rig &rig = each_rig();
   const auto data = rig.upload({3});

@@ -1,6 +1,8 @@
 #include "test/level_zero/driver/driver.h"
 
+#include <cstdlib>
 #include <cstring>
+#include <fstream>
 #include <iomanip>
 #include <sstream>
 
@@ -82,6 +84,16 @@ void record_build(const ze_module_desc_t &description) {
   records.last_build_flags = description.pBuildFlags ? description.pBuildFlags : "";
 }
 
+/// Writes a module and its flags to the folder that KWELD_TEST_DRIVER_DUMP names, if it is set.
+void dump_module(const std::string &spirv, const char *flags) {
+  const char *folder = std::getenv("KWELD_TEST_DRIVER_DUMP");
+  if (!folder)
+    return;
+  const std::string stem = folder + ("/" + std::to_string(std::hash<std::string>{}(spirv)));
+  std::ofstream(stem + ".spv", std::ios::binary) << spirv;
+  std::ofstream(stem + ".flags") << (flags ? flags : "");
+}
+
 ze_result_t create_module(ze_context_handle_t context, ze_device_handle_t device,
                           const ze_module_desc_t *description, ze_module_handle_t *out,
                           ze_module_build_log_handle_t *log) {
@@ -103,6 +115,8 @@ ze_result_t create_module(ze_context_handle_t context, ze_device_handle_t device
   if (!program)
     return ZE_RESULT_ERROR_MODULE_BUILD_FAILURE;
 
+  if (description->format == ZE_MODULE_FORMAT_IL_SPIRV)
+    dump_module(bytes, description->pBuildFlags);
   auto *module = *out = new _ze_module_handle_t;
   module->context = context;
   module->native_binary = to_native_binary(*input, device->profile);
