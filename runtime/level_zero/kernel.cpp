@@ -101,9 +101,9 @@ Result<> ZeKernel::check_arguments(std::span<const DriverArgument> arguments) co
     local_bytes += std::min(argument.amount, local_limit + 1);
   }
   if (local_bytes > local_limit)
-    return fail(ErrorKind::out_of_memory, "kernel " + name_ +
-                                              " needs more local memory than the device's " +
-                                              std::to_string(local_limit) + " bytes");
+    return fail(ErrorKind::invalid_argument, "kernel " + name_ +
+                                                 " needs more local memory than the device's " +
+                                                 std::to_string(local_limit) + " bytes");
   return {};
 }
 
