@@ -46,8 +46,9 @@ Result<> query_driver(Capabilities &out, ze_api_version_t api) {
 Result<> query_identity(Capabilities &out, ze_api_version_t api) {
   // The older structure gives the timer's period in whole nanoseconds, which is a little off.
   const bool in_hertz = api >= ZE_API_VERSION_1_2;
-  ze_device_properties_t properties{in_hertz ? ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2
-                                             : ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
+  ze_device_properties_t properties{.stype = in_hertz ? ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2
+                                                      : ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES,
+                                    .type = ZE_DEVICE_TYPE_GPU};
   KWELD_TRY(check(ze().zeDeviceGetProperties(out.device, &properties), describing));
   const auto resolution = std::max(1.0, static_cast<double>(properties.timerResolution));
   out.timer = {in_hertz ? 1e9 / resolution : resolution, properties.timestampValidBits,
@@ -152,7 +153,7 @@ Result<> query_memory(Capabilities &out) {
 
 Result<Capabilities> query_device(ze_driver_handle_t driver, ze_device_handle_t device) {
   Capabilities out{driver, device};
-  ze_api_version_t api{};
+  ze_api_version_t api = ZE_API_VERSION_1_0;
   KWELD_TRY(check(ze().zeDriverGetApiVersion(driver, &api), describing));
   KWELD_TRY(query_identity(out, api));
   KWELD_TRY(query_groups(out));

@@ -57,11 +57,16 @@ std::string text_of(ze_module_build_log_handle_t log) {
   return text;
 }
 
-Result<std::shared_ptr<Module>> create_module(const SessionPtr &session, std::string_view code,
-                                              ze_module_desc_t description) {
-  description.stype = ZE_STRUCTURE_TYPE_MODULE_DESC;
-  description.inputSize = code.size();
-  description.pInputModule = reinterpret_cast<const std::uint8_t *>(code.data());
+Result<std::shared_ptr<Module>> create_module(const SessionPtr &session, ze_module_format_t format,
+                                              std::string_view code, const char *flags = "",
+                                              const ze_module_constants_t *constants = nullptr) {
+  const ze_module_desc_t description{.stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
+                                     .format = format,
+                                     .inputSize = code.size(),
+                                     .pInputModule =
+                                         reinterpret_cast<const std::uint8_t *>(code.data()),
+                                     .pBuildFlags = flags,
+                                     .pConstants = constants};
   ze_module_handle_t handle = nullptr;
   ze_module_build_log_handle_t log = nullptr;
   const ze_result_t result =
@@ -118,16 +123,14 @@ Result<std::shared_ptr<Module>> build_spirv(const SessionPtr &session, std::stri
   std::string flags = options;
   if (session->capabilities().max_allocation_bytes > std::uint64_t{4} << 30)
     flags += " -ze-opt-greater-than-4GB-buffer-required";
-  return create_module(session, spirv,
-                       {.format = ZE_MODULE_FORMAT_IL_SPIRV,
-                        .pBuildFlags = flags.c_str(),
-                        .pConstants = ids.empty() ? nullptr : &given});
+  return create_module(session, ZE_MODULE_FORMAT_IL_SPIRV, spirv, flags.c_str(),
+                       ids.empty() ? nullptr : &given);
 }
 
 Result<std::shared_ptr<Module>> load_native(const SessionPtr &session, std::string_view binary) {
   if (binary.empty())
     return driver_error(ZE_RESULT_ERROR_INVALID_NATIVE_BINARY, "build a module");
-  return create_module(session, binary, {.format = ZE_MODULE_FORMAT_NATIVE});
+  return create_module(session, ZE_MODULE_FORMAT_NATIVE, binary);
 }
 
 } // namespace kweld::level_zero

@@ -30,7 +30,7 @@ Result<bool> Signal::is_complete() {
 }
 
 Result<> Signal::wait() {
-  // Also when known complete: Intel's driver prints a kernel's output only in this call.
+  // Also when known complete: Intel's driver prints a kernel's output here, not in a query.
   KWELD_TRY(check(ze().zeEventHostSynchronize(handle_, UINT64_MAX), "complete a command"));
   complete_ = true;
   return {};

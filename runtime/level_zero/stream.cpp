@@ -29,10 +29,8 @@ Stream::Stream(SessionPtr session, const QueueProperties &properties)
 
 Stream::~Stream() {
   // Waiting for a whole list needs no new event, so it can work where `finish` cannot.
-  if (!driver_is_gone() && !finish() && ze().zeCommandListHostSynchronize)
-    for (const List *list : {&compute_, &copy_})
-      if (list->handle)
-        ze().zeCommandListHostSynchronize(list->handle.get(), UINT64_MAX);
+  if (!driver_is_gone() && !finish())
+    synchronize_lists();
   session_->remove_stream(*this);
 }
 
@@ -149,7 +147,20 @@ Result<> Stream::finish() {
   }
   for (const SignalPtr &signal : signals)
     KWELD_TRY(signal->wait());
-  return collect();
+
+  const std::scoped_lock lock(mutex_);
+  KWELD_TRY(drop_completed());
+  // Only this makes Intel's driver print the output of kernels that have no event.
+  if (pending_.empty() && !unsignalled_)
+    synchronize_lists();
+  return {};
+}
+
+void Stream::synchronize_lists() {
+  // Loaders and drivers before version 1.6 cannot, and events report every failure anyway.
+  for (const List *list : {&compute_, &copy_})
+    if (list->handle && ze().zeCommandListHostSynchronize)
+      ze().zeCommandListHostSynchronize(list->handle.get(), UINT64_MAX);
 }
 
 void Stream::keep_until_idle(const Resource &resource) {

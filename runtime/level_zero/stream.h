@@ -88,6 +88,7 @@ private:
   Result<> append_barrier(Pending command, DriverEventPtr *done);
   Result<> signal_last_command();
   Result<> drop_completed();
+  void synchronize_lists();
 };
 
 } // namespace kweld::level_zero

@@ -96,8 +96,9 @@ TEST_CASE("A bad launch is an error, runs nothing and leaves the queue usable") 
 TEST_CASE("More local memory than the device has is an error") {
   const Rig &rig = each_rig();
   const auto too_much = rig.context->device().local_memory_bytes + 1;
-  CHECK_FALSE(launch(rig.queue, rig.kernel("reverse_groups"),
-                     {pointer(rig.upload({0})), local_memory(too_much)}, items(1)));
+  fails(launch(rig.queue, rig.kernel("reverse_groups"),
+               {pointer(rig.upload({0})), local_memory(too_much)}, items(1)),
+        ErrorKind::invalid_argument, "local memory");
 }
 
 TEST_CASE("A pointer may be null or point inside its allocation") {

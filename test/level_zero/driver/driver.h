@@ -196,7 +196,7 @@ struct _ze_event_pool_handle_t : kweld::test::level_zero::Object {
 
 struct _ze_event_handle_t : kweld::test::level_zero::Object {
   ze_event_pool_handle_t pool = nullptr;
-  ze_event_desc_t description{};
+  ze_event_desc_t description{ZE_STRUCTURE_TYPE_EVENT_DESC};
   /// The last command given this event to signal, until a reset.
   std::shared_ptr<kweld::test::level_zero::Command> signaller;
   ze_kernel_timestamp_data_t timestamps{};
