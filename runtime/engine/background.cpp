@@ -38,7 +38,7 @@ public:
     const std::lock_guard lock(mutex_);
     if (stopping_ || tasks_.size() >= max_waiting_tasks || !start())
       return 0;
-    tasks_.push_back({std::move(task), ++last_number_, !deferred, deferred});
+    tasks_.push_back({std::move(task), ++last_number_, !deferred});
     changed_.notify_all();
     return last_number_;
   }
@@ -84,7 +84,6 @@ private:
     Task task;
     std::uint64_t number;
     bool ready;
-    bool survives_stop;
   };
 
   [[nodiscard]] bool is_forked_child() const { return getpid() != owner_; }
@@ -129,8 +128,7 @@ private:
       taken.splice(taken.end(), tasks_, next_task());
       busy_ = true;
       lock.unlock();
-      if (!stopping_ || taken.front().survives_stop)
-        taken.front().task();
+      taken.front().task();
       taken.clear();
       lock.lock();
       busy_ = false;

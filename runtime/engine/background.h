@@ -18,8 +18,8 @@ void post_after(DriverEvent &event, Task task);
 /// Waits for every task whose turn has come.
 void drain();
 
-/// Drops the tasks that have not started, apart from those of `post_after`, and waits for the rest.
-/// If that takes long, it calls the interrupter. Nothing is taken afterwards.
+/// Runs the tasks that are left, which should skip what `is_stopping` makes pointless. If that
+/// takes long, it calls the interrupter. Nothing is taken afterwards.
 void stop();
 [[nodiscard]] bool is_stopping();
 

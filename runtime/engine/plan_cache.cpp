@@ -224,7 +224,7 @@ void PlanCache::prepare_in_background(const SequencePtr &sequence, Job job) {
       [cache = weak_from_this(), target = std::weak_ptr(sequence), job = std::move(job)] {
         const auto self = cache.lock();
         if (const auto wanted = target.lock(); self && wanted)
-          self->prepare(*wanted, job, Reach::compiler);
+          self->prepare(*wanted, job, Reach::compiler_until_exit);
       });
 }
 
@@ -232,7 +232,10 @@ void PlanCache::prepare_in_background(const SequencePtr &sequence, Job job) {
 void PlanCache::prepare(Sequence &sequence, const Job &job, Reach reach) {
   std::vector<std::int64_t> numbers;
   std::unique_lock lock(sequence.mutex);
-  for (bool progress = true; progress;) {
+  const auto is_too_late = [&] {
+    return reach == Reach::compiler_until_exit && background::is_stopping();
+  };
+  for (bool progress = true; progress && !is_too_late();) {
     const Candidates found = sequence.candidates(job.sample, numbers);
     lock.unlock();
     if (found.unbuilt)

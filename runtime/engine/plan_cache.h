@@ -49,7 +49,7 @@ private:
   struct Job;
   struct Candidates;
   using SequencePtr = std::shared_ptr<Sequence>;
-  enum class Reach : std::uint8_t { disk, compiler };
+  enum class Reach : std::uint8_t { disk, compiler, compiler_until_exit };
 
   [[nodiscard]] bool compiles_in_background() const;
   SequencePtr sequence_for(std::string_view key);
