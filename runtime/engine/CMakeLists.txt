@@ -4,6 +4,8 @@ kweld_library(kweld_engine
     background.cpp
     built_program.cpp
     code_cache.cpp
+    compiler_process.cpp
+    detached_process.cpp
     dispatcher.cpp
     engine.cpp
     event.cpp
@@ -13,9 +15,10 @@ kweld_library(kweld_engine
     plan_cache.cpp
     queue.cpp
     segments.cpp
+    service_compiler.cpp
     settings.cpp
     stability.cpp
     stats.cpp
     stored_compiler.cpp
     warnings.cpp
-  DEPS kweld_model deps::system)
+  DEPS kweld_model kweld_protocol deps::system)

@@ -3,6 +3,7 @@
 #include "runtime/engine/background.h"
 #include "runtime/engine/executor.h"
 #include "runtime/engine/plan_cache.h"
+#include "runtime/engine/service_compiler.h"
 #include "runtime/engine/settings.h"
 #include "runtime/engine/stats.h"
 #include "runtime/engine/stored_compiler.h"
@@ -11,15 +12,6 @@
 
 namespace kweld {
 namespace {
-
-struct AbsentCompiler final : Compiler {
-  static auto absent() { return fail(ErrorKind::compiler_unavailable, "there is no compiler"); }
-  Digest build_id() const override { return {}; }
-  Result<Inspection> inspect(const Program &, const Device &) override { return absent(); }
-  Result<DeviceCode> translate(const Program &, const Device &) override { return absent(); }
-  Result<Plan> fuse(const FusionJob &) override { return absent(); }
-};
-std::shared_ptr<Compiler> make_service_compiler() { return std::make_shared<AbsentCompiler>(); }
 
 /// Errs towards yes: a line continuation can split the word.
 bool may_include_files(const TranslationUnit &unit) {
@@ -84,7 +76,6 @@ std::shared_ptr<StoredCompiler> default_compiler() {
   // Never destroyed: the service's children end when their sockets close.
   struct Shared {
     std::mutex mutex;
-    std::shared_ptr<Compiler> service = make_service_compiler();
     std::shared_ptr<StoredCompiler> stored;
     const Settings *made_for = nullptr;
   };
@@ -92,8 +83,12 @@ std::shared_ptr<StoredCompiler> default_compiler() {
   const std::lock_guard lock(shared.mutex);
   if (shared.made_for != &settings()) {
     shared.made_for = &settings();
-    shared.stored = make_stored_compiler(shared.service);
-    background::set_interrupter([stored = shared.stored] { stored->store().stop_waiting(); });
+    const std::shared_ptr<ServiceCompiler> service = make_service_compiler();
+    shared.stored = make_stored_compiler(service);
+    background::set_interrupter([service, stored = shared.stored] {
+      stored->store().stop_waiting();
+      service->shut_down();
+    });
   }
   return shared.stored;
 }

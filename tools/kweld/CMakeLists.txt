@@ -7,6 +7,7 @@ kweld_executable(kweld_cli OUTPUT_NAME kweld
     cache_command.cpp
     config_command.cpp
     main.cpp
+    replay_command.cpp
     bench_command.cpp
     bench/chain.cpp
     bench/chain8_suite.cpp

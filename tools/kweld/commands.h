@@ -10,5 +10,6 @@ void add_demo_command(Command &root);
 void add_devices_command(Command &root);
 void add_cache_command(Command &root);
 void add_config_command(Command &root);
+void add_replay_command(Command &root);
 
 } // namespace kweld::cli

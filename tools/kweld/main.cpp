@@ -5,6 +5,7 @@ int main(int argc, char **argv) {
   Command root("kweld", "Fuses sequences of OpenCL and SYCL kernels just in time.", KWELD_VERSION);
   add_cache_command(root);
   add_config_command(root);
+  add_replay_command(root);
   add_bench_command(root);
   add_demo_command(root);
   add_devices_command(root);

@@ -1,0 +1,101 @@
+#include "jit/input/build_options.h"
+
+#include "jit/drivers.h"
+
+#include <llvm/ADT/StringSwitch.h>
+
+namespace kweld::jit {
+namespace {
+
+/// Splits at blanks outside double quotes, and drops the quotes, as the drivers do.
+std::vector<std::string> split_options(const std::string &text) {
+  std::vector<std::string> words(1);
+  bool quoted = false;
+  for (const char letter : text) {
+    if (letter == '"')
+      quoted = !quoted;
+    else if (quoted || (!llvm::isSpace(letter) && letter != '\0'))
+      words.back() += letter;
+    else if (!words.back().empty())
+      words.emplace_back();
+  }
+  if (words.back().empty())
+    words.pop_back();
+  return words;
+}
+
+bool leaves_meaning_alone(llvm::StringRef option) {
+  return llvm::is_contained({"-w", "-g", "-cl-kernel-arg-info", "-cl-strict-aliasing",
+                             "-cl-uniform-work-group-size", "-cl-no-subgroup-ifp", "-cl-nv-verbose",
+                             "-create-library", "-enable-link-options"},
+                            option) ||
+         option.starts_with("-cl-nv-maxrregcount=");
+}
+
+bool permits_fast_math(llvm::StringRef option) {
+  return llvm::is_contained({"-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations",
+                             "-cl-finite-math-only", "-cl-no-signed-zeros"},
+                            option);
+}
+
+/// The specification says 1.2, but these drivers start from their newest version.
+unsigned default_language_version(const Device &device) {
+  return (is_pocl(device) || is_nvidia(device)) && device.opencl_version >= 300 ? 300 : 120;
+}
+
+unsigned language_version_of(llvm::StringRef name) {
+  return llvm::StringSwitch<unsigned>(name)
+      .CaseLower("CL1.0", 100)
+      .CaseLower("CL1.1", 110)
+      .CaseLower("CL1.2", 120)
+      .CaseLower("CL2.0", 200)
+      .CaseLower("CL3.0", 300)
+      .Default(0);
+}
+
+bool apply_option(llvm::StringRef option, const Device &device, BuildOptions &options) {
+  if (option.starts_with("-D") || option.starts_with("-U") || option.starts_with("-I") ||
+      option == "-cl-single-precision-constant") {
+    options.clang_arguments.push_back(option.str());
+  } else if (permits_fast_math(option)) {
+    options.clang_arguments.push_back(option.str());
+    options.relaxed_math = true;
+  } else if (option == exact_division_option) {
+    options.clang_arguments.push_back(option.str());
+    options.exact_division = true;
+  } else if (option == "-cl-denorms-are-zero") {
+    options.relaxed_math |= driver_compiles_source(device);
+  } else if (option == "-cl-mad-enable") {
+    options.relaxed_math |=
+        driver_compiles_source(device) && !is_pocl(device) && !is_nvidia(device);
+  } else if (option == "-cl-opt-disable") {
+    options.relaxed_math |= driver_compiles_source(device);
+  } else if (option == "-Werror") {
+    options.warnings_are_errors = !driver_compiles_source(device);
+  } else if (option.consume_front("-cl-std=") && language_version_of(option) != 0) {
+    options.language_version = language_version_of(option);
+  } else {
+    return leaves_meaning_alone(option);
+  }
+  return true;
+}
+
+} // namespace
+
+Result<BuildOptions> parse_build_options(const std::string &text, const Device &device) {
+  BuildOptions options{.language_version = default_language_version(device)};
+  const std::vector<std::string> words = split_options(text);
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    std::string option = words[i];
+    if (option == "-D" || option == "-U" || option == "-I") {
+      if (++i == words.size())
+        return fail(ErrorKind::build_failed, "the build option " + option + " needs a value");
+      option += words[i];
+    }
+    if (!apply_option(option, device, options) && options.unknown.empty())
+      options.unknown = option;
+  }
+  return options;
+}
+
+} // namespace kweld::jit

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "cache/result.h"
+#include "runtime/model/device.h"
+
+#include <string>
+#include <vector>
+
+namespace kweld::jit {
+
+/// What the options of clBuildProgram ask for.
+struct BuildOptions {
+  /// Each is a whole argument of Clang's front end, which cannot be taken for another option.
+  std::vector<std::string> clang_arguments;
+  /// 120 is OpenCL C 1.2.
+  unsigned language_version = 120;
+  bool relaxed_math = false;
+  bool exact_division = false;
+  bool warnings_are_errors = false;
+  /// The first option whose meaning is not known.
+  std::string unknown;
+};
+
+Result<BuildOptions> parse_build_options(const std::string &text, const Device &device);
+
+} // namespace kweld::jit

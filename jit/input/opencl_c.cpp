@@ -1,0 +1,196 @@
+#include "jit/input/opencl_c.h"
+
+#include "jit/drivers.h"
+#include "jit/input/driver_macros.h"
+#include "jit/input/include_files.h"
+
+#include <clang/Basic/DiagnosticLex.h>
+#include <clang/CodeGen/CodeGenAction.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/Preprocessor.h>
+
+namespace kweld::jit {
+namespace {
+
+constexpr const char *source_name = "<source>";
+
+/// Finds the first use of a macro that the driver may predefine otherwise.
+class MacroAudit {
+public:
+  explicit MacroAudit(const Device &device) : device_(device) {}
+
+  void note(llvm::StringRef macro, bool value_matters, clang::SourceLocation place,
+            const clang::SourceManager &sources) {
+    if (!doubt_.empty() || !driver_may_differ_on(macro, value_matters, device_) ||
+        is_ours(sources.getSpellingLoc(place), sources))
+      return;
+    const clang::PresumedLoc line = sources.getPresumedLoc(place);
+    doubt_ = (llvm::Twine(line.getFilename()) + ":" + llvm::Twine(line.getLine()) +
+              ": the program depends on " + macro + ", which the driver may define otherwise")
+                 .str();
+  }
+
+  static bool is_ours(clang::SourceLocation place, const clang::SourceManager &sources) {
+    return place.isInvalid() || sources.isWrittenInBuiltinFile(place) ||
+           sources.getFilename(place) == base_header_path;
+  }
+
+  [[nodiscard]] const std::string &doubt() const { return doubt_; }
+
+private:
+  const Device &device_;
+  std::string doubt_;
+};
+
+class MacroWatcher : public clang::PPCallbacks {
+public:
+  using Place = clang::SourceLocation;
+  using Name = const clang::Token &;
+  using Definition = const clang::MacroDefinition &;
+
+  MacroWatcher(MacroAudit &audit, const clang::SourceManager &sources)
+      : audit_(audit), sources_(sources) {}
+
+  using PPCallbacks::Elifdef;
+  using PPCallbacks::Elifndef;
+  void Ifdef(Place, Name name, Definition found) override { note(name, found, false); }
+  void Ifndef(Place, Name name, Definition found) override { note(name, found, false); }
+  void Elifdef(Place, Name name, Definition found) override { note(name, found, false); }
+  void Elifndef(Place, Name name, Definition found) override { note(name, found, false); }
+  void Defined(Name name, Definition found, clang::SourceRange) override {
+    note(name, found, false);
+  }
+  void MacroExpands(Name name, Definition found, clang::SourceRange,
+                    const clang::MacroArgs *) override {
+    note(name, found, true);
+  }
+
+private:
+  void note(Name name, Definition found, bool value_matters) {
+    const clang::MacroInfo *macro = found.getMacroInfo();
+    if (!macro || MacroAudit::is_ours(macro->getDefinitionLoc(), sources_))
+      audit_.note(name.getIdentifierInfo()->getName(), value_matters, name.getLocation(), sources_);
+  }
+
+  MacroAudit &audit_;
+  const clang::SourceManager &sources_;
+};
+
+/// Prints errors. An undefined name in `#if` has no callback, so it arrives here as a warning.
+class BuildLog : public clang::TextDiagnosticPrinter {
+public:
+  BuildLog(llvm::raw_ostream &out, clang::DiagnosticOptions &options, MacroAudit &audit)
+      : TextDiagnosticPrinter(out, &options), audit_(audit) {}
+
+  void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
+                        const clang::Diagnostic &found) override {
+    if (found.getID() == clang::diag::warn_pp_undef_identifier)
+      audit_.note(found.getArgIdentifier(0)->getName(), true, found.getLocation(),
+                  found.getSourceManager());
+    if (level != clang::DiagnosticsEngine::Note)
+      in_error_ = level >= clang::DiagnosticsEngine::Error;
+    if (in_error_)
+      TextDiagnosticPrinter::HandleDiagnostic(level, found);
+  }
+
+private:
+  MacroAudit &audit_;
+  bool in_error_ = false;
+};
+
+class AuditedCodeGen : public clang::EmitLLVMOnlyAction {
+public:
+  AuditedCodeGen(llvm::LLVMContext &context, MacroAudit &audit)
+      : EmitLLVMOnlyAction(&context), audit_(audit) {}
+
+protected:
+  bool BeginSourceFileAction(clang::CompilerInstance &clang) override {
+    clang.getPreprocessor().addPPCallbacks(
+        std::make_unique<MacroWatcher>(audit_, clang.getSourceManager()));
+    clang.getDiagnostics().setSeverity(clang::diag::warn_pp_undef_identifier,
+                                       clang::diag::Severity::Remark, {});
+    return EmitLLVMOnlyAction::BeginSourceFileAction(clang);
+  }
+
+private:
+  MacroAudit &audit_;
+};
+
+void add_device_arguments(const Device &device, unsigned language_version,
+                          std::vector<std::string> &arguments) {
+  std::string enabled = "-cl-ext=-all";
+  const auto enable = [&](llvm::StringRef name) {
+    enabled += ",+" + name.str();
+    arguments.push_back("-D" + name.str() + "=1");
+  };
+  const bool has_features = language_version >= 300;
+  for (const llvm::StringRef name : llvm::split(device.extensions, ' '))
+    if (name.starts_with("cl_") || (has_features && name.starts_with("__opencl_c_")))
+      enable(name);
+  // Clang wants both of each pair, and a device may list only the extension.
+  if (has_features && has_extension(device, "cl_khr_fp64"))
+    enable("__opencl_c_fp64");
+  if (has_features && has_extension(device, "cl_khr_3d_image_writes")) {
+    enable("__opencl_c_3d_image_writes");
+    enable("__opencl_c_images");
+  }
+  arguments.push_back(enabled);
+  arguments.push_back("-D__OPENCL_VERSION__=" + std::to_string(device.opencl_version));
+}
+
+std::vector<std::string> clang_arguments(const BuildOptions &options, const Device &device) {
+  const unsigned version = options.language_version;
+  std::vector<std::string> arguments{
+      "-triple=spir64-unknown-unknown", "-xcl",
+      "-cl-std=CL" + std::to_string(version / 100) + "." + std::to_string(version / 10 % 10),
+      // Code that is meant to be optimized, but later.
+      "-O2", "-disable-llvm-passes", "-disable-llvm-verifier", "-relaxed-aliasing",
+      "-debug-info-kind=line-tables-only", "-fdebug-compilation-dir=.", "-cl-kernel-arg-info",
+      "-fdeclare-opencl-builtins", "-nostdsysteminc", "-nobuiltininc", "-ferror-limit", "20",
+      // For these, the header would announce extensions that the device may lack.
+      "-U__SPIR__", "-U__SPIRV__", "-include", base_header_path, "-I."};
+  if (options.warnings_are_errors)
+    arguments.emplace_back("-Werror");
+  add_device_arguments(device, version, arguments);
+  llvm::append_range(arguments, options.clang_arguments);
+  return arguments;
+}
+
+} // namespace
+
+Result<CompiledUnit> compile_opencl_c(llvm::LLVMContext &context, const TranslationUnit &unit,
+                                      const BuildOptions &options, const Device &device,
+                                      std::vector<IncludedFile> *tried) {
+  const std::vector<std::string> arguments = clang_arguments(options, device);
+  std::vector<const char *> words;
+  words.reserve(arguments.size());
+  for (const std::string &argument : arguments)
+    words.push_back(argument.c_str());
+
+  std::string messages;
+  llvm::raw_string_ostream out(messages);
+  MacroAudit audit(device);
+  const auto source = llvm::MemoryBuffer::getMemBuffer(unit.code, source_name);
+  clang::CompilerInstance clang;
+  clang::DiagnosticsEngine quiet(new clang::DiagnosticIDs, new clang::DiagnosticOptions,
+                                 new clang::IgnoringDiagConsumer);
+  if (!clang::CompilerInvocation::CreateFromArgs(clang.getInvocation(), words, quiet))
+    return fail(ErrorKind::build_failed, "invalid build options: " + unit.options);
+  clang.getFrontendOpts().Inputs = {{source->getMemBufferRef(), clang::Language::OpenCL}};
+  clang.createDiagnostics(new BuildLog(out, clang.getDiagnosticOpts(), audit));
+  clang.setVerboseOutputStream(llvm::nulls());
+  clang.createFileManager(include_files(unit, tried));
+
+  AuditedCodeGen action(context, audit);
+  const bool compiled = clang.ExecuteAction(action);
+  CompiledUnit result{action.takeModule(), audit.doubt()};
+  if (compiled && result.module)
+    return result;
+  messages = llvm::StringRef(messages).rtrim().str();
+  if (!result.doubt.empty())
+    return fail(ErrorKind::unsupported, result.doubt + "\n" + messages);
+  return fail(ErrorKind::build_failed, messages);
+}
+
+} // namespace kweld::jit

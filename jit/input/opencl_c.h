@@ -1,0 +1,21 @@
+#pragma once
+
+#include "jit/input/build_options.h"
+#include "runtime/model/program.h"
+
+#include <llvm/IR/Module.h>
+
+namespace kweld::jit {
+
+struct CompiledUnit {
+  std::unique_ptr<llvm::Module> module;
+  /// Why the driver may read the source otherwise. Empty if there is no such reason.
+  std::string doubt;
+};
+
+/// `tried` is as for `include_files`.
+Result<CompiledUnit> compile_opencl_c(llvm::LLVMContext &context, const TranslationUnit &unit,
+                                      const BuildOptions &options, const Device &device,
+                                      std::vector<IncludedFile> *tried);
+
+} // namespace kweld::jit

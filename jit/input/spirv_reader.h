@@ -1,0 +1,14 @@
+#pragma once
+
+#include "cache/result.h"
+#include "runtime/model/program.h"
+
+#include <llvm/IR/Module.h>
+
+namespace kweld::jit {
+
+/// Validates the unit, sets its specialization constants and translates it.
+Result<std::unique_ptr<llvm::Module>> read_spirv(llvm::LLVMContext &context,
+                                                 const TranslationUnit &unit);
+
+} // namespace kweld::jit

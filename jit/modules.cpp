@@ -1,0 +1,87 @@
+#include "jit/modules.h"
+
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/Linker/Linker.h>
+#include <llvm/Passes/PassBuilder.h>
+
+namespace kweld::jit {
+namespace {
+
+/// Without a handler, LLVM ends the process at an error.
+struct ErrorCollector : llvm::DiagnosticHandler {
+  explicit ErrorCollector(std::string &text) : out(text) {}
+
+  bool handleDiagnostics(const llvm::DiagnosticInfo &found) override {
+    llvm::DiagnosticPrinterRawOStream printer(out);
+    if (found.getSeverity() == llvm::DS_Error)
+      found.print(printer);
+    return true;
+  }
+
+  llvm::raw_string_ostream out;
+};
+
+} // namespace
+
+std::string errors_during(llvm::LLVMContext &context, llvm::function_ref<void()> work) {
+  std::string errors;
+  std::unique_ptr<llvm::DiagnosticHandler> earlier = context.getDiagnosticHandler();
+  context.setDiagnosticHandler(std::make_unique<ErrorCollector>(errors));
+  work();
+  context.setDiagnosticHandler(std::move(earlier));
+  return errors;
+}
+
+Result<> link_into(llvm::Module &target, std::unique_ptr<llvm::Module> source, bool only_needed) {
+  source->setTargetTriple(target.getTargetTriple());
+  source->setDataLayout(target.getDataLayout());
+  bool failed = false;
+  const std::string errors = errors_during(target.getContext(), [&] {
+    failed = llvm::Linker::linkModules(target, std::move(source),
+                                       only_needed ? llvm::Linker::LinkOnlyNeeded : 0);
+  });
+  if (failed)
+    return fail(ErrorKind::build_failed, "linking failed: " + errors);
+  return {};
+}
+
+void keep_only_kernels(llvm::Module &module) {
+  for (llvm::GlobalObject &object : module.global_objects()) {
+    const auto *function = llvm::dyn_cast<llvm::Function>(&object);
+    if (object.isDeclaration() || object.getName().starts_with("llvm."))
+      continue;
+    object.setComdat(nullptr);
+    object.setLinkage(function && is_kernel(*function) ? llvm::GlobalValue::ExternalLinkage
+                                                       : llvm::GlobalValue::InternalLinkage);
+  }
+  run_passes(module, "globaldce");
+}
+
+void run_passes(llvm::Module &module, llvm::StringRef pipeline, llvm::TargetMachine *machine) {
+  llvm::PipelineTuningOptions tuning;
+  tuning.LoopVectorization = false;
+  llvm::PassBuilder builder(machine, tuning);
+  // A device has no C library, whatever a function is called.
+  llvm::TargetLibraryInfoImpl no_library{llvm::Triple(module.getTargetTriple())};
+  no_library.disableAllFunctions();
+
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager call_graph;
+  llvm::ModuleAnalysisManager modules;
+  functions.registerPass([&] { return llvm::TargetLibraryAnalysis(no_library); });
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(call_graph);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, call_graph, modules);
+
+  llvm::ModulePassManager passes;
+  if (llvm::Error error = builder.parsePassPipeline(passes, pipeline))
+    llvm::report_fatal_error(std::move(error));
+  passes.run(module, modules);
+}
+
+} // namespace kweld::jit

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "cache/result.h"
+
+#include <llvm/IR/Module.h>
+
+namespace llvm {
+class TargetMachine;
+}
+
+namespace kweld::jit {
+
+/// Does `work`, and returns the errors that LLVM reported meanwhile.
+std::string errors_during(llvm::LLVMContext &context, llvm::function_ref<void()> work);
+
+/// Links `source` into `target`; with `only_needed`, just what `target` refers to.
+Result<> link_into(llvm::Module &target, std::unique_ptr<llvm::Module> source, bool only_needed);
+
+inline bool is_kernel(const llvm::Function &function) {
+  return function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL && !function.isDeclaration();
+}
+
+/// Makes all but the kernels internal, and removes what they do not reach.
+void keep_only_kernels(llvm::Module &module);
+
+/// Runs passes, named as for `opt -passes=`.
+void run_passes(llvm::Module &module, llvm::StringRef pipeline,
+                llvm::TargetMachine *machine = nullptr);
+
+} // namespace kweld::jit

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "cache/result.h"
+#include "runtime/model/device.h"
+
+#include <llvm/IR/Module.h>
+
+namespace kweld::jit {
+
+Result<DeviceCode> emit_ptx(llvm::Module &module, const Device &device);
+bool ptx_provides(const llvm::Function &declaration);
+
+} // namespace kweld::jit

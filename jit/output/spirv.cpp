@@ -1,0 +1,111 @@
+#include "jit/output/spirv.h"
+
+#include "jit/builtin_name.h"
+#include "jit/drivers.h"
+#include "jit/modules.h"
+#include "jit/output/spirv_legalize.h"
+#include "jit/spirv_binary.h"
+#include "jit/target.h"
+
+#include <llvm/IR/Constants.h>
+
+#include <sstream>
+
+namespace llvm {
+// The translator's package has no headers.
+__attribute__((visibility("default"))) bool writeSpirv(Module *, std::ostream &, std::string &);
+} // namespace llvm
+
+namespace kweld::jit {
+namespace {
+
+/// Later versions add nothing that our code needs.
+constexpr std::uint32_t newest_written_version = 14;
+constexpr int contraction_off_mode = 31;
+
+struct SpirvExtension {
+  const char *name;
+  /// The OpenCL extension that promises it.
+  const char *promised_by;
+};
+
+constexpr SpirvExtension spirv_extensions[] = {
+    {"SPV_EXT_shader_atomic_float_add", "cl_ext_float_atomics"},
+    {"SPV_EXT_shader_atomic_float_min_max", "cl_ext_float_atomics"},
+    {"SPV_EXT_shader_atomic_float16_add", "cl_ext_float_atomics"},
+    {"SPV_INTEL_subgroups", "cl_intel_subgroups"},
+    {"SPV_KHR_no_integer_wrap_decoration", "cl_khr_spirv_no_integer_wrap_decoration"},
+    {"SPV_KHR_subgroup_rotate", "cl_khr_subgroup_rotate"},
+};
+
+bool takes_spirv_extension(const Device &device, llvm::StringRef name) {
+  return has_extension(device, name) ||
+         llvm::any_of(spirv_extensions, [&](const SpirvExtension &extension) {
+           return name == extension.name && has_extension(device, extension.promised_by);
+         });
+}
+
+void describe_for_translator(llvm::Module &module, std::uint32_t version) {
+  llvm::LLVMContext &context = module.getContext();
+  const auto number = [&](int value) {
+    return llvm::ConstantAsMetadata::get(
+        llvm::ConstantInt::get(llvm::Type::getInt32Ty(context), value));
+  };
+  const bool relaxed = module.getModuleFlag(relaxed_math_flag) != nullptr;
+  while (!module.named_metadata_empty())
+    module.named_metadata_begin()->eraseFromParent();
+
+  module.setTargetTriple("spirv64v1." + std::to_string(version % 10) + "-unknown-unknown");
+  module.getOrInsertNamedMetadata("opencl.ocl.version")
+      ->addOperand(llvm::MDNode::get(context, {number(3), number(0)}));
+  for (llvm::Function &function : module)
+    if (is_kernel(function) && !relaxed)
+      module.getOrInsertNamedMetadata("spirv.ExecutionMode")
+          ->addOperand(llvm::MDNode::get(
+              context, {llvm::ValueAsMetadata::get(&function), number(contraction_off_mode)}));
+}
+
+Result<std::string> write_spirv([[maybe_unused]] llvm::Module &module) {
+  std::string why = "this build of kweld-jit has no SPIR-V translator";
+#if KWELD_HAVE_SPIRV_TRANSLATOR
+  if (std::ostringstream out; llvm::writeSpirv(&module, out, why))
+    return std::move(out).str();
+#endif
+  return fail(ErrorKind::unsupported, "cannot write SPIR-V: " + why);
+}
+
+} // namespace
+
+bool spirv_provides(const llvm::Function &declaration) {
+  if (const auto builtin = demangle_builtin(declaration.getName()))
+    return is_builtin(builtin->name) || builtin->name.starts_with("__spirv_");
+  return llvm::is_contained(
+      {"printf", "__to_global", "__to_local", "__to_private", "__translate_sampler_initializer"},
+      declaration.getName());
+}
+
+Result<DeviceCode> emit_spirv(llvm::Module &module, const Device &device) {
+  const std::uint32_t version = std::clamp(device.format_version, 10U, newest_written_version);
+  DeviceCode code{CodeFormat::spirv};
+  if (module.getModuleFlag(exact_division_flag) && driver_compiles_source(device))
+    code.build_options = exact_division_option;
+
+  KWELD_TRY(legalize_for_spirv(
+      module,
+      version >= 14 || takes_spirv_extension(device, "SPV_KHR_no_integer_wrap_decoration")));
+  describe_for_translator(module, version);
+  KWELD_ASSIGN(code.bytes, write_spirv(module));
+
+  const Result<SpirvSummary> summary = validate_spirv(code.bytes);
+  if (!summary)
+    return fail(ErrorKind::unsupported, "in kweld's output, " + summary.error().message);
+  for (const std::string &extension : summary->extensions)
+    if (!takes_spirv_extension(device, extension))
+      return fail(ErrorKind::unsupported,
+                  "the code needs " + extension + ", which the device lacks");
+  if (summary->version > version)
+    return fail(ErrorKind::unsupported, "the code needs a newer SPIR-V than the device takes");
+  return code;
+}
+
+} // namespace kweld::jit

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "cache/result.h"
+#include "runtime/model/device.h"
+
+#include <llvm/IR/Module.h>
+
+namespace kweld::jit {
+
+Result<DeviceCode> emit_spirv(llvm::Module &module, const Device &device);
+bool spirv_provides(const llvm::Function &declaration);
+
+} // namespace kweld::jit

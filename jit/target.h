@@ -1,0 +1,25 @@
+#pragma once
+
+#include "cache/result.h"
+#include "runtime/model/device.h"
+#include "runtime/model/program.h"
+
+#include <llvm/IR/Module.h>
+
+namespace kweld::jit {
+
+/// A module flag that lets the driver contract whatever it likes.
+inline constexpr const char *relaxed_math_flag = "kweld.relaxed-math";
+/// A function attribute: the kernel is never launched with a global offset.
+inline constexpr const char *no_offset_attribute = "kweld.no-offset";
+
+/// Compiles an optimized spir64 module, whose arithmetic is pinned, and leaves it unusable.
+Result<DeviceCode> emit(llvm::Module &module, const Device &device);
+
+/// Whether `emit` can resolve a call to this declaration.
+bool provides(const llvm::Function &declaration, const Device &device);
+
+/// Compiles a whole program, unfused, with the arithmetic that its kernels have when fused.
+Result<DeviceCode> translate(const Program &program, const Device &device);
+
+} // namespace kweld::jit

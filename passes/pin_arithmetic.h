@@ -1,0 +1,26 @@
+#pragma once
+
+#include "runtime/model/device.h"
+
+#include <llvm/IR/PassManager.h>
+
+namespace kweld::passes {
+
+/// Spells out the roundings that the device's own compiler would choose for one kernel, so that
+/// they survive fusing: which multiplications and additions become one `llvm.fma`, and on NVIDIA
+/// which divisions and roots are approximate. Run it after inlining and SROA, before all else.
+class PinArithmeticPass : public llvm::PassInfoMixin<PinArithmeticPass> {
+public:
+  explicit PinArithmeticPass(const Device &device)
+      : contracts_(device.contracts_multiply_add), approximates_(device.format == CodeFormat::ptx) {
+  }
+
+  llvm::PreservedAnalyses run(llvm::Function &function, llvm::FunctionAnalysisManager &) const;
+  void pin(llvm::Function &function) const;
+
+private:
+  bool contracts_;
+  bool approximates_;
+};
+
+} // namespace kweld::passes

@@ -1,0 +1,165 @@
+#include "runtime/engine/compiler_process.h"
+
+#include "runtime/engine/detached_process.h"
+
+#include <csignal>
+#include <fcntl.h>
+#include <filesystem>
+#include <fstream>
+#include <mutex>
+#include <poll.h>
+#include <pthread.h>
+#include <set>
+#include <sstream>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+namespace kweld {
+namespace {
+
+/// A compiler ends when its socket closes, so a forked child must not hold that open.
+struct RunningCompilers {
+  std::mutex mutex;
+  std::set<CompilerProcess *> all;
+};
+
+RunningCompilers &running_compilers() {
+  static auto *const running = new RunningCompilers;
+  return *running;
+}
+
+/// A program may have closed its standard streams, and would write into whatever took their place.
+FileDescriptor above_standard_streams(int number) {
+  const FileDescriptor original(number);
+  return FileDescriptor(fcntl(number, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+}
+
+bool has_passed(protocol::Deadline deadline) {
+  return std::chrono::steady_clock::now() >= deadline;
+}
+
+/// Unlike dladdr(), this gives an absolute path however the file was loaded.
+std::filesystem::path file_with_this_code() {
+  const auto here = reinterpret_cast<std::uintptr_t>(&file_with_this_code);
+  std::ifstream maps("/proc/self/maps");
+  for (std::string line; std::getline(maps, line);) {
+    char *rest = nullptr;
+    const std::uintptr_t start = std::strtoull(line.c_str(), &rest, 16);
+    if (start <= here && here < std::strtoull(rest + 1, nullptr, 16))
+      return line.substr(std::min(line.find('/'), line.size()));
+  }
+  return {};
+}
+
+} // namespace
+
+void CompilerProcess::close_all_in_child() {
+  RunningCompilers &running = running_compilers();
+  for (CompilerProcess *compiler : running.all) {
+    compiler->socket_ = FileDescriptor();
+    compiler->log_ = FileDescriptor();
+  }
+  running.mutex.unlock();
+}
+
+Result<std::unique_ptr<CompilerProcess>> CompilerProcess::start(const std::string &executable,
+                                                                std::uint64_t memory_limit) {
+  [[maybe_unused]] static const int registered =
+      pthread_atfork([] { running_compilers().mutex.lock(); },
+                     [] { running_compilers().mutex.unlock(); }, close_all_in_child);
+  std::unique_ptr<CompilerProcess> compiler(new CompilerProcess);
+  compiler->executable_ = executable;
+
+  const std::lock_guard no_forks(running_compilers().mutex);
+  running_compilers().all.insert(compiler.get());
+  int ends[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+    return fail_with_errno("start", executable);
+  compiler->socket_ = above_standard_streams(ends[0]);
+  const FileDescriptor its_end = above_standard_streams(ends[1]);
+  compiler->log_ = above_standard_streams(memfd_create("kweld-jit-log", MFD_CLOEXEC));
+  if (!compiler->socket_ || !its_end || !compiler->log_)
+    return fail(ErrorKind::io, "cannot start " + executable + ": too many open files");
+  KWELD_ASSIGN(compiler->process_,
+               spawn_detached({executable, "--serve", std::to_string(memory_limit)}, its_end.get(),
+                              compiler->log_.get()));
+  return compiler;
+}
+
+CompilerProcess::~CompilerProcess() {
+  interrupt();
+  const std::lock_guard no_forks(running_compilers().mutex);
+  running_compilers().all.erase(this);
+}
+
+void CompilerProcess::interrupt() const {
+  // While the other end is open, the process id cannot have passed to another.
+  pollfd other_end{socket_.get(), POLLRDHUP, 0};
+  if (socket_ && process_ > 0 && poll(&other_end, 1, 0) == 0)
+    kill(-process_, SIGKILL);
+  shutdown(socket_.get(), SHUT_RDWR);
+}
+
+std::string CompilerProcess::last_words() const {
+  std::string text(400, '\0');
+  text.resize(std::max<ssize_t>(0, pread(log_.get(), text.data(), text.size(), 0)));
+  return text.substr(0, text.find('\n'));
+}
+
+Result<> CompilerProcess::check_greeting(protocol::Deadline deadline) {
+  if (greeted_)
+    return {};
+  const auto greeting = protocol::receive_message(socket_.get(), deadline);
+  if (!greeting) {
+    const std::string words = last_words();
+    return fail(ErrorKind::io, executable_ + " did not start: " +
+                                   (words.empty() ? greeting.error().message : words));
+  }
+  if (greeting->kind != protocol::MessageKind::greeting ||
+      greeting->payload != protocol::compiler_build_id().view())
+    return fail(ErrorKind::io, executable_ + " belongs to another build of kweld");
+  greeted_ = true;
+  return {};
+}
+
+tl::expected<protocol::Message, LostCompiler>
+CompilerProcess::ask(const protocol::Message &request, std::chrono::milliseconds time_limit) {
+  const auto lost = [](Loss loss, std::string why) {
+    return tl::unexpected(LostCompiler{loss, std::move(why)});
+  };
+  const protocol::Deadline deadline = std::chrono::steady_clock::now() + time_limit;
+  const auto receive = [&] { return protocol::receive_message(socket_.get(), deadline); };
+  if (const Result<> greeting = check_greeting(deadline); !greeting)
+    return lost(Loss::killed, greeting.error().message);
+
+  const bool accepted =
+      send_message(socket_.get(), request, deadline).and_then(receive).has_value();
+  if (accepted)
+    if (Result<protocol::Message> reply = receive())
+      return *std::move(reply);
+
+  if (has_passed(deadline))
+    return lost(accepted ? Loss::by_request : Loss::killed,
+                "kweld-jit gave no answer within " + std::to_string(time_limit.count()) +
+                    " ms; KWELD_JIT_TIMEOUT is the limit");
+  const std::string words = last_words();
+  if (accepted && !words.empty())
+    return lost(Loss::by_request, "kweld-jit failed: " + words);
+  return lost(accepted ? Loss::killed : Loss::before_request, "kweld-jit ended without an answer");
+}
+
+std::string find_compiler_executable() {
+  const std::filesystem::path own = file_with_this_code().parent_path();
+  std::vector<std::filesystem::path> folders{own, own / "../bin", own / "../libexec"};
+  const char *path = std::getenv("PATH");
+  std::istringstream entries(path ? path : "");
+  for (std::string entry; std::getline(entries, entry, ':');)
+    folders.emplace_back(entry);
+  for (const std::filesystem::path &folder : folders)
+    if (folder.is_absolute() && access((folder / "kweld-jit").c_str(), X_OK) == 0)
+      return (folder / "kweld-jit").lexically_normal();
+  return own / "kweld-jit";
+}
+
+} // namespace kweld

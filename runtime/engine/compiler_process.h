@@ -1,0 +1,59 @@
+#pragma once
+
+#include "cache/files.h"
+#include "runtime/model/protocol.h"
+
+#include <memory>
+
+namespace kweld {
+
+/// How a compiler came to give no reply.
+enum class Loss : std::uint8_t {
+  /// It ended before it took the request, as an idle one does.
+  before_request,
+  /// Something else ended it.
+  killed,
+  /// The request crashed it, or took too long.
+  by_request,
+};
+
+struct LostCompiler {
+  Loss loss = Loss::killed;
+  std::string why;
+};
+
+/// One running kweld-jit, which ends with this object. A forked child has no part in it.
+class CompilerProcess {
+public:
+  /// `memory_limit` is in bytes, and 0 is none.
+  static Result<std::unique_ptr<CompilerProcess>> start(const std::string &executable,
+                                                        std::uint64_t memory_limit);
+  CompilerProcess(const CompilerProcess &) = delete;
+  CompilerProcess &operator=(const CompilerProcess &) = delete;
+  ~CompilerProcess();
+
+  /// After a loss, the process is of no more use.
+  tl::expected<protocol::Message, LostCompiler> ask(const protocol::Message &request,
+                                                    std::chrono::milliseconds time_limit);
+
+  /// Ends the process. Another thread may be in `ask`.
+  void interrupt() const;
+
+private:
+  CompilerProcess() = default;
+
+  static void close_all_in_child();
+  Result<> check_greeting(protocol::Deadline deadline);
+  [[nodiscard]] std::string last_words() const;
+
+  FileDescriptor socket_;
+  FileDescriptor log_;
+  std::string executable_;
+  int process_ = 0;
+  bool greeted_ = false;
+};
+
+/// The kweld-jit beside this library or executable, or in ../bin or ../libexec, or else on PATH.
+std::string find_compiler_executable();
+
+} // namespace kweld

@@ -1,0 +1,1 @@
+kweld_executable(kweld-jit SOURCES main.cpp DEPS kweld_jit_server)
