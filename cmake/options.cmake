@@ -46,7 +46,6 @@ find_program(KWELD_CCACHE ccache)
 if(KWELD_CCACHE AND KWELD_CCACHE_DIR)
   # Relative paths let checkouts in different folders share their objects.
   set(CMAKE_CXX_COMPILER_LAUNCHER "${KWELD_CCACHE}" "cache_dir=${KWELD_CCACHE_DIR}"
-      "base_dir=${PROJECT_SOURCE_DIR}" hash_dir=false depend_mode=true
-      sloppiness=include_file_mtime,include_file_ctime,locale)
+      "base_dir=${PROJECT_SOURCE_DIR}" hash_dir=false depend_mode=true sloppiness=locale)
   set(CMAKE_C_COMPILER_LAUNCHER ${CMAKE_CXX_COMPILER_LAUNCHER})
 endif()
