@@ -54,18 +54,13 @@ void write_text(const std::string &path, const std::string &text) {
     throw std::runtime_error("cannot write " + path);
 }
 
-std::vector<char *> as_argv(std::vector<std::string> &words) {
-  std::vector<char *> argv(words.size() + 1);
-  for (std::size_t i = 0; i < words.size(); ++i)
-    argv[i] = words[i].data();
-  return argv;
-}
-
 Finished run(const std::vector<std::string> &command, const std::vector<std::string> &variables) {
   std::vector<std::string> words{"env"};
   words.insert(words.end(), variables.begin(), variables.end());
   words.insert(words.end(), command.begin(), command.end());
-  const std::vector<char *> argv = as_argv(words);
+  std::vector<char *> argv(words.size() + 1);
+  for (std::size_t i = 0; i < words.size(); ++i)
+    argv[i] = words[i].data();
 
   const TempDir dir;
   posix_spawn_file_actions_t actions;

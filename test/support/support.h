@@ -41,9 +41,6 @@ private:
 std::string read_text(const std::string &path);
 void write_text(const std::string &path, const std::string &text);
 
-/// Pointers into `words`, ended by a null.
-std::vector<char *> as_argv(std::vector<std::string> &words);
-
 struct Finished {
   /// The exit status, or 128 plus the number of the fatal signal.
   int status = 0;

@@ -2,6 +2,8 @@ kweld_library(kweld_command SOURCES command.cpp DEPS kweld_cache PRIVATE_DEPS de
 # Optimizing CLI11 takes long and gains nothing.
 target_compile_options(kweld_command PRIVATE -O0)
 
+kweld_library(kweld_local_server SOURCES bench/local_server.cpp DEPS kweld_cache)
+
 kweld_executable(kweld_cli OUTPUT_NAME kweld
   SOURCES
     cache_command.cpp
@@ -9,6 +11,7 @@ kweld_executable(kweld_cli OUTPUT_NAME kweld
     main.cpp
     replay_command.cpp
     bench_command.cpp
+    bench/cache_suite.cpp
     bench/chain.cpp
     bench/chain8_suite.cpp
     bench/frame.cpp
@@ -22,5 +25,6 @@ kweld_executable(kweld_cli OUTPUT_NAME kweld
     kweld_command
     kweld_devices
     kweld_engine
+    kweld_local_server
     deps::json)
 target_compile_definitions(kweld_cli PRIVATE KWELD_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,160 @@
+#include "cache/disk_store.h"
+#include "tools/kweld/bench/chain.h"
+#include "tools/kweld/bench/local_server.h"
+#include "tools/kweld/bench/plain_chain.h"
+#include "tools/kweld/bench/suites.h"
+
+#include <cstdlib>
+#include <future>
+#include <random>
+
+namespace kweld::bench {
+namespace {
+
+constexpr std::size_t first_launch_items = 1024;
+
+/// A place under the suite's own cache folder, which is removed afterwards.
+std::string scratch(const std::string &name) {
+  const char *folder = std::getenv("KWELD_CACHE_DIR");
+  return std::string(folder ? folder : "/dev/null") + "/" + name;
+}
+
+void use_caches(const std::string &ours, const std::string &drivers) {
+  for (const char *variable : {"POCL_CACHE_DIR", "CUDA_CACHE_PATH", "NEO_CACHE_DIR"})
+    setenv(variable, scratch("driver-" + drivers).c_str(), 1);
+  setenv("KWELD_CACHE_DIR", scratch("kweld-" + ours).c_str(), 1);
+}
+
+double first_fused_launch() {
+  const device target;
+  queue commands = Chain8::make_queue(target);
+  std::optional<Chain8> chain;
+  const double seconds = seconds_of(
+      [&] { chain.emplace(target, first_launch_items).run(commands, Fusion::internalizing); });
+  if (get_statistics().kernels_launched != 1)
+    throw std::runtime_error("chain8 did not fuse");
+  return seconds;
+}
+
+double first_plain_launches() {
+  const auto context = PlainChain8::default_context();
+  std::optional<PlainChain8> chain;
+  return seconds_of([&] {
+    chain.emplace(context, first_launch_items).enqueue_eight();
+    chain->finish();
+  });
+}
+
+double timed_in_new_process(double (*measure)(), const std::string &ours,
+                            const std::string &drivers) {
+  return std::stod(or_throw(in_new_process([&]() -> Result<std::string> {
+    use_caches(ours, drivers);
+    return std::to_string(measure());
+  })));
+}
+
+Table first_launch_table(const Options &options) {
+  Samples cold;
+  Samples warm;
+  Samples imported;
+  Samples plain;
+  timed_in_new_process(first_plain_launches, "plain", "plain");
+  for (int round = 0; round < (options.quick ? 1 : 9); ++round) {
+    const std::string name = std::to_string(round);
+    cold.push_back(timed_in_new_process(first_fused_launch, name, name));
+    warm.push_back(timed_in_new_process(first_fused_launch, name, name));
+    imported.push_back(timed_in_new_process(first_fused_launch, name, name + "-empty"));
+    plain.push_back(timed_in_new_process(first_plain_launches, "plain", "plain"));
+  }
+  const auto row = [&](const char *name, const Samples &samples) {
+    return std::vector<Cell>{name, duration_cell(median(samples)),
+                             ratio_cell(speedup(cold, samples)),
+                             ratio_cell(speedup(plain, samples))};
+  };
+  return {"The first launch of a new process",
+          "From building chain8's program to its first result, with the device already open. "
+          "Medians of " +
+              std::to_string(cold.size()) +
+              " rounds. The targets for a warm disk are 20x against cold and 1x against unfused.",
+          {"process", "time", "against cold", "against unfused"},
+          {row("fused, both caches cold", cold), row("fused, warm disk", warm),
+           row("fused, warm disk, the driver's cache empty", imported),
+           row("unfused on the driver alone, its cache warm", plain)}};
+}
+
+Contender lookups_among(std::size_t entries) {
+  const auto store =
+      std::make_shared<cache::DiskStore>(scratch("of-" + std::to_string(entries)), UINT64_MAX);
+  std::vector<Digest> keys(entries);
+  for (std::size_t i = 0; i < entries; ++i) {
+    keys[i] = digest_of(std::to_string(i));
+    or_throw(store->put({.key = keys[i], .payload = std::string(3500, 'x')}));
+  }
+  return [store, keys, random = std::mt19937()]() mutable {
+    constexpr int lookups = 500;
+    return seconds_of([&] {
+             for (int i = 0; i < lookups; ++i)
+               if (!or_throw(store->get(keys[random() % keys.size()])))
+                 throw std::runtime_error("an entry is missing");
+           }) /
+           lookups;
+  };
+}
+
+Table lookup_table(const Options &options) {
+  const std::size_t few = 100;
+  const std::size_t many = options.quick ? 1000 : 100'000;
+  const std::vector<Samples> times = race({lookups_among(few), lookups_among(many)}, options);
+  return {"A lookup on disk",
+          "Reading and checking a random entry of 3.5 kB, the size of a plan, from the operating "
+          "system's page cache. The target is within 1.5x.",
+          {"entries", "time", "against the small store"},
+          {{count_cell(few), duration_cell(median(times[0])), ratio_cell(1)},
+           {count_cell(many), duration_cell(median(times[1])),
+            ratio_cell(speedup(times[1], times[0]))}}};
+}
+
+/// Runs two sequences, and gives the number that it compiled.
+Result<std::string> fleet_worker(int number, const std::string &port) {
+  use_caches("worker-" + std::to_string(number), "fleet");
+  setenv("KWELD_CACHE_URL", ("redis://127.0.0.1:" + port).c_str(), 1);
+  const device target;
+  queue commands = Chain8::make_queue(target);
+  Chain8 chain(target, first_launch_items);
+  chain.run(commands, Fusion::internalizing);
+  chain.run(commands, Fusion::keeping_stores);
+  if (get_statistics().kernels_launched != 2)
+    return fail(ErrorKind::driver, "chain8 did not fuse");
+  return std::to_string(get_statistics().compilations);
+}
+
+Table fleet_table(const Options &options) {
+  Table table{"Workers that share a server",
+              "Processes with empty disk stores start together, beside a valkey-server on "
+              "loopback. The target is one compilation for each sequence.",
+              {"workers", "sequences", "compilations"}};
+  LocalServer server(scratch(""));
+  if (const Result<> started = server.start(); !started) {
+    table.method = "Not measured: " + started.error().message;
+    return table;
+  }
+
+  std::vector<std::future<Result<std::string>>> workers(options.quick ? 2 : 16);
+  for (int i = 0; i < std::ssize(workers); ++i)
+    workers[i] = std::async(std::launch::async, [&, i] {
+      return in_new_process([&] { return fleet_worker(i, server.port()); });
+    });
+  std::uint64_t compilations = 0;
+  for (auto &worker : workers)
+    compilations += std::stoul(or_throw(worker.get()));
+  table.rows = {{count_cell(workers.size()), count_cell(2), count_cell(compilations)}};
+  return table;
+}
+
+} // namespace
+
+Result<Tables> cache_suite(const Options &options) {
+  return Tables{first_launch_table(options), fleet_table(options), lookup_table(options)};
+}
+
+} // namespace kweld::bench
