@@ -26,8 +26,6 @@ set_source_files_properties("${embedded}" PROPERTIES
 kweld_library(kweld_jit_embedded SOURCES "${embedded}" "${ptx_builtins}")
 set_target_properties(kweld_jit_embedded PROPERTIES CXX_COMPILER_LAUNCHER "" UNITY_BUILD OFF)
 
-kweld_library(kweld_pin_arithmetic SOURCES ../passes/pin_arithmetic.cpp DEPS deps::llvm_headers)
-
 kweld_library(kweld_jit_io
   SOURCES
     builtin_name.cpp
@@ -49,7 +47,9 @@ kweld_library(kweld_jit_io
     output/spirv_legalize.cpp
     spirv_binary.cpp
     target.cpp
-  DEPS kweld_model kweld_pin_arithmetic deps::llvm
+  DEPS kweld_model kweld_passes deps::llvm
   PRIVATE_DEPS kweld_jit_embedded deps::clang deps::spirv_tools deps::spirv_translator)
 
-kweld_library(kweld_jit_server SOURCES server.cpp DEPS kweld_jit_io kweld_protocol)
+add_subdirectory(plan)
+
+kweld_library(kweld_jit_server SOURCES server.cpp DEPS kweld_jit_plan kweld_protocol)

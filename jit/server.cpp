@@ -1,9 +1,9 @@
 #include "jit/server.h"
 
 #include "jit/frontend.h"
+#include "jit/planner.h"
 #include "jit/target.h"
 #include "runtime/model/encoding.h"
-#include "runtime/model/plan.h"
 
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/FileSystem.h>
@@ -24,7 +24,7 @@ Result<std::string> answer_to(const Message &request) {
   if (request.kind == MessageKind::fuse) {
     KWELD_ASSIGN(const FusionJob job, decode<FusionJob>(request.payload));
     KWELD_TRY(check_job(job));
-    return encode(unfused_plan(job.request.launches.size()));
+    return encoded(make_plan(job));
   }
   if (request.kind != MessageKind::inspect && request.kind != MessageKind::translate)
     return fail(ErrorKind::damaged, "the message is not a request");

@@ -21,7 +21,6 @@ namespace {
 
 /// Later versions add nothing that our code needs.
 constexpr std::uint32_t newest_written_version = 14;
-constexpr int contraction_off_mode = 31;
 
 struct SpirvExtension {
   const char *name;
@@ -45,24 +44,19 @@ bool takes_spirv_extension(const Device &device, llvm::StringRef name) {
          });
 }
 
+/// The translator itself forbids contraction in every kernel that has a plain addition.
 void describe_for_translator(llvm::Module &module, std::uint32_t version) {
   llvm::LLVMContext &context = module.getContext();
   const auto number = [&](int value) {
     return llvm::ConstantAsMetadata::get(
         llvm::ConstantInt::get(llvm::Type::getInt32Ty(context), value));
   };
-  const bool relaxed = module.getModuleFlag(relaxed_math_flag) != nullptr;
   while (!module.named_metadata_empty())
     module.named_metadata_begin()->eraseFromParent();
 
   module.setTargetTriple("spirv64v1." + std::to_string(version % 10) + "-unknown-unknown");
   module.getOrInsertNamedMetadata("opencl.ocl.version")
       ->addOperand(llvm::MDNode::get(context, {number(3), number(0)}));
-  for (llvm::Function &function : module)
-    if (is_kernel(function) && !relaxed)
-      module.getOrInsertNamedMetadata("spirv.ExecutionMode")
-          ->addOperand(llvm::MDNode::get(
-              context, {llvm::ValueAsMetadata::get(&function), number(contraction_off_mode)}));
 }
 
 Result<std::string> write_spirv([[maybe_unused]] llvm::Module &module) {

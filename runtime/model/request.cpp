@@ -53,12 +53,16 @@ private:
 
   /// Addresses stay out of the key, so that fresh allocations still hit.
   void fix(const Argument &argument, const ByteRange &range, std::uint32_t base) {
-    std::string bytes = argument.bytes.substr(range.position, range.size);
-    for (const EmbeddedPointer &pointer : argument.embedded)
-      for (std::uint32_t at = pointer.position; at < pointer.position + sizeof(void *); ++at)
-        if (at >= range.position && at - range.position < bytes.size())
-          bytes[at - range.position] = 0;
-    bound_.request.constants.push_back({base + range.position, std::move(bytes)});
+    std::vector<FixedValue> &constants = bound_.request.constants;
+    for (std::uint32_t at = range.position; at < range.position + range.size; ++at) {
+      const auto holds_byte = [&](auto &pointer) { return at - pointer.position < sizeof(void *); };
+      if (std::ranges::any_of(argument.embedded, holds_byte))
+        continue;
+      if (constants.empty() ||
+          constants.back().position + constants.back().bytes.size() != base + at)
+        constants.push_back({base + at, ""});
+      constants.back().bytes += argument.bytes[at];
+    }
   }
 
   PointerShape describe(Memory &memory, std::uint64_t offset) {

@@ -1,0 +1,99 @@
+#include "jit/plan/group.h"
+
+#include "jit/plan/cost.h"
+
+namespace kweld::jit {
+namespace {
+
+constexpr std::size_t max_rewrites = 32;
+
+} // namespace
+
+Sharing Group::sharing_of(std::uint32_t memory) const {
+  Sharing widest{memory};
+  for (const Verdict *verdict : verdicts)
+    for (const Sharing &sharing : verdict->sharings)
+      if (sharing.memory == memory) {
+        widest.overlap = std::max(widest.overlap, sharing.overlap);
+        widest.trusted = widest.trusted || sharing.trusted;
+      }
+  return widest;
+}
+
+tl::expected<Group, Cut> GroupFormer::form(const Launches &launches) {
+  auto plain = form(launches, Reshape::other_dimensions, false);
+  if (plain || plain.error().refusal.reason == Reason::resource_limit)
+    return plain;
+  const auto has_rows = [&](auto launch) { return workspace_.members[launch].dimensions > 1; };
+  if (llvm::any_of(launches, has_rows))
+    if (auto reshaped = form(launches, Reshape::other_shapes, false))
+      return reshaped;
+  return form(launches, Reshape::other_dimensions, true);
+}
+
+tl::expected<Group, Cut> GroupFormer::form(const Launches &launches, Reshape reshape,
+                                           bool may_rewrite) {
+  Group group{launches};
+  for (const std::uint32_t launch : launches)
+    group.members.push_back(&workspace_.members[launch]);
+  const auto cut = [&](Reason reason, std::string detail) {
+    return tl::unexpected(Cut{workspace_.refusal(reason, {launches.front(), launches.back()},
+                                                 std::nullopt, "", std::move(detail)),
+                              group.assumptions.denied});
+  };
+
+  while (true) {
+    group.assumptions = {};
+    if (auto limit = exceeded_limit(group.members, workspace_, group.assumptions))
+      return cut(Reason::resource_limit, std::move(*limit));
+    auto layout = lay_out(group.members, reshape, group.assumptions);
+    if (!layout)
+      return cut(Reason::incompatible_ranges, "");
+    group.layout = std::move(*layout);
+
+    const Verdict *refusing = judge_pairs(group);
+    if (!refusing)
+      return group;
+    const auto place = [&](const Member *member) {
+      return llvm::find(group.members, member) - group.members.begin();
+    };
+    const std::uint32_t memory = refusing->sharings.back().memory;
+    if (!may_rewrite || group.mended.size() == max_rewrites ||
+        !rewrites_.mend(group.members, place(refusing->first), place(refusing->second), memory))
+      return tl::unexpected(cut_for(*refusing));
+    group.mended.push_back(memory);
+  }
+}
+
+/// Returns the first verdict that refuses. The nearest writer comes first: it is the one to mend.
+const Verdict *GroupFormer::judge_pairs(Group &group) {
+  group.verdicts.clear();
+  const Members &members = group.members;
+  for (std::size_t second = 1; second < members.size(); ++second)
+    for (std::size_t first = second; first-- > 0;) {
+      if (!members[first]->conflicts_with(*members[second]))
+        continue;
+      const Verdict &verdict = verdicts_.of(*members[first], *members[second], group.layout);
+      if (verdict.refuses())
+        return &verdict;
+      group.verdicts.push_back(&verdict);
+    }
+  return nullptr;
+}
+
+Cut GroupFormer::cut_for(const Verdict &verdict) const {
+  const Sharing &sharing = verdict.sharings.back();
+  const Reason reason = passes::reason_for(*sharing.first, *sharing.second);
+  const bool first_is_to_blame =
+      sharing.first->offset.has_opaque_term() && !sharing.second->offset.has_opaque_term();
+  Cut cut{workspace_.refusal(reason, {verdict.first->launch, verdict.second->launch},
+                             sharing.memory,
+                             (first_is_to_blame ? sharing.first : sharing.second)->location),
+          verdict.assumptions.denied};
+  if (reason == Reason::index_may_wrap)
+    for (const Member *member : {verdict.first, verdict.second})
+      llvm::append_range(cut.denied, member->stage.assumptions.denied);
+  return cut;
+}
+
+} // namespace kweld::jit

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "jit/plan/rewrites.h"
+#include "jit/plan/verdicts.h"
+
+namespace kweld::jit {
+
+using Launches = std::vector<std::uint32_t>;
+
+/// Launches that may run as one kernel, and how.
+struct Group {
+  Launches launches;
+  Members members;
+  Layout layout;
+  /// One for each pair of members whose order matters.
+  std::vector<const Verdict *> verdicts;
+  /// The memories that a member computes or hands over in place of reading another item's store.
+  std::vector<std::uint32_t> mended;
+  Assumptions assumptions;
+
+  /// The widest overlap in one memory, and whether a property is trusted for any of it.
+  [[nodiscard]] Sharing sharing_of(std::uint32_t memory) const;
+};
+
+/// Why launches cannot form a group, and the conditions that would have let them.
+struct Cut {
+  Refusal refusal;
+  std::vector<Uniform> denied;
+};
+
+/// The legality check.
+class GroupFormer {
+public:
+  explicit GroupFormer(Workspace &workspace)
+      : workspace_(workspace), verdicts_(workspace), rewrites_(workspace) {}
+
+  /// `launches` are in the order of the batch.
+  tl::expected<Group, Cut> form(const Launches &launches);
+
+private:
+  tl::expected<Group, Cut> form(const Launches &launches, Reshape reshape, bool may_rewrite);
+  const Verdict *judge_pairs(Group &group);
+  [[nodiscard]] Cut cut_for(const Verdict &verdict) const;
+
+  Workspace &workspace_;
+  Verdicts verdicts_;
+  Rewrites rewrites_;
+};
+
+} // namespace kweld::jit

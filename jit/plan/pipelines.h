@@ -1,0 +1,62 @@
+#pragma once
+
+#include <llvm/IR/PassManager.h>
+
+#include <memory>
+#include <string_view>
+
+namespace kweld::jit {
+
+/// Every sequence of LLVM passes, in the order in which a kernel meets them. InstCombine waits
+/// until the analysis is done, since it turns plain accesses into choices between pointers.
+namespace pipeline {
+
+/// On a program: one function for each kernel, in registers.
+inline constexpr std::string_view flatten_calls =
+    "globaldce,always-inline,globaldce,function(sroa)";
+
+/// On a kernel, once its arithmetic is pinned.
+inline constexpr std::string_view normalize =
+    "kweld-lower-builtins,kweld-narrow-increments,early-cse,simplifycfg,loop(loop-rotate),"
+    "simplifycfg,"
+    "loop(loop-unroll-full),sroa,instsimplify,simplifycfg";
+
+/// On a copy of the kernel, for one launch.
+inline constexpr std::string_view bind =
+    "kweld-bind-arguments,kweld-bind-range,kweld-propagate-constants,sroa,"
+    "kweld-resolve-generic,kweld-resolve-constant";
+
+/// On a stage, after each change.
+inline constexpr std::string_view tidy = "sroa,early-cse,simplifycfg,early-cse,dce,loop-simplify";
+
+/// On the stages that share work-items.
+inline constexpr std::string_view fuse = "kweld-fuse-bodies,kweld-propagate-constants";
+inline constexpr std::string_view optimize =
+    "kweld-internalize,kweld-propagate-constants,simplifycfg,early-cse,kweld-forward-stores,"
+    "kweld-elide-stores,instcombine<no-verify-fixpoint>,sroa,gvn,jump-threading,gvn,"
+    "kweld-elide-stores,dse,adce,simplifycfg";
+
+/// On the whole kernel. The driver, or our PTX back end, optimizes it further.
+inline constexpr std::string_view schedule = "kweld-schedule,kweld-propagate-constants";
+inline constexpr std::string_view finish =
+    "kweld-collect-parameters,globaldce,function(early-cse,simplifycfg)";
+
+} // namespace pipeline
+
+class PassRunner {
+public:
+  PassRunner();
+  PassRunner(const PassRunner &) = delete;
+  PassRunner &operator=(const PassRunner &) = delete;
+  ~PassRunner();
+
+  void run(std::string_view pipeline, llvm::Function &function);
+  void run(std::string_view pipeline, llvm::Module &module);
+  llvm::FunctionAnalysisManager &analyses();
+
+private:
+  struct Managers;
+  std::unique_ptr<Managers> managers_;
+};
+
+} // namespace kweld::jit

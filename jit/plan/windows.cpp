@@ -1,0 +1,180 @@
+#include "jit/plan/windows.h"
+
+#include "passes/analysis/coverage.h"
+
+#include <llvm/IR/IntrinsicInst.h>
+
+namespace kweld::jit {
+namespace {
+
+using passes::Access;
+using passes::Atom;
+
+constexpr std::int64_t max_private_bytes = 1024;
+/// Room for the driver's own padding and bookkeeping.
+constexpr std::int64_t local_slack_bytes = 256;
+
+/// The bytes of a memory that one work-item or group uses.
+struct Window {
+  Uniform size;
+  /// The constant and the three scales of its first byte. Empty where a property is trusted.
+  std::vector<Uniform> origin;
+};
+
+std::int64_t alignment_of(const Access &access) {
+  llvm::Instruction &instruction = access.touch.instruction();
+  const auto *block = llvm::dyn_cast<llvm::MemIntrinsic>(&instruction);
+  const llvm::MaybeAlign alignment =
+      block ? block->getParamAlign(access.touch.pointer->getOperandNo())
+            : llvm::getLoadStoreAlignment(&instruction);
+  return static_cast<std::int64_t>(alignment.valueOrOne().value());
+}
+
+class WindowFinder {
+public:
+  WindowFinder(Group &group, const Members &members, std::uint32_t memory, Workspace &workspace)
+      : group_(group), assumptions_(group.assumptions), memory_(memory),
+        memory_size_(workspace.memory_size(memory)), sharing_(group.sharing_of(memory)) {
+    for (const Member *member : members)
+      for (const Access &access : member->stage.accesses)
+        if (access.memory == memory) {
+          first_ = first_ ? first_ : member;
+          accesses_.push_back(&access);
+          alignment_ = std::max(alignment_, access.touch.is_plain() ? alignment_of(access) : 1);
+        }
+  }
+
+  [[nodiscard]] bool is_private() const { return sharing_.overlap <= Overlap::same_item; }
+
+  std::optional<Window> find(bool is_promoted) {
+    if (!is_needed())
+      return std::nullopt;
+    auto window = sharing_.trusted && is_promoted ? equal_share() : proven_window();
+    if (window && is_private()) {
+      const std::int64_t size = window->size.sample();
+      if (size < 1 || size > max_private_bytes || !assumptions_.require_equal(window->size, size))
+        return std::nullopt;
+      window->size = size;
+    }
+    return window;
+  }
+
+private:
+  [[nodiscard]] bool is_needed() const {
+    const auto is_plain = [](const Access *access) { return access->touch.is_plain(); };
+    const auto reads = [](const Access *access) { return access->touch.reads; };
+    const auto resists_forwarding = [&](const Access *access) {
+      return !access->offset.only_items() || !access->size.same_as(accesses_[0]->size) ||
+             llvm::isa<llvm::MemIntrinsic>(access->touch.instruction());
+    };
+    return group_.layout.reshaped.empty() && llvm::all_of(accesses_, is_plain) &&
+           llvm::any_of(accesses_, reads) && (is_private() || group_.layout.needs_groups) &&
+           (group_.layout.needs_groups || llvm::any_of(accesses_, resists_forwarding));
+  }
+
+  /// The extension's rule: the buffer is divided evenly between the work-items or the groups.
+  std::optional<Window> equal_share() {
+    Uniform owners = passes::volume(first_->stage.geometry.extent);
+    if (!is_private())
+      owners = divide_up(owners, passes::volume(*group_.layout.local));
+    const Uniform size = divide_up(divide_up(memory_size_, owners), alignment_) * alignment_;
+    const auto fits = [&](const Access *access) {
+      return assumptions_.require_equal(size % access->size, 0);
+    };
+    return llvm::all_of(accesses_, fits) ? std::optional(Window{size, {}}) : std::nullopt;
+  }
+
+  /// No byte that was there before may be read, since the window starts out empty.
+  bool is_written_first() {
+    const auto cover = passes::find_cover(first_->stage, memory_, assumptions_);
+    return cover && llvm::all_of(accesses_, [&](const Access *access) {
+             const auto &own = first_->stage.accesses;
+             if (access >= own.data() && access < own.data() + own.size())
+               return llvm::is_contained(cover->stores, access);
+             return passes::covers(*cover, access->bytes(), memory_size_, assumptions_);
+           });
+  }
+
+  /// Takes the owner's terms out of an offset, and returns their scales.
+  Box take_owner(passes::Affine &offset) {
+    Box scales{0, 0, 0};
+    for (unsigned dimension = 0; dimension < 3; ++dimension) {
+      Atom owner = passes::item_atom(dimension);
+      if (!is_private()) {
+        owner = {Atom::Kind::quotient, dimension, (*group_.layout.local)[dimension]};
+        offset = passes::split_item(offset, dimension, owner.divisor);
+      }
+      if (const passes::Term *term = offset.find(owner))
+        scales[dimension] = term->scale;
+      offset = offset.without(owner);
+    }
+    return scales;
+  }
+
+  std::optional<Window> proven_window() {
+    if (sharing_.trusted || !is_written_first())
+      return std::nullopt;
+    std::optional<Box> scales;
+    std::optional<passes::Interval> hull;
+    for (const Access *access : accesses_) {
+      passes::Affine rest = access->offset;
+      const Box own = take_owner(rest);
+      const passes::Interval bytes = rest.interval() + passes::Interval{0, access->size - 1};
+      scales = scales.value_or(own);
+      hull = hull ? passes::Interval{least(hull->low, bytes.low), greatest(hull->high, bytes.high)}
+                  : bytes;
+      for (unsigned dimension = 0; dimension < 3; ++dimension)
+        if (!assumptions_.require_equal(own[dimension], (*scales)[dimension]))
+          return std::nullopt;
+    }
+    Window window{hull->high - hull->low + 1,
+                  {hull->low, (*scales)[0], (*scales)[1], (*scales)[2]}};
+    const auto is_aligned = [&](const Uniform &part) {
+      return assumptions_.require_equal(part % alignment_, 0);
+    };
+    return llvm::all_of(window.origin, is_aligned) ? std::optional(window) : std::nullopt;
+  }
+
+  Group &group_;
+  Assumptions &assumptions_;
+  std::uint32_t memory_;
+  Uniform memory_size_;
+  Sharing sharing_;
+  const Member *first_ = nullptr;
+  std::vector<const Access *> accesses_;
+  std::int64_t alignment_ = 1;
+};
+
+} // namespace
+
+std::vector<passes::Directive> choose_windows(Group &group, const Members &members,
+                                              llvm::ArrayRef<std::uint32_t> dead,
+                                              Workspace &workspace) {
+  Uniform local_left = static_cast<std::int64_t>(workspace.job.device.local_memory_bytes);
+  for (const Member *member : members)
+    local_left = local_left - member->local_bytes;
+
+  std::vector<passes::Directive> directives;
+  for (const std::uint32_t memory : dead)
+    group.assumptions.attempt([&] {
+      WindowFinder finder(group, members, memory, workspace);
+      const auto window = finder.find(workspace.promotions[memory] != Promotion::none);
+      if (!window)
+        return false;
+      passes::Directive directive{"private", {memory, window->size.sample()}};
+      if (!finder.is_private()) {
+        const Uniform rest = local_left - window->size - local_slack_bytes;
+        if (!group.assumptions.require(at_most(0, rest)))
+          return false;
+        local_left = rest;
+        directive = {"local", {memory, workspace.table.formula_of(window->size)}};
+      }
+      for (const Uniform &part : window->origin)
+        directive.numbers.push_back(workspace.table.formula_of(part));
+      directives.push_back(std::move(directive));
+      return true;
+    });
+  return directives;
+}
+
+} // namespace kweld::jit

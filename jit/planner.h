@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cache/result.h"
+#include "runtime/model/plan.h"
+
+namespace kweld::jit {
+
+/// The whole compiler: from a request and its programs to a plan.
+Result<Plan> make_plan(const FusionJob &job);
+
+} // namespace kweld::jit

@@ -1,0 +1,41 @@
+kweld_library(kweld_passes
+  SOURCES
+    analysis/affine.cpp
+    analysis/coverage.cpp
+    analysis/dependence.cpp
+    analysis/effects.cpp
+    analysis/element_map.cpp
+    analysis/form_reader.cpp
+    analysis/index_analysis.cpp
+    analysis/scope.cpp
+    analysis/summary.cpp
+    analysis/uniform.cpp
+    analysis/witness.cpp
+    attach_epilogue.cpp
+    bind_arguments.cpp
+    bind_range.cpp
+    builtins.cpp
+    canonicalize_addresses.cpp
+    collect_parameters.cpp
+    elide_stores.cpp
+    flatten_grid_stride.cpp
+    forward_stores.cpp
+    fuse_bodies.cpp
+    inline_producer.cpp
+    internalize.cpp
+    lower_builtins.cpp
+    narrow_increments.cpp
+    pin_arithmetic.cpp
+    propagate_constants.cpp
+    registry.cpp
+    rules.cpp
+    schedule.cpp
+    simplify_ids.cpp
+    trim_range.cpp
+    vocabulary.cpp
+  DEPS kweld_model deps::llvm_headers)
+# Parsing LLVM's headers takes longer than compiling a pass.
+set_target_properties(kweld_passes PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)
+set_source_files_properties(pin_arithmetic.cpp rules.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+kweld_library(kweld_opt_plugin MODULE SOURCES plugin.cpp DEPS kweld_passes)

@@ -1,0 +1,93 @@
+#pragma once
+
+#include "passes/analysis/uniform.h"
+
+#include <llvm/ADT/SmallVector.h>
+
+#include <array>
+
+namespace kweld::passes {
+
+/// Both ends belong to it. Either may be `unbounded`.
+struct Interval {
+  Uniform low;
+  Uniform high;
+};
+
+Interval operator+(const Interval &left, const Interval &right);
+Interval operator*(const Interval &interval, const Uniform &scale);
+Interval intersect(const Interval &left, const Interval &right);
+
+/// A variable of an index: something that differs between work-items or between iterations.
+struct Atom {
+  enum class Kind : std::uint8_t {
+    item,
+    quotient,  ///< item / divisor, as a group id is.
+    remainder, ///< item % divisor, as a local id is.
+    counter,   ///< The iterations that a loop has finished.
+    opaque,    ///< Only its bounds are known.
+    wrapped,   ///< Opaque because it overflows its type at the sample's sizes.
+  };
+  Kind kind = Kind::item;
+  /// For an opaque atom, whether it is read as signed.
+  unsigned dimension = 0;
+  Uniform divisor;
+  /// The loop or the expression that it stands for.
+  const void *source = nullptr;
+
+  [[nodiscard]] bool names_item() const { return kind <= Kind::remainder; }
+  [[nodiscard]] bool is_opaque() const { return kind >= Kind::opaque; }
+  bool operator==(const Atom &other) const {
+    return kind == other.kind && dimension == other.dimension && source == other.source &&
+           divisor.same_as(other.divisor);
+  }
+};
+
+inline Atom item_atom(unsigned dimension) { return {Atom::Kind::item, dimension}; }
+
+struct Term {
+  Atom atom;
+  Uniform scale;
+  Interval range;
+};
+
+/// The sum of its terms, `symbolic` and `literal`, over the integers: nothing wraps.
+struct Affine {
+  llvm::SmallVector<Term, 2> terms;
+  Uniform symbolic;
+  std::int64_t literal = 0;
+
+  static Affine of(const Uniform &value);
+  static Affine of(const Atom &atom, const Interval &range) { return {{{atom, 1, range}}}; }
+
+  [[nodiscard]] Uniform constant() const { return symbolic + literal; }
+  [[nodiscard]] bool is_uniform() const { return terms.empty(); }
+  [[nodiscard]] bool only_items() const { return all_terms_are(Atom::Kind::item); }
+  [[nodiscard]] bool all_terms_are(Atom::Kind kind) const;
+  [[nodiscard]] bool has_opaque_term() const;
+  [[nodiscard]] const Term *find(const Atom &atom) const;
+  [[nodiscard]] const Term *find(Atom::Kind kind, unsigned dimension) const;
+  [[nodiscard]] Affine without(const Atom &atom) const;
+  [[nodiscard]] Interval interval() const;
+};
+
+Affine operator+(Affine left, const Affine &right);
+Affine operator*(Affine form, const Uniform &scale);
+Affine operator-(const Affine &left, const Affine &right);
+
+/// The bounds of one of `item`'s quotient and remainder, given the item's.
+Interval part_range(const Atom &part, const Interval &item);
+
+/// Writes the item of a dimension as `divisor * quotient + remainder`.
+Affine split_item(const Affine &form, unsigned dimension, const Uniform &divisor);
+
+/// The extents of a box of work-items. Unused dimensions have extent 1.
+using Box = std::array<Uniform, 3>;
+
+Uniform volume(const Box &box);
+bool same_box(const Box &left, const Box &right);
+
+/// The form in terms of the item's number in `box`, held in dimension 0, where it has one.
+std::optional<Affine> linearize(const Affine &form, const Box &box, Assumptions &assumptions);
+
+} // namespace kweld::passes

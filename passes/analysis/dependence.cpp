@@ -1,0 +1,260 @@
+#include "passes/analysis/dependence.h"
+
+#include "passes/rules.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace kweld::passes {
+namespace {
+
+/// One access, as the test sees it.
+struct Side {
+  Affine offset;
+  Uniform size;
+  /// Null where the items were renumbered, so that the scope's bounds no longer apply.
+  const Scope *scope;
+};
+
+/// One addend of the difference between two addresses: `stride` times a number within `delta`.
+struct Digit {
+  Uniform stride;
+  Interval delta;
+  /// Set where the number is the difference of this atom between the two work-items.
+  std::optional<Atom> owner;
+};
+
+/// Shows that equal addresses imply equal owners, by reading the address as a number in a mixed
+/// radix: where each stride exceeds all that the smaller ones can add, the digits must be equal.
+class OwnerProof {
+public:
+  OwnerProof(Side first, Side second, const Box *local, Assumptions &assumptions)
+      : first_(std::move(first)), second_(std::move(second)), local_(local),
+        assumptions_(assumptions) {}
+
+  bool succeeds() {
+    for (unsigned dimension = 0; dimension < 3; ++dimension)
+      use_one_basis(dimension);
+    pair_terms();
+    for (unsigned dimension = 0; dimension < 3; ++dimension)
+      if (!is_determined(dimension))
+        return false;
+    return strides_dominate();
+  }
+
+private:
+  void use_one_basis(unsigned dimension) {
+    std::optional<Uniform> &divisor = divisors_[dimension];
+    if (local_)
+      divisor = (*local_)[dimension];
+    for (const Side *side : {&first_, &second_})
+      for (const Term &term : side->offset.terms)
+        if (!divisor && term.atom.names_item() && term.atom.kind != Atom::Kind::item &&
+            term.atom.dimension == dimension)
+          divisor = term.atom.divisor;
+    if (divisor)
+      for (Side *side : {&first_, &second_})
+        side->offset = split_item(side->offset, dimension, *divisor);
+  }
+
+  bool is_owner(const Atom &left, const Atom &right) {
+    if (!left.names_item() || left.kind != right.kind || left.dimension != right.dimension)
+      return false;
+    if (left.kind == Atom::Kind::item)
+      return true;
+    const Uniform &divisor = *divisors_[left.dimension];
+    return (!local_ || left.kind == Atom::Kind::quotient) &&
+           assumptions_.require_equal(left.divisor, divisor) &&
+           assumptions_.require_equal(right.divisor, divisor);
+  }
+
+  void pair_terms() {
+    auto mine = first_.offset.terms;
+    auto theirs = second_.offset.terms;
+    for (const bool owners : {true, false})
+      llvm::erase_if(mine, [&](const Term &left) {
+        auto *right = llvm::find_if(theirs, [&](const Term &each) {
+          return (!owners || is_owner(left.atom, each.atom)) &&
+                 (owners || left.scale.sample() == each.scale.sample()) &&
+                 assumptions_.require_equal(left.scale, each.scale);
+        });
+        if (right == theirs.end())
+          return false;
+        add_digit(left.scale, left.range + right->range * -1,
+                  owners ? std::optional(left.atom) : std::nullopt);
+        theirs.erase(right);
+        return true;
+      });
+    for (const Term &term : mine)
+      add_digit(term.scale, term.range, std::nullopt);
+    for (const Term &term : theirs)
+      add_digit(term.scale, term.range * -1, std::nullopt);
+  }
+
+  void add_digit(const Uniform &scale, const Interval &delta, const std::optional<Atom> &owner) {
+    if (scale.sample() < 0)
+      digits_.push_back({0 - scale, delta * -1, owner});
+    else
+      digits_.push_back({scale, delta, owner});
+  }
+
+  bool is_determined(unsigned dimension) {
+    const std::optional<Uniform> &divisor = divisors_[dimension];
+    if (divisor && assumptions_.attempt([&] {
+          return is_determined({Atom::Kind::quotient, dimension, *divisor}) &&
+                 (local_ || is_determined({Atom::Kind::remainder, dimension, *divisor}));
+        }))
+      return true;
+    return is_determined(item_atom(dimension));
+  }
+
+  /// An atom is the same on both sides if it is a digit, or can take only one value.
+  bool is_determined(const Atom &atom) {
+    if (llvm::any_of(digits_, [&](const Digit &digit) {
+          return digit.owner && digit.owner->kind == atom.kind &&
+                 digit.owner->dimension == atom.dimension;
+        }))
+      return true;
+    if (atom.dimension > 0 && !first_.scope)
+      return true;
+    if (!first_.scope)
+      return false;
+    const Interval mine = first_.scope->range_of(atom);
+    const Interval theirs = second_.scope->range_of(atom);
+    return assumptions_.attempt([&] {
+      return assumptions_.require(at_most(mine.high, theirs.low)) &&
+             assumptions_.require(at_most(theirs.high, mine.low));
+    });
+  }
+
+  bool strides_dominate() {
+    llvm::stable_sort(digits_, [](const Digit &left, const Digit &right) {
+      return std::pair(left.stride.sample(), left.delta.high.sample()) <
+             std::pair(right.stride.sample(), right.delta.high.sample());
+    });
+    const auto lowest_owner =
+        llvm::find_if(digits_, [](const Digit &digit) { return digit.owner.has_value(); });
+    if (lowest_owner == digits_.end())
+      return true;
+
+    // A constant that is a whole number of a loop's strides belongs to that loop's digit.
+    Uniform constant = (first_.offset - second_.offset).constant();
+    for (Digit &digit : llvm::reverse(llvm::make_range(lowest_owner, digits_.end())))
+      if (!digit.owner && digit.stride.sample() > 0 && constant.is_defined()) {
+        const std::int64_t whole = constant.sample() / digit.stride.sample();
+        constant = constant - digit.stride * whole;
+        digit.delta = digit.delta + Interval{whole, whole};
+      }
+
+    Interval below{constant - (second_.size - 1), constant + (first_.size - 1)};
+    for (auto digit = digits_.begin(); digit != digits_.end(); ++digit) {
+      if (digit >= lowest_owner && !(assumptions_.require(at_most(below.high, digit->stride - 1)) &&
+                                     assumptions_.require(at_most(1 - digit->stride, below.low))))
+        return false;
+      below = below + digit->delta * digit->stride;
+    }
+    // Addresses wrap at 64 bits, and a stride that the user chooses could reach that far.
+    return digits_.back().stride.is_constant() ||
+           assumptions_.require(at_most(below.low, below.high));
+  }
+
+  Side first_;
+  Side second_;
+  const Box *local_;
+  Assumptions &assumptions_;
+  std::array<std::optional<Uniform>, 3> divisors_;
+  std::vector<Digit> digits_;
+};
+
+/// Turns the terms that take a single value in the sample into constants.
+Affine fold_single_values(const Affine &form, Assumptions &assumptions) {
+  Affine folded = form;
+  for (const Term &term : form.terms)
+    if (term.range.low.is_defined() && term.range.low.sample() == term.range.high.sample() &&
+        assumptions.require(at_most(term.range.high, term.range.low)))
+      folded = folded.without(term.atom) + Affine::of(term.scale * term.range.low);
+  return folded;
+}
+
+Uniform size_of(const Access &access) { return enforced(Rule::access_size) ? access.size : 1; }
+
+bool have_same_owner(const Access &first, const Access &second,
+                     const Correspondence &correspondence, const Box *local,
+                     Assumptions &assumptions) {
+  const auto prove = [&](const Affine &mine, const Affine &theirs) {
+    if (!correspondence.boxes)
+      return OwnerProof({mine, size_of(first), first.scope.get()},
+                        {theirs, size_of(second), second.scope.get()}, local, assumptions)
+          .succeeds();
+    const auto left = linearize(mine, correspondence.boxes->first, assumptions);
+    const auto right = linearize(theirs, correspondence.boxes->second, assumptions);
+    return left && right &&
+           OwnerProof({*left, size_of(first), nullptr}, {*right, size_of(second), nullptr}, nullptr,
+                      assumptions)
+               .succeeds();
+  };
+  return assumptions.attempt([&] { return prove(first.offset, second.offset); }) ||
+         assumptions.attempt([&] { return prove(first.bounded_offset, second.bounded_offset); }) ||
+         assumptions.attempt([&] {
+           return prove(fold_single_values(first.offset, assumptions),
+                        fold_single_values(second.offset, assumptions));
+         });
+}
+
+bool lies_below(const Interval &lower, const Interval &upper, Assumptions &assumptions) {
+  return assumptions.attempt([&] {
+    return assumptions.require(at_most(lower.high + 1, upper.low)) &&
+           assumptions.require(at_most(lower.low, upper.high));
+  });
+}
+
+bool has_term(const Access &access, Atom::Kind kind) {
+  return llvm::any_of(access.offset.terms,
+                      [&](const Term &term) { return term.atom.kind == kind; });
+}
+
+} // namespace
+
+Overlap classify(const Access &first, const Access &second, const Correspondence &correspondence,
+                 Assumptions &assumptions) {
+  if (have_same_owner(first, second, correspondence, nullptr, assumptions))
+    return Overlap::same_item;
+  if (lies_below(first.bytes(), second.bytes(), assumptions) ||
+      lies_below(second.bytes(), first.bytes(), assumptions))
+    return Overlap::nobody;
+  if (correspondence.local && !correspondence.boxes &&
+      have_same_owner(first, second, correspondence, &*correspondence.local, assumptions))
+    return Overlap::same_group;
+  return Overlap::anybody;
+}
+
+bool may_conflict(const Access &first, const Access &second) {
+  const Touch &earlier = first.touch;
+  const Touch &later = second.touch;
+  return first.memory == second.memory &&
+         ((earlier.writes && later.reads && enforced(Rule::read_after_write)) ||
+          (earlier.reads && later.writes && enforced(Rule::write_after_read)) ||
+          (earlier.writes && later.writes && enforced(Rule::write_after_write)));
+}
+
+Reason reason_for(const Access &first, const Access &second) {
+  if (first.touch.atomic || second.touch.atomic)
+    return Reason::atomic_dependence;
+  if (has_term(first, Atom::Kind::wrapped) || has_term(second, Atom::Kind::wrapped))
+    return Reason::index_may_wrap;
+  const auto is_unknown = [](const Access &access) {
+    return has_term(access, Atom::Kind::opaque) || !access.bytes().high.is_defined();
+  };
+  return is_unknown(first) || is_unknown(second) ? Reason::unknown_index
+                                                 : Reason::cross_item_dependence;
+}
+
+bool items_are_independent(const Stage &stage, Assumptions &assumptions) {
+  for (const Access &write : stage.accesses)
+    for (const Access &other : stage.accesses)
+      if (write.touch.writes && write.memory == other.memory &&
+          classify(write, other, {}, assumptions) > Overlap::same_item)
+        return false;
+  return true;
+}
+
+} // namespace kweld::passes

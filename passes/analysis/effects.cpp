@@ -1,0 +1,158 @@
+#include "passes/analysis/effects.h"
+
+#include "passes/builtins.h"
+#include "passes/vocabulary.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+namespace kweld::passes {
+
+using namespace llvm;
+
+namespace {
+
+void trace(Touch &touch) {
+  SmallVector<const Value *, 2> objects;
+  getUnderlyingObjects(touch.pointer->get(), objects, nullptr, 0);
+  for (const Value *object : objects) {
+    const auto *variable = dyn_cast<GlobalVariable>(object);
+    const unsigned space = object->getType()->getPointerAddressSpace();
+    if (const auto memory = memory_of(object)) {
+      touch.memories.push_back(*memory);
+    } else if (!isa<ConstantPointerNull, UndefValue>(object)) {
+      touch.reaches_other = true;
+      if (space == local_space)
+        touch.reaches_local = true;
+      else if (variable)
+        touch.reaches_variable |= !variable->isConstant();
+      else if (space != private_space)
+        touch.untraceable = true;
+    }
+  }
+}
+
+Value *store_size(const Instruction &instruction, Type *type) {
+  return ConstantInt::get(Type::getInt64Ty(instruction.getContext()),
+                          instruction.getDataLayout().getTypeStoreSize(type));
+}
+
+void list_call_touches(CallBase &call, SmallVectorImpl<Touch> &touches) {
+  if (auto *block = dyn_cast<MemIntrinsic>(&call)) {
+    touches.push_back({&call.getArgOperandUse(0), false, true, false, block->getLength()});
+    if (isa<MemTransferInst>(block))
+      touches.push_back({&call.getArgOperandUse(1), true, false, false, block->getLength()});
+    return;
+  }
+  if (call.doesNotAccessMemory() || call.isLifetimeStartOrEnd())
+    return;
+  const bool atomic = builtin_kind(call) == BuiltinKind::atomic;
+  for (Use &argument : call.args()) {
+    if (!argument->getType()->isPointerTy())
+      continue;
+    // A compare-and-exchange returns a flag, and a store nothing: neither tells the size.
+    const bool sized = atomic && call.getType()->getPrimitiveSizeInBits() >= 32;
+    touches.push_back({&argument, true, !call.onlyReadsMemory(), atomic,
+                       sized ? store_size(call, call.getType()) : nullptr});
+  }
+}
+
+std::optional<Reason> obstacle_in(Instruction &instruction) {
+  if (const auto *call = dyn_cast<CallBase>(&instruction)) {
+    if (builtin_kind(*call) == BuiltinKind::printing)
+      return Reason::uses_printf;
+    const Function *callee = call->getCalledFunction();
+    if (builtin_kind(*call) == BuiltinKind::unmodelled || !callee->isDeclaration() ||
+        !(callee->isIntrinsic() || symbol_of(call) || !builtin_signature(*call).empty()))
+      return Reason::unresolved_call;
+  }
+  for (const Touch &touch : touches_of(instruction)) {
+    // Constant and global pointers cannot be converted, so every conversion must have gone.
+    const bool converted =
+        (*touch.pointer)->getType()->getPointerAddressSpace() == constant_space &&
+        !touch.memories.empty();
+    if (touch.untraceable || converted)
+      return Reason::unknown_pointer;
+    if (touch.reaches_variable)
+      return Reason::program_variable;
+    if (instruction.isVolatile() && !touch.memories.empty())
+      return Reason::volatile_access;
+  }
+  return std::nullopt;
+}
+
+} // namespace
+
+Instruction &Touch::instruction() const { return *cast<Instruction>(pointer->getUser()); }
+
+bool Touch::is_plain() const {
+  return memories.size() == 1 && !reaches_other && !atomic &&
+         isa<LoadInst, StoreInst, MemIntrinsic>(instruction());
+}
+
+SmallVector<Touch, 2> touches_of(Instruction &instruction) {
+  SmallVector<Touch, 2> touches;
+  if (isa<LoadInst, StoreInst>(instruction)) {
+    const bool stores = isa<StoreInst>(instruction);
+    touches.push_back({&instruction.getOperandUse(stores ? 1 : 0), !stores, stores,
+                       instruction.isAtomic(),
+                       store_size(instruction, getLoadStoreType(&instruction))});
+  } else if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction)) {
+    touches.push_back({&instruction.getOperandUse(0), true, true, true,
+                       store_size(instruction, instruction.getOperand(1)->getType())});
+  } else if (auto *call = dyn_cast<CallBase>(&instruction)) {
+    list_call_touches(*call, touches);
+  }
+  for (Touch &touch : touches)
+    trace(touch);
+  return touches;
+}
+
+std::vector<Touch> touches_of(Function &function, std::uint32_t memory) {
+  std::vector<Touch> touches;
+  for (Instruction &instruction : instructions(function))
+    for (Touch &touch : touches_of(instruction))
+      if (is_contained(touch.memories, memory))
+        touches.push_back(std::move(touch));
+  return touches;
+}
+
+bool has_outside_effect(Instruction &instruction) {
+  return synchronizes(instruction) || any_of(touches_of(instruction), [](const Touch &touch) {
+           return touch.writes && (!touch.memories.empty() || touch.reaches_local);
+         });
+}
+
+std::optional<Obstacle> find_obstacle(Function &stage) {
+  for (Instruction &instruction : instructions(stage))
+    if (const auto reason = obstacle_in(instruction)) {
+      const bool names_callee = reason == Reason::unresolved_call;
+      return Obstacle{*reason, location_of(instruction),
+                      names_callee ? builtin_name(cast<CallBase>(instruction)).str() : ""};
+    }
+  return std::nullopt;
+}
+
+bool needs_groups(Function &stage) {
+  return any_of(instructions(stage), [](Instruction &instruction) {
+    if (const auto use = symbol_of(&instruction))
+      return use->symbol == Symbol::local_id || use->symbol == Symbol::group_id;
+    const auto *call = dyn_cast<CallBase>(&instruction);
+    return (call && builtin_kind(*call) == BuiltinKind::collective) ||
+           any_of(touches_of(instruction), [](const Touch &touch) { return touch.reaches_local; });
+  });
+}
+
+std::string location_of(const Instruction &instruction) {
+  const DILocation *location = instruction.getDebugLoc();
+  if (!location)
+    return "";
+  // Merged instructions have no line of their own.
+  const unsigned line =
+      location->getLine() ? location->getLine() : location->getScope()->getSubprogram()->getLine();
+  return (location->getFilename() + ":" + Twine(line)).str();
+}
+
+} // namespace kweld::passes

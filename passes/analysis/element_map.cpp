@@ -1,0 +1,88 @@
+#include "passes/analysis/element_map.h"
+
+#include "passes/builtins.h"
+#include "passes/vocabulary.h"
+
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+
+namespace kweld::passes {
+
+using namespace llvm;
+
+namespace {
+
+bool ends_in_addresses(const Value *value) {
+  return all_of(value->uses(), [](const Use &use) {
+    const User *user = use.getUser();
+    if (isa<BinaryOperator, GetElementPtrInst>(user))
+      return ends_in_addresses(user);
+    return isa<LoadInst>(user) || (isa<StoreInst>(user) && use.getOperandNo() == 1);
+  });
+}
+
+bool uses_only_item_number(const Stage &stage, Assumptions &assumptions) {
+  const auto is_numbered = [&](const Access &access) {
+    return access.offset.is_uniform() ||
+           (access.offset.only_items() &&
+            linearize(access.offset, stage.geometry.extent, assumptions));
+  };
+  const auto is_private = [](Instruction &instruction) { return isa<AllocaInst>(instruction); };
+  const Box &extent = stage.geometry.extent;
+  return (extent[1].is(1) && extent[2].is(1)) || assumptions.attempt([&] {
+    return all_of(stage.accesses, is_numbered) &&
+           none_of(instructions(*stage.function), is_private) &&
+           all_of(uses_of(*stage.function, Symbol::item), ends_in_addresses);
+  });
+}
+
+} // namespace
+
+std::vector<Value *> ElementMap::item_at(IRBuilderBase &builder, Value *pointer,
+                                         std::uint32_t memory, const Stage &stage,
+                                         FormulaTable &table) const {
+  Instruction &here = *builder.GetInsertPoint();
+  const auto uniform = [&](const Uniform &value) {
+    return emit_form(here, Affine::of(value), table);
+  };
+  Value *offset = builder.CreateSub(emit_offset(builder, pointer, memory), uniform(origin));
+  Value *number = builder.CreateExactUDiv(offset, builder.getInt64(size));
+  if (only_numbered)
+    return {number};
+  const Box &extent = stage.geometry.extent;
+  return split_index(builder, number, uniform(extent[0]), uniform(extent[1]));
+}
+
+std::optional<ElementMap> find_element_map(const Stage &stage, std::uint32_t memory,
+                                           Assumptions &assumptions) {
+  if (needs_groups(*stage.function) || any_of(instructions(*stage.function), synchronizes))
+    return std::nullopt;
+  std::optional<ElementMap> map;
+  for (const Access &access : stage.accesses) {
+    if (access.memory != memory)
+      continue;
+    const auto form = linearize(access.offset, stage.geometry.extent, assumptions);
+    if (!access.touch.is_plain() || !isa<LoadInst, StoreInst>(access.touch.instruction()) ||
+        !form || form->terms.size() != 1 || !form->only_items() ||
+        !assumptions.require_equal(form->terms[0].scale, access.size))
+      return std::nullopt;
+    if (!map)
+      map = {form->constant(), access.size.sample()};
+    if (!access.size.is(map->size) || !assumptions.require_equal(form->constant(), map->origin))
+      return std::nullopt;
+  }
+  if (map)
+    map->only_numbered = uses_only_item_number(stage, assumptions);
+  return map;
+}
+
+Function *clone_with_element(const Stage &stage, std::uint32_t memory, unsigned space) {
+  Function *clone = clone_stage(*stage.function);
+  for (const Touch &touch : touches_of(*clone, memory)) {
+    IRBuilder<> builder(&touch.instruction());
+    touch.pointer->set(emit_element(builder, space));
+  }
+  return clone;
+}
+
+} // namespace kweld::passes

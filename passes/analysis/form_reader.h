@@ -1,0 +1,70 @@
+#pragma once
+
+#include "passes/analysis/scope.h"
+
+#include <llvm/ADT/DenseMap.h>
+
+namespace llvm {
+class CallInst;
+class ICmpInst;
+class Instruction;
+class SCEV;
+class SCEVMinMaxExpr;
+class SCEVNAryExpr;
+class ScalarEvolution;
+class Value;
+} // namespace llvm
+
+namespace kweld::passes {
+
+/// Turns ScalarEvolution's expressions into affine forms, within one scope. LLVM's arithmetic
+/// wraps and a form's does not: wherever the difference shows, the reader assumes that the value
+/// fits its type, if it does in the sample.
+class FormReader {
+public:
+  FormReader(llvm::ScalarEvolution &evolution, FormulaTable &table, const Geometry &geometry,
+             const Scope &scope, Assumptions &assumptions)
+      : evolution_(evolution), table_(table), geometry_(geometry), scope_(scope),
+        assumptions_(assumptions) {}
+
+  /// A form that equals the value in its low bits.
+  Affine modular(const llvm::SCEV *value);
+  /// A form that equals the value, read as signed or as unsigned.
+  Affine exact(const llvm::SCEV *value, bool is_signed);
+  /// Forms that are all at least zero exactly when the comparison has this outcome.
+  std::optional<std::vector<Affine>> facts(const llvm::ICmpInst &comparison, bool outcome);
+
+  /// For a first guess at a loop's bound, which a second reading must then confirm.
+  void assume_nothing_wraps() { nothing_wraps_ = true; }
+
+private:
+  enum class Division : std::uint8_t { quotient, unsigned_quotient, remainder };
+
+  Affine read(const llvm::SCEV *value);
+  Affine read_product(const llvm::SCEVNAryExpr &product);
+  Affine read_extremum(const llvm::SCEVMinMaxExpr &extremum);
+  std::optional<Affine> read_instruction(llvm::Instruction &instruction);
+  std::optional<Affine> read_call(llvm::CallInst &call);
+  std::optional<Uniform> uniform(llvm::Value *value, bool is_signed);
+  std::optional<Uniform> uniform_condition(llvm::Value *condition);
+  Affine divide(const llvm::SCEV *whole, const llvm::SCEV *left, const llvm::SCEV *right,
+                Division kind);
+  std::optional<Affine> divide_evenly(const Affine &dividend, const Uniform &divisor);
+  Affine item_part(Atom::Kind kind, unsigned dimension, const Uniform &divisor);
+  Affine opaque(const llvm::SCEV *value, bool is_signed = true,
+                Interval bounds = {unbounded, unbounded}, Atom::Kind kind = Atom::Kind::opaque);
+  Affine join_item_parts(Affine form);
+  bool is_bare_item(const Affine &form);
+  bool fits(const Affine &form, unsigned bits, bool is_signed);
+
+  llvm::ScalarEvolution &evolution_;
+  FormulaTable &table_;
+  const Geometry &geometry_;
+  const Scope &scope_;
+  Assumptions &assumptions_;
+  llvm::DenseMap<const llvm::SCEV *, Affine> known_;
+  unsigned depth_ = 0;
+  bool nothing_wraps_ = false;
+};
+
+} // namespace kweld::passes

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "passes/analysis/form_reader.h"
+
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/PostDominators.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/IR/Dominators.h>
+
+#include <map>
+
+namespace kweld::passes {
+
+/// A comparison, and how it came out.
+struct Outcome {
+  llvm::ICmpInst *comparison;
+  bool is_true;
+};
+
+/// The indices of one stage: what each block knows about them, and their forms there.
+class IndexAnalysis {
+public:
+  IndexAnalysis(llvm::Function &stage, llvm::FunctionAnalysisManager &analyses, FormulaTable &table,
+                const Geometry &geometry, Assumptions &assumptions);
+
+  const Scope &scope_of(const llvm::BasicBlock &block);
+  FormReader reader_in(const Scope &scope);
+
+  /// The comparisons that have a known outcome wherever the block runs.
+  std::vector<Outcome> outcomes_before(const llvm::BasicBlock &block);
+  /// For a loop that leaves only at its end: the one form that is at least zero in each iteration
+  /// after the first, and in no later one.
+  std::optional<Affine> iteration_fact(const llvm::Loop &loop, const Scope &scope);
+  /// Whether the two forms are equal.
+  bool require_same(const Affine &left, const Affine &right);
+
+  llvm::ScalarEvolution &evolution;
+  llvm::LoopInfo &loops;
+  llvm::DominatorTree &dominators;
+
+private:
+  Scope derive_scope(const llvm::BasicBlock &block);
+  void learn_edge(const llvm::BasicBlock &from, const llvm::BasicBlock &to, Scope &scope);
+  void enter_loop(const llvm::Loop &loop, Scope &scope);
+  Uniform last_iteration(const llvm::Loop &loop, const Scope &outside);
+  std::optional<Uniform> bound_by(const Outcome &stays, const Atom &counter, const Scope &outside);
+
+  llvm::PostDominatorTree &post_dominators_;
+  FormulaTable &table_;
+  const Geometry &geometry_;
+  Assumptions &assumptions_;
+  std::map<const llvm::BasicBlock *, Scope> scopes_;
+};
+
+inline Atom counter_of(const llvm::Loop &loop) { return {Atom::Kind::counter, 0, 0, &loop}; }
+
+} // namespace kweld::passes

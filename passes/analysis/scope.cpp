@@ -1,0 +1,64 @@
+#include "passes/analysis/scope.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace kweld::passes {
+namespace {
+
+/// Division rounds towards zero, so a negative dividend is first moved down.
+Uniform divide_down(const Uniform &value, const Uniform &divisor) {
+  if (divisor.is(1))
+    return value;
+  return (value + least(0, greatest(value, -1)) * (divisor - 1)) / divisor;
+}
+
+} // namespace
+
+Interval Scope::range_of(const Atom &atom, const Interval &anywhere) const {
+  const auto found = llvm::find_if(ranges_, [&](const auto &each) { return each.first == atom; });
+  return found == ranges_.end() ? anywhere : intersect(anywhere, found->second);
+}
+
+Interval Scope::range_of(const Atom &atom) const {
+  if (atom.kind == Atom::Kind::item)
+    return range_of(atom, {0, extent_[atom.dimension] - 1});
+  return range_of(atom, part_range(atom, range_of(item_atom(atom.dimension))));
+}
+
+void Scope::narrow(const Atom &atom, const Interval &range) {
+  const auto found = llvm::find_if(ranges_, [&](const auto &each) { return each.first == atom; });
+  if (found == ranges_.end())
+    ranges_.emplace_back(atom, range);
+  else
+    found->second = intersect(found->second, range);
+}
+
+void Scope::learn(const Affine &fact, Assumptions &assumptions) {
+  facts_.push_back(fact);
+  const bool bounds_one_item = fact.terms.size() == 1 && fact.terms[0].atom.names_item() &&
+                               fact.terms[0].scale.sample() != 0;
+  if (!bounds_one_item) {
+    exact_if.push_back(at_most(0, fact.interval().low));
+    exact = exact && !fact.has_opaque_term();
+  }
+  for (const Term &term : fact.terms) {
+    const Interval implied = implied_range(fact, term, assumptions);
+    if (implied.low.is_defined() || implied.high.is_defined())
+      narrow(term.atom, implied);
+    else
+      exact = false;
+  }
+}
+
+Interval implied_range(const Affine &fact, const Term &term, Assumptions &assumptions) {
+  const Uniform most = fact.without(term.atom).interval().high;
+  if (!most.is_defined() || !term.scale.is_defined() || term.scale.sample() == 0)
+    return {unbounded, unbounded};
+  const bool rises = term.scale.sample() > 0;
+  const Uniform step = rises ? term.scale : 0 - term.scale;
+  assumptions.require(at_most(1, step));
+  const Uniform limit = divide_down(most, step);
+  return rises ? Interval{0 - limit, unbounded} : Interval{unbounded, limit};
+}
+
+} // namespace kweld::passes

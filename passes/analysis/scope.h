@@ -1,0 +1,46 @@
+#pragma once
+
+#include "passes/analysis/affine.h"
+
+#include <vector>
+
+namespace kweld::passes {
+
+/// The work-items of one stage.
+struct Geometry {
+  Box extent{1, 1, 1};
+  /// The work-group size that the launch gave.
+  std::optional<Box> local;
+};
+
+/// What is known wherever one basic block runs.
+class Scope {
+public:
+  explicit Scope(const Geometry &geometry) : extent_(geometry.extent) {}
+
+  /// The atom's bounds, given those that it has everywhere.
+  [[nodiscard]] Interval range_of(const Atom &atom, const Interval &anywhere) const;
+  /// The bounds of an item, or of its quotient or remainder.
+  [[nodiscard]] Interval range_of(const Atom &atom) const;
+  [[nodiscard]] const std::vector<std::pair<Atom, Interval>> &narrowed() const { return ranges_; }
+
+  void narrow(const Atom &atom, const Interval &range);
+  /// Records that `fact` is at least zero, and narrows its atoms to match.
+  void learn(const Affine &fact, Assumptions &assumptions);
+  [[nodiscard]] const std::vector<Affine> &facts() const { return facts_; }
+
+  /// Whether the block runs exactly once for each point within the atoms' bounds, provided that
+  /// `exact_if` holds.
+  bool exact = true;
+  std::vector<Uniform> exact_if;
+
+private:
+  Box extent_;
+  std::vector<std::pair<Atom, Interval>> ranges_;
+  std::vector<Affine> facts_;
+};
+
+/// The bounds that "`fact` is at least zero" puts on one of its terms.
+Interval implied_range(const Affine &fact, const Term &term, Assumptions &assumptions);
+
+} // namespace kweld::passes

@@ -1,0 +1,135 @@
+#include "passes/analysis/summary.h"
+
+#include "passes/analysis/index_analysis.h"
+#include "passes/vocabulary.h"
+
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/Analysis/ValueTracking.h>
+
+namespace kweld::passes {
+
+using namespace llvm;
+
+namespace {
+
+Affine unknown_offset(const Touch &touch) {
+  return Affine::of({Atom::Kind::opaque, 0, 0, touch.pointer}, {unbounded, unbounded});
+}
+
+/// The operand through which a cast or a choice between pointers reaches `memory`, if only one
+/// does.
+Value *source_in(Value *pointer, std::uint32_t memory) {
+  if (!isa<AddrSpaceCastOperator, SelectInst, PHINode>(pointer))
+    return nullptr;
+  Value *source = nullptr;
+  for (Value *operand : cast<User>(pointer)->operands()) {
+    if (!operand->getType()->isPointerTy())
+      continue;
+    SmallVector<const Value *, 2> objects;
+    getUnderlyingObjects(operand, objects, nullptr, 0);
+    if (none_of(objects, [&](const Value *object) { return memory_of(object) == memory; }))
+      continue;
+    if (source)
+      return nullptr;
+    source = operand;
+  }
+  return source;
+}
+
+/// The pointer's distance from the start of `memory`, where one expression gives it.
+const SCEV *distance_from_start(ScalarEvolution &evolution, Value *pointer, std::uint32_t memory) {
+  const SCEV *address = evolution.getSCEV(pointer);
+  const auto *base = dyn_cast<SCEVUnknown>(evolution.getPointerBase(address));
+  if (!base)
+    return nullptr;
+  const SCEV *distance = evolution.removePointerBase(address);
+  if (memory_of(base->getValue()))
+    return distance;
+  Value *source = source_in(base->getValue(), memory);
+  const SCEV *rest = source ? distance_from_start(evolution, source, memory) : nullptr;
+  return rest ? evolution.getAddExpr(rest, distance) : nullptr;
+}
+
+/// Where a fact such as `column + step * k < width` bounds several terms together, makes them one.
+Affine merge_bounded_terms(Affine offset, const Scope &scope, Assumptions &assumptions) {
+  for (const Affine &fact : reverse(scope.facts())) {
+    const auto *unit = find_if(fact.terms, [](const Term &term) { return term.scale.is(-1); });
+    if (fact.terms.size() < 2 || unit == fact.terms.end() || !offset.find(unit->atom))
+      continue;
+    const Uniform ratio = offset.find(unit->atom)->scale;
+    Affine sum;
+    Affine rest = offset;
+    const bool proportional = assumptions.attempt([&] {
+      return all_of(fact.terms, [&](const Term &term) {
+        const Term *own = offset.find(term.atom);
+        if (!own || !assumptions.require_equal(own->scale + term.scale * ratio, 0))
+          return false;
+        sum.terms.push_back({term.atom, 0 - term.scale, own->range});
+        rest = rest.without(term.atom);
+        return true;
+      });
+    });
+    if (proportional)
+      offset = rest + Affine::of({Atom::Kind::counter, 1, 0, &fact},
+                                 intersect(sum.interval(), {unbounded, fact.constant()})) *
+                          ratio;
+  }
+  return offset;
+}
+
+void unify_offset(Access &access, Unifier &unifier, Assumptions &assumptions) {
+  const std::uint64_t role = (std::uint64_t{access.memory} + 1) << 8;
+  access.offset.symbolic = unifier.unify(role, access.offset.symbolic, assumptions);
+  for (Term &term : access.offset.terms)
+    if (!term.scale.is_constant())
+      term.scale = unifier.unify(role + 1, term.scale, assumptions);
+}
+
+} // namespace
+
+void summarize(Stage &stage, StageContext &context) {
+  IndexAnalysis indices(*stage.function, context.analyses, context.table, stage.geometry,
+                        stage.assumptions);
+  stage.accesses.clear();
+  for (BasicBlock &block : *stage.function) {
+    std::shared_ptr<const Scope> scope;
+    for (Instruction &instruction : block)
+      for (const Touch &touch : touches_of(instruction))
+        for (const std::uint32_t memory : touch.memories) {
+          if (!scope)
+            scope = std::make_shared<Scope>(indices.scope_of(block));
+          FormReader reader = indices.reader_in(*scope);
+          const SCEV *distance =
+              touch.size ? distance_from_start(indices.evolution, touch.pointer->get(), memory)
+                         : nullptr;
+          Access access{touch, memory, distance ? reader.modular(distance) : unknown_offset(touch)};
+          unify_offset(access, context.unifier, stage.assumptions);
+          access.bounded_offset = merge_bounded_terms(access.offset, *scope, stage.assumptions);
+          access.size =
+              distance ? reader.exact(indices.evolution.getSCEV(touch.size), false).interval().high
+                       : unbounded;
+          access.scope = scope;
+          access.location = location_of(instruction);
+          stage.accesses.push_back(std::move(access));
+        }
+  }
+}
+
+Value *emit_form(Instruction &before, const Affine &form, FormulaTable &table,
+                 unsigned item_shift) {
+  IRBuilder<> builder(&before);
+  const auto emit_uniform = [&](const Uniform &value) -> Value * {
+    if (value.is_constant())
+      return builder.getInt64(value.sample());
+    return emit(builder, Symbol::formula, table.formula_of(value));
+  };
+  Value *sum = emit_uniform(form.symbolic);
+  for (const unsigned dimension : {2, 1, 0})
+    if (const Term *term = form.find(item_atom(dimension)))
+      sum = builder.CreateAdd(sum,
+                              builder.CreateMul(emit(builder, Symbol::item, dimension + item_shift),
+                                                emit_uniform(term->scale)));
+  return form.literal == 0 ? sum : builder.CreateAdd(sum, builder.getInt64(form.literal));
+}
+
+} // namespace kweld::passes

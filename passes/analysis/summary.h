@@ -1,0 +1,51 @@
+#pragma once
+
+#include "passes/analysis/effects.h"
+#include "passes/analysis/scope.h"
+
+#include <llvm/IR/PassManager.h>
+
+#include <memory>
+
+namespace kweld::passes {
+
+/// The bytes of one memory that one instruction touches, for each work-item.
+struct Access {
+  Touch touch;
+  std::uint32_t memory = 0;
+  /// The first byte. It has an opaque term where it cannot be worked out.
+  Affine offset;
+  /// The same, with terms that a condition bounds together merged into one.
+  Affine bounded_offset;
+  Uniform size;
+  std::shared_ptr<const Scope> scope;
+  std::string location;
+
+  /// Bounds every byte that any work-item touches.
+  [[nodiscard]] Interval bytes() const { return bounded_offset.interval() + Interval{0, size - 1}; }
+};
+
+/// One launch, as code and as the range that it runs over.
+struct Stage {
+  llvm::Function *function = nullptr;
+  Geometry geometry;
+  /// What its code and its accesses rely on.
+  Assumptions assumptions;
+  std::vector<Access> accesses;
+};
+
+/// What the passes over a stage share.
+struct StageContext {
+  llvm::FunctionAnalysisManager &analyses;
+  FormulaTable &table;
+  Unifier &unifier;
+};
+
+/// Fills in `stage.accesses`.
+void summarize(Stage &stage, StageContext &context);
+
+/// The form's value as 64-bit code. It may have no terms but items.
+llvm::Value *emit_form(llvm::Instruction &before, const Affine &form, FormulaTable &table,
+                       unsigned item_shift = 0);
+
+} // namespace kweld::passes

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "passes/analysis/summary.h"
+
+namespace kweld::passes {
+
+/// Works out two addresses for the first work-items of the sample, and looks for a byte that is
+/// touched from different blocks of `block` items. It settles indices such as `(i + 1) % n` and
+/// `i ^ 1`, which have no affine form but need no loaded data.
+bool find_collision(const Access &first, const Access &second, const Geometry &geometry,
+                    std::int64_t block, FormulaTable &table);
+
+} // namespace kweld::passes

@@ -1,0 +1,103 @@
+#include "passes/bind_range.h"
+
+#include "passes/builtins.h"
+#include "passes/vocabulary.h"
+
+#include <llvm/IR/InstIterator.h>
+
+namespace kweld::passes {
+
+using namespace llvm;
+
+namespace {
+
+/// Answers the work-item functions for one launch. Null stands for "no answer".
+class RangeQueries {
+public:
+  RangeQueries(IRBuilderBase &builder, ArrayRef<std::int64_t> range)
+      : builder_(builder), dimensions_(range[0]), global_at_(range[1]), offset_at_(range[2]),
+        local_at_(range[3]) {}
+
+  Value *answer(CallInst &call) {
+    const StringRef name = builtin_name(call);
+    if (name == "get_work_dim")
+      return builder_.getInt32(dimensions_);
+    if (name == "get_global_linear_id")
+      return linear_id(Symbol::item, global_at_);
+    if (name == "get_local_linear_id")
+      return local_at_ == absent ? nullptr : linear_id(Symbol::local_id, local_at_);
+    if (!name.starts_with("get_") || builtin_signature(call) != "j")
+      return nullptr;
+
+    Value *asked = call.getArgOperand(0);
+    if (const auto *constant = dyn_cast<ConstantInt>(asked))
+      return in_dimension(name, constant->getZExtValue());
+    Value *result = in_dimension(name, dimensions_);
+    for (unsigned dimension = 0; result && dimension < dimensions_; ++dimension) {
+      Value *own = in_dimension(name, dimension);
+      Value *is_asked = builder_.CreateICmpEQ(asked, builder_.getInt32(dimension));
+      result = own ? builder_.CreateSelect(is_asked, own, result) : nullptr;
+    }
+    return result;
+  }
+
+private:
+  Value *in_dimension(StringRef name, unsigned dimension) {
+    if (dimension >= dimensions_)
+      return builder_.getInt64(name.ends_with("_size") || name == "get_num_groups" ? 1 : 0);
+    if (name == "get_global_id")
+      return builder_.CreateAdd(emit(builder_, Symbol::item, dimension),
+                                number(offset_at_, dimension));
+    if (name == "get_global_size")
+      return number(global_at_, dimension);
+    if (name == "get_global_offset")
+      return number(offset_at_, dimension);
+    if (local_at_ == absent)
+      return nullptr;
+    if (name == "get_local_size" || name == "get_enqueued_local_size")
+      return number(local_at_, dimension);
+    if (name == "get_num_groups")
+      return builder_.CreateUDiv(number(global_at_, dimension), number(local_at_, dimension));
+    if (name == "get_local_id" || name == "get_group_id")
+      return emit(builder_, name == "get_local_id" ? Symbol::local_id : Symbol::group_id,
+                  dimension);
+    return nullptr;
+  }
+
+  Value *linear_id(Symbol id, std::int64_t sizes_at) {
+    Value *result = emit(builder_, id, dimensions_ - 1);
+    for (unsigned dimension = dimensions_ - 1; dimension-- > 0;)
+      result = builder_.CreateAdd(builder_.CreateMul(result, number(sizes_at, dimension)),
+                                  emit(builder_, id, dimension));
+    return result;
+  }
+
+  Value *number(std::int64_t at, unsigned dimension) {
+    if (at == absent)
+      return builder_.getInt64(0);
+    return emit_value(builder_, at + 8 * dimension, 8);
+  }
+
+  IRBuilderBase &builder_;
+  unsigned dimensions_;
+  std::int64_t global_at_;
+  std::int64_t offset_at_;
+  std::int64_t local_at_;
+};
+
+} // namespace
+
+PreservedAnalyses BindRangePass::run(Function &function, FunctionAnalysisManager & /*unused*/) {
+  const std::vector<Directive> range = take(function, "kweld.range");
+  if (range.empty())
+    return PreservedAnalyses::all();
+  for (Instruction &instruction : make_early_inc_range(instructions(function)))
+    if (auto *call = dyn_cast<CallInst>(&instruction)) {
+      IRBuilder<> builder(call);
+      if (Value *answer = RangeQueries(builder, range[0].numbers).answer(*call))
+        replace_and_erase(call, answer);
+    }
+  return PreservedAnalyses::none();
+}
+
+} // namespace kweld::passes

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <llvm/IR/PassManager.h>
+
+namespace kweld::passes {
+
+inline constexpr llvm::StringLiteral fused_kernel_name = "kweld_fused";
+
+/// Turns the stage that has `!kweld.kernel` into a kernel, with one parameter for each distinct
+/// memory, value and formula that it still uses: identical ones merge, and dead ones go.
+/// `!kweld.parameters` then lists them:
+///   memory MEMORY IS_WRITTEN | value AT BYTES | formula FORMULA | scratch FORMULA
+struct CollectParametersPass : llvm::PassInfoMixin<CollectParametersPass> {
+  static llvm::PreservedAnalyses run(llvm::Module &module, llvm::ModuleAnalysisManager &analyses);
+};
+
+} // namespace kweld::passes

@@ -1,0 +1,7 @@
+#include "passes/rules.h"
+
+namespace kweld::passes {
+
+[[gnu::weak]] bool enforced(Rule /*rule*/) { return true; }
+
+} // namespace kweld::passes

@@ -1,0 +1,77 @@
+#include "passes/schedule.h"
+
+#include "passes/builtins.h"
+#include "passes/vocabulary.h"
+
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+namespace kweld::passes {
+
+using namespace llvm;
+
+namespace {
+
+void run_in_groups(IRBuilderBase &builder, Function &lane) {
+  Function &kernel = *builder.GetInsertBlock()->getParent();
+  inline_stage(builder, lane, [](SymbolUse) { return nullptr; });
+  for (const auto &[symbol, query] :
+       {std::pair{Symbol::item, "get_global_id"}, std::pair{Symbol::local_id, "get_local_id"},
+        std::pair{Symbol::group_id, "get_group_id"}})
+    for (CallInst *call : uses_of(kernel, symbol)) {
+      IRBuilder<> here(call);
+      replace_and_erase(call, call_id_query(here, query, symbol_of(call)->index));
+    }
+}
+
+std::vector<Value *> thread_ids(IRBuilderBase &builder, ArrayRef<std::int64_t> extents) {
+  std::vector<Value *> ids;
+  for (unsigned dimension = 0; dimension < 3; ++dimension)
+    ids.push_back(extents[dimension] == absent
+                      ? cast<Value>(builder.getInt64(0))
+                      : call_id_query(builder, "get_global_id", dimension));
+  return ids;
+}
+
+void run_items(IRBuilderBase &builder, Function &lane, Value *start,
+               ArrayRef<std::int64_t> extents) {
+  std::vector<Value *> item = thread_ids(builder, extents);
+  item[0] = builder.CreateSub(item[0], start);
+  Instruction *after = enter_if(builder, emit_inside(builder, item, extents));
+  inline_stage_at(builder, lane, item);
+  builder.SetInsertPoint(after);
+}
+
+void run_chunks(IRBuilderBase &builder, Function &lane, Value *length,
+                ArrayRef<std::int64_t> extents) {
+  std::vector<Value *> item = thread_ids(builder, extents);
+  item[0] = builder.CreateNUWMul(item[0], length);
+  Instruction *after = enter_if(builder, emit_inside(builder, item, extents));
+  Value *left = builder.CreateNUWSub(emit(builder, Symbol::formula, extents[0]), item[0]);
+  Value *count = builder.CreateBinaryIntrinsic(Intrinsic::umin, left, length);
+  const auto [body, counter] = SplitBlockAndInsertSimpleForLoop(count, &*builder.GetInsertPoint());
+  builder.SetInsertPoint(body);
+  item[0] = builder.CreateNUWAdd(item[0], counter);
+  inline_stage_at(builder, lane, item);
+  builder.SetInsertPoint(after);
+}
+
+} // namespace
+
+PreservedAnalyses SchedulePass::run(Function &function, FunctionAnalysisManager & /*unused*/) {
+  const std::vector<Directive> lanes = take(function, "kweld.schedule");
+  if (lanes.empty())
+    return PreservedAnalyses::all();
+  IRBuilder<> builder(function.getEntryBlock().getTerminator());
+  for (const auto &[name, numbers] : lanes) {
+    Function &lane = *stage_numbered(*function.getParent(), numbers[0]);
+    if (name == "groups")
+      run_in_groups(builder, lane);
+    else
+      (name == "items" ? run_items : run_chunks)(builder, lane,
+                                                 emit(builder, Symbol::formula, numbers[1]),
+                                                 ArrayRef(numbers).drop_front(2));
+  }
+  return PreservedAnalyses::none();
+}
+
+} // namespace kweld::passes

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <llvm/IR/PassManager.h>
+
+namespace kweld::passes {
+
+/// Fills an empty stage with lanes, which are independent stages, and decides which hardware thread
+/// runs which of their work-items. `!kweld.schedule` holds one or more of one of:
+///   groups STAGE                 each thread is a work-item, in its own work-group
+///   items STAGE START X Y Z      thread START + i runs item i, if it is inside the extents
+///   chunks STAGE LENGTH X Y Z    each thread loops over LENGTH neighbouring items
+struct SchedulePass : llvm::PassInfoMixin<SchedulePass> {
+  static llvm::PreservedAnalyses run(llvm::Function &function,
+                                     llvm::FunctionAnalysisManager &analyses);
+};
+
+} // namespace kweld::passes

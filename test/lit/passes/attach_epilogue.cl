@@ -1,0 +1,38 @@
+// RUN: %plan --gpu --dead=c,d 'product<32x32/16x16>(a,b,c,30,20)' 'bias<600>(c,v,d,30)' \
+// RUN:   'relu<600>(d,e)' | %check --check-prefix=TILED
+// TILED: fused: product bias relu;
+// TILED-NEXT: internalized: c d;
+// TILED-NEXT: global: 32 32 in given groups;
+
+// RUN: %plan --gpu --dead=y 'rows<640/64>(a,y)' 'relu<10>(y,e)' | %check --check-prefix=ROWS
+// ROWS: fused: rows relu;
+// ROWS-NEXT: internalized: y;
+
+// The map has items whose elements the host never stores.
+// RUN: %plan --gpu 'rows<640/64>(a,y)' 'relu<11>(y,e)' | %check --check-prefix=APART
+// The map overwrites what the host still reads.
+// RUN: %plan --gpu 'rows<640/64>(a,y)' 'relu<10>(y,a)' | %check --check-prefix=APART
+// APART: unfused: rows;
+
+kernel void product(global const float *a, global const float *b, global float *c, int n, int m) {
+  local float tile[16][16];
+  int x = get_global_id(0), y = get_global_id(1), i = get_local_id(0), j = get_local_id(1);
+  tile[j][i] = a[y * 32 + x];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (x < n && y < m)
+    c[y * n + x] = tile[i][j] * b[x];
+}
+kernel void rows(global const float *a, global float *y) {
+  local float part[64];
+  part[get_local_id(0)] = a[get_global_id(0)];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (get_local_id(0) == 0)
+    y[get_group_id(0)] = part[0] + part[63];
+}
+kernel void bias(global const float *in, global const float *v, global float *out, int n) {
+  int i = get_global_id(0);
+  out[i] = in[i] + v[i % n];
+}
+kernel void relu(global const float *in, global float *out) {
+  out[get_global_id(0)] = fmax(in[get_global_id(0)], 0.0f);
+}

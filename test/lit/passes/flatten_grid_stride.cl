@@ -1,0 +1,29 @@
+// RUN: %plan --gpu --dead=t 'strided<64/16>(a,0l,t,1000l)' 'strided<128/32>(t,0l,b,1000l)' \
+// RUN:   --then 'strided<64/16>(a,8l,t,7l)' 'strided<128/32>(t,0l,b,7l)' \
+// RUN:   --then 'strided<64/16>(a,0l,t,1000l)' 'strided<128/32>(t,4l,b,1000l)' | %check
+// CHECK: fused: strided strided;
+// CHECK-NEXT: internalized: t;
+// CHECK-NEXT: global: 1000;
+// CHECK-NEXT: fit: best
+// CHECK-NEXT: fit: best
+// CHECK-NEXT: fit: wrong
+kernel void strided(global const char *base, long offset, global float *out, long n) {
+  global const float *in = (global const float *)(base + offset);
+  int start = get_local_size(0) * get_group_id(0), lid = get_local_id(0), step = get_global_size(0);
+  for (long i = start + lid; i < n; i += step)
+    out[i] = in[i] * 2;
+}
+
+// An item's iterations depend on each other, so they stay in one item.
+// RUN: %plan --gpu 'carried<64>(t,1000)' 'carried<64>(u,1000)' | %check --check-prefix=KEPT
+// RUN: %plan --gpu 'uses_id<64>(t,1000)' 'uses_id<64>(t,1000)' | %check --check-prefix=ID
+// KEPT: global: 320;
+// ID: global: 64;
+kernel void carried(global float *t, int n) {
+  for (int i = get_global_id(0); i < n; i += get_global_size(0))
+    t[i + 64] = t[i] + 1;
+}
+kernel void uses_id(global float *t, int n) {
+  for (int i = get_global_id(0); i < n; i += get_global_size(0))
+    t[i] += get_global_id(0);
+}

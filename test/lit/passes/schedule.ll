@@ -1,0 +1,37 @@
+; RUN: %opt -passes=kweld-schedule | %check
+
+define void @stage.1() {
+  %item = call i64 @kweld.item(i32 0)
+  call void @use(i64 %item)
+  ret void
+}
+
+; CHECK-LABEL: @in_groups(
+; CHECK-NEXT: [[ID:%.*]] = call spir_func i64 @_Z13get_global_idj(i32 0)
+; CHECK-NEXT: call void @use(i64 [[ID]])
+define void @in_groups() !kweld.schedule !{!{!"groups", i64 1}} {
+  ret void
+}
+
+; CHECK-LABEL: @side_by_side(
+; CHECK: [[START:%.*]] = call i64 @kweld.formula(i32 2)
+; CHECK: [[ITEM:%.*]] = sub i64 {{.*}}, [[START]]
+; CHECK: icmp ult i64 [[ITEM]],
+; CHECK: call void @use(i64 [[ITEM]])
+define void @side_by_side() !kweld.schedule !{!{!"items", i64 1, i64 2, i64 3, i64 -1, i64 -1}} {
+  ret void
+}
+
+; CHECK-LABEL: @in_chunks(
+; CHECK: [[FIRST:%.*]] = mul nuw i64
+; CHECK: [[COUNT:%.*]] = call i64 @llvm.umin.i64
+; CHECK: [[STEP:%.*]] = phi i64
+; CHECK: [[ITEM:%.*]] = add nuw i64 [[FIRST]], [[STEP]]
+; CHECK: call void @use(i64 [[ITEM]])
+; CHECK: icmp eq i64 {{.*}}, [[COUNT]]
+define void @in_chunks() !kweld.schedule !{!{!"chunks", i64 1, i64 2, i64 3, i64 -1, i64 -1}} {
+  ret void
+}
+
+declare i64 @kweld.item(i32)
+declare void @use(i64)

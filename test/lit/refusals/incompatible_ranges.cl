@@ -1,0 +1,4 @@
+// RUN: %plan 'other<256/64>(t)' 'other<256/32>(t)' | %check
+
+// CHECK: refusal: incompatible_ranges in 'other' and 'other', at {{.*}}:[[@LINE+1]]:
+kernel void other(global float *t) { t[get_global_id(0)] += get_local_id(0); }
