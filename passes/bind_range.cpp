@@ -93,7 +93,9 @@ PreservedAnalyses BindRangePass::run(Function &function, FunctionAnalysisManager
     return PreservedAnalyses::all();
   for (Instruction &instruction : make_early_inc_range(instructions(function)))
     if (auto *call = dyn_cast<CallInst>(&instruction)) {
-      IRBuilder<> builder(call);
+      // At the top, ScalarEvolution sees that no loop changes the answer.
+      const bool is_fixed = all_of(call->args(), [](Use &use) { return isa<Constant>(use); });
+      IRBuilder<> builder(is_fixed ? &*function.getEntryBlock().begin() : call);
       if (Value *answer = RangeQueries(builder, range[0].numbers).answer(*call))
         replace_and_erase(call, answer);
     }

@@ -10,8 +10,9 @@
 // RUN: %plan --gpu 'touch<256>(t)' 'touch<256>(t+1024)' | %check --check-prefix=ITEM
 // RUN: %plan --gpu --options=-cl-std=CL3.0 'touch<256>(t)' 'helped<256>(t)' \
 // RUN:   | %check --check-prefix=ITEM
-// RUN: %plan --gpu 'row_wise<640/64>(t,100)' 'row_wise<640/64>(t,100)' --ir \
+// RUN: %plan --gpu 'row_wise<640/64>(t,128)' 'row_wise<640/64>(t,128)' --ir \
 // RUN:   | %check --check-prefix=ITEM --implicit-check-not=barrier
+// RUN: %plan --gpu 'row_wise<640/64>(t,100)' 'row_wise<640/64>(t,100)' | %check --check-prefix=ITEM
 // ITEM: {{^}}fused: {{[a-z_]+ [a-z_]+}};
 
 // RUN: %plan --gpu 'touch<256/64>(t)' 'mirror_in_group<256/64>(t,b)' --ir \

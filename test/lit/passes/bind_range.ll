@@ -3,8 +3,8 @@
 ; CHECK-LABEL: @own_ids_and_sizes(
 ; CHECK-DAG: [[ITEM:%.*]] = call i64 @kweld.item(i32 1)
 ; CHECK-DAG: [[OFFSET:%.*]] = call i64 @kweld.value.i64(i32 24)
-; CHECK: [[ID:%.*]] = add i64 [[ITEM]], [[OFFSET]]
-; CHECK: [[SIZE:%.*]] = call i64 @kweld.value.i64(i32 0)
+; CHECK-DAG: [[ID:%.*]] = add i64 [[ITEM]], [[OFFSET]]
+; CHECK-DAG: [[SIZE:%.*]] = call i64 @kweld.value.i64(i32 0)
 ; CHECK: [[UNKNOWN:%.*]] = call i64 @_Z12get_local_idj(i32 0)
 ; CHECK: call void @use(i64 [[ID]], i64 [[SIZE]], i64 1, i32 2, i64 [[UNKNOWN]])
 define void @own_ids_and_sizes() !kweld.range !{!{!"range", i64 2, i64 0, i64 16, i64 -1}} {
