@@ -26,6 +26,9 @@ set_source_files_properties("${embedded}" PROPERTIES
 kweld_library(kweld_jit_embedded SOURCES "${embedded}" "${ptx_builtins}")
 set_target_properties(kweld_jit_embedded PROPERTIES CXX_COMPILER_LAUNCHER "" UNITY_BUILD OFF)
 
+kweld_library(kweld_jit_translator SOURCES output/translator.cpp DEPS kweld_cache
+  PRIVATE_DEPS deps::spirv_translator)
+
 kweld_library(kweld_jit_io
   SOURCES
     builtin_name.cpp
@@ -48,7 +51,7 @@ kweld_library(kweld_jit_io
     spirv_binary.cpp
     target.cpp
   DEPS kweld_model kweld_passes deps::llvm
-  PRIVATE_DEPS kweld_jit_embedded deps::clang deps::spirv_tools deps::spirv_translator)
+  PRIVATE_DEPS kweld_jit_embedded kweld_jit_translator deps::clang deps::spirv_tools)
 
 add_subdirectory(plan)
 

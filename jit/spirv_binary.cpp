@@ -6,6 +6,7 @@
 
 #include <cstring>
 #include <map>
+#include <set>
 
 namespace kweld::jit {
 namespace {
@@ -18,6 +19,7 @@ constexpr std::uint32_t spec_id_decoration = 1;
 enum SpirvOpcode : std::uint16_t {
   op_extension = 10,
   op_memory_model = 14,
+  op_execution_mode = 16,
   op_type_bool = 20,
   op_type_int = 21,
   op_type_float = 22,
@@ -88,6 +90,12 @@ std::string validator_complaint(const std::vector<std::uint32_t> &words) {
   return tools.Validate(words) ? "" : llvm::StringRef(complaint).rtrim().str();
 }
 
+/// The translator itself writes such modules, and every reader copes.
+bool is_harmless(llvm::StringRef complaint) {
+  return complaint.contains("appears in the binary before its dominator") ||
+         complaint.contains("OpLoopMerge") || complaint.contains("specified multiple times");
+}
+
 void set_default(char *instruction, const std::string &bytes) {
   constexpr std::size_t literal_position = 12;
   if (*instruction == op_spec_constant)
@@ -117,11 +125,8 @@ Result<SpirvSummary> validate_spirv(std::string_view bytes) {
     rest = rest.drop_front(length);
   }
 
-  const std::string complaint = validator_complaint(words);
-  // Compilers do write blocks in such an order, and every reader copes.
-  if (!complaint.empty() &&
-      !(scan.ends_whole && complaint.find("appears in the binary before its "
-                                          "dominator") != std::string::npos)) {
+  const std::string &complaint = scan.summary.complaint = validator_complaint(words);
+  if (!complaint.empty() && !(scan.ends_whole && is_harmless(complaint))) {
     if (scan.ends_whole && !scan.summary.extensions.empty())
       return fail(ErrorKind::unsupported, "the SPIR-V module cannot be validated: " + complaint);
     return invalid_spirv(complaint);
@@ -129,6 +134,20 @@ Result<SpirvSummary> validate_spirv(std::string_view bytes) {
   if (!scan.is_64_bit)
     return fail(ErrorKind::unsupported, "the SPIR-V module is not for 64-bit OpenCL devices");
   return scan.summary;
+}
+
+std::string without_repeated_modes(std::string_view bytes) {
+  std::string kept(bytes.substr(0, 4 * spirv_header_words));
+  std::set<std::string_view> modes;
+  for (bytes.remove_prefix(kept.size()); !bytes.empty();) {
+    std::uint32_t first = 0;
+    std::memcpy(&first, bytes.data(), sizeof first);
+    const std::string_view instruction = bytes.substr(0, 4 * (first >> 16));
+    if ((first & 0xffff) != op_execution_mode || modes.insert(instruction).second)
+      kept += instruction;
+    bytes.remove_prefix(instruction.size());
+  }
+  return kept;
 }
 
 Result<std::string> specialize_spirv(const TranslationUnit &unit) {

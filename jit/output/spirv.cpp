@@ -4,17 +4,11 @@
 #include "jit/drivers.h"
 #include "jit/modules.h"
 #include "jit/output/spirv_legalize.h"
+#include "jit/output/translator.h"
 #include "jit/spirv_binary.h"
 #include "jit/target.h"
 
 #include <llvm/IR/Constants.h>
-
-#include <sstream>
-
-namespace llvm {
-// The translator's package has no headers.
-__attribute__((visibility("default"))) bool writeSpirv(Module *, std::ostream &, std::string &);
-} // namespace llvm
 
 namespace kweld::jit {
 namespace {
@@ -59,15 +53,6 @@ void describe_for_translator(llvm::Module &module, std::uint32_t version) {
       ->addOperand(llvm::MDNode::get(context, {number(3), number(0)}));
 }
 
-Result<std::string> write_spirv([[maybe_unused]] llvm::Module &module) {
-  std::string why = "this build of kweld-jit has no SPIR-V translator";
-#if KWELD_HAVE_SPIRV_TRANSLATOR
-  if (std::ostringstream out; llvm::writeSpirv(&module, out, why))
-    return std::move(out).str();
-#endif
-  return fail(ErrorKind::unsupported, "cannot write SPIR-V: " + why);
-}
-
 } // namespace
 
 bool spirv_provides(const llvm::Function &declaration) {
@@ -88,11 +73,13 @@ Result<DeviceCode> emit_spirv(llvm::Module &module, const Device &device) {
       module,
       version >= 14 || takes_spirv_extension(device, "SPV_KHR_no_integer_wrap_decoration")));
   describe_for_translator(module, version);
-  KWELD_ASSIGN(code.bytes, write_spirv(module));
+  KWELD_ASSIGN(code.bytes, write_spirv(module).map(without_repeated_modes));
 
   const Result<SpirvSummary> summary = validate_spirv(code.bytes);
-  if (!summary)
-    return fail(ErrorKind::unsupported, "in kweld's output, " + summary.error().message);
+  if (!summary || !summary->complaint.empty())
+    return fail(ErrorKind::unsupported,
+                "kweld wrote invalid SPIR-V: " +
+                    (summary ? summary->complaint : summary.error().message));
   for (const std::string &extension : summary->extensions)
     if (!takes_spirv_extension(device, extension))
       return fail(ErrorKind::unsupported,
