@@ -8,6 +8,8 @@ namespace {
 
 struct GroupRule {
   std::uint64_t items;
+  /// A small range gets groups as small as this, so that every compute unit has work.
+  std::uint64_t fewest_items;
   /// The widest that a group is in dimension 0, if the range has more dimensions.
   std::uint64_t row;
   /// The narrowest. A CPU driver compiles once for each shape, so it should meet few.
@@ -18,16 +20,21 @@ struct GroupRule {
 GroupRule group_rule_of(DeviceKind kind) {
   switch (kind) {
   case DeviceKind::cpu:
-    return {.items = 1024, .row = 256, .shortest_row = 16};
+    return {.items = 4096, .fewest_items = 64, .row = 1024, .shortest_row = 16};
   case DeviceKind::gpu:
-    return {.items = 256, .row = 32, .shortest_row = 1};
+    return {.items = 256, .fewest_items = 256, .row = 32, .shortest_row = 1};
   default:
-    return {.items = 64, .row = 16, .shortest_row = 1};
+    return {.items = 64, .fewest_items = 64, .row = 16, .shortest_row = 1};
   }
 }
 
-std::uint64_t most_items(const Device &device, const KernelLimits &limits) {
-  return std::max<std::uint64_t>(1, std::min(preferred_group_size(device), limits.max_group_size));
+std::uint64_t most_items(const Device &device, const KernelLimits &limits, const NdRange &range) {
+  const GroupRule rule = group_rule_of(device.kind);
+  const std::uint64_t total = range.global[0] * range.global[1] * range.global[2];
+  std::uint64_t items = rule.items;
+  while (items > rule.fewest_items && total < items * device.compute_units)
+    items /= 4;
+  return std::max<std::uint64_t>(1, std::min({items, device.max_group_size, limits.max_group_size}));
 }
 
 /// A power of two up to `most` that is no larger than `size` needs.
@@ -46,7 +53,7 @@ Extent choose_group(const Device &device, const KernelLimits &limits, const NdRa
     return *limits.required_group;
   const GroupRule rule = group_rule_of(device.kind);
   const auto &widest = device.max_group_extent;
-  const std::uint64_t items = std::bit_floor(most_items(device, limits));
+  const std::uint64_t items = std::bit_floor(most_items(device, limits, range));
   if (range.dimensions == 1)
     return {std::min(items, widest[0]), 1, 1};
 
@@ -66,7 +73,7 @@ Extent choose_dividing_group(const Device &device, const KernelLimits &limits,
   if (limits.required_group)
     return *limits.required_group;
   Extent group{1, 1, 1};
-  std::uint64_t left = most_items(device, limits);
+  std::uint64_t left = most_items(device, limits, range);
   for (std::size_t d = 0; d < range.dimensions; ++d) {
     group[d] =
         std::max<std::uint64_t>(1, std::min({left, device.max_group_extent[d], range.global[d]}));
