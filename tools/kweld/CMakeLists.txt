@@ -14,6 +14,7 @@ kweld_executable(kweld_cli OUTPUT_NAME kweld
     bench/cache_suite.cpp
     bench/chain.cpp
     bench/chain8_suite.cpp
+    bench/compile_suite.cpp
     bench/frame.cpp
     bench/memory_suite.cpp
     bench/plain_chain.cpp

@@ -65,7 +65,7 @@ public:
       verify_fusion(chain, commands_);
       race_chains(chain, plain, items, best_group(plain, items));
       race_prime(chain, items);
-      if (items == sizes.front())
+      if (items <= std::size_t{1} << 20)
         race_host_time(chain, plain, items);
     }
     for (auto &row : groups_.rows)
@@ -151,8 +151,8 @@ private:
                              [&] { commands_.wait(); });
               }},
              options_);
-    host_.rows.push_back({duration_cell(median(times[0])), duration_cell(median(times[1])),
-                          duration_cell(median(times[2])),
+    host_.rows.push_back({count_cell(items), duration_cell(median(times[0])),
+                          duration_cell(median(times[1])), duration_cell(median(times[2])),
                           ratio_cell(speedup(times[2], times[0]))});
   }
 
@@ -168,10 +168,12 @@ private:
                "compares the two kernels alone, on the device's clock.",
                {"elements", "unfused", "by hand", "kweld", "against unfused",
                 "the same, keeping every store", "against by hand", "the same, kernel alone"}};
-  Table host_{"Host time for a cached chain8",
-              "The time to submit, without waiting, in bursts of 16 chains. kweld's covers eight "
-              "submissions through the API, the look-up and the driver's launch.",
-              {"eight plain enqueues", "one plain enqueue", "kweld", "kweld's share of eight"}};
+  Table host_{
+      "Host time for a cached chain8",
+      "The time to submit, without waiting, in bursts of 16 chains. kweld's covers eight "
+      "submissions through the API, the look-up and the driver's launch. At small sizes the device "
+      "keeps up with the host, and a launch may include waking it.",
+      {"elements", "eight plain enqueues", "one plain enqueue", "kweld", "kweld's share of eight"}};
   Table primes_{"Fused chain8 at a prime size",
                 "On the device's clock.",
                 {"round size", "prime size", "round", "prime", "speed at the prime"}};

@@ -20,8 +20,7 @@ std::shared_ptr<Context> PlainChain8::default_context() {
 
 PlainChain8::PlainChain8(std::shared_ptr<Context> context, std::size_t items)
     : context_(std::move(context)), items_(items), queue_(or_throw(context_->make_queue({}))),
-      profiling_queue_(or_throw(context_->make_queue({.profiling = true}))),
-      by_hand_(or_throw(build(hand_fused_chain8_source)->make_kernel("by_hand"))) {
+      profiling_queue_(or_throw(context_->make_queue({.profiling = true}))) {
   const auto module = build(chain_source);
   const auto allocate = [&] {
     return or_throw(context_->allocate(MemoryKind::buffer, items * sizeof(float)));
@@ -47,6 +46,12 @@ std::shared_ptr<Module> PlainChain8::build(const char *source) {
       context_->load(or_throw(default_compiler()->translate(program, context_->device()))));
 }
 
+DriverKernel &PlainChain8::by_hand() {
+  if (!by_hand_)
+    by_hand_ = or_throw(build(hand_fused_chain8_source)->make_kernel("by_hand"));
+  return *by_hand_;
+}
+
 void PlainChain8::enqueue_eight() {
   for (std::size_t step = 0; step < chain8_length; ++step) {
     const std::array arguments{whole(step == 0 ? inputs_[0] : results_[step - 1]),
@@ -60,7 +65,7 @@ void PlainChain8::launch_by_hand(DriverQueue &queue, std::uint64_t group, Driver
                              whole(results_.back())};
   const NdRange range{.global = {items_, 1, 1},
                       .local = group == 0 ? Extent{} : Extent{group, 1, 1}};
-  or_throw(queue.launch(*by_hand_, arguments, range, {.done = done}));
+  or_throw(queue.launch(by_hand(), arguments, range, {.done = done}));
 }
 
 void PlainChain8::enqueue_by_hand(std::uint64_t group) { launch_by_hand(*queue_, group, nullptr); }
@@ -75,9 +80,9 @@ double PlainChain8::profile_by_hand(std::uint64_t group) {
   return 1e-9 * static_cast<double>(times.ended - times.started);
 }
 
-std::vector<std::uint64_t> PlainChain8::group_sizes() const {
+std::vector<std::uint64_t> PlainChain8::group_sizes() {
   std::vector<std::uint64_t> sizes{0};
-  for (std::uint64_t size = 32; size <= std::min(items_, by_hand_->limits().max_group_size);
+  for (std::uint64_t size = 32; size <= std::min(items_, by_hand().limits().max_group_size);
        size *= 2)
     sizes.push_back(size);
   return sizes;

@@ -28,10 +28,11 @@ public:
   /// The hand-fused kernel's time on the device's clock.
   double profile_by_hand(std::uint64_t group);
   /// Zero, and the powers of two from 32 that the hand-fused kernel can take.
-  [[nodiscard]] std::vector<std::uint64_t> group_sizes() const;
+  [[nodiscard]] std::vector<std::uint64_t> group_sizes();
 
 private:
   std::shared_ptr<Module> build(const char *source);
+  DriverKernel &by_hand();
   void launch_by_hand(DriverQueue &queue, std::uint64_t group, DriverEventPtr *done);
 
   std::shared_ptr<Context> context_;
