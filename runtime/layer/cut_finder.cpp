@@ -1,0 +1,116 @@
+#include "runtime/layer/cut_finder.h"
+
+#include <algorithm>
+#include <tuple>
+
+namespace kweld::layer {
+namespace {
+
+/// Several iterations to a batch, so that stores which the next one overwrites can be dropped.
+constexpr std::size_t batch_length(std::size_t period) {
+  constexpr std::size_t aim = 32;
+  constexpr std::size_t most_iterations = 16;
+  return period * std::clamp<std::size_t>(aim / period, 1, most_iterations);
+}
+
+/// For each period, the repeats after which it is believed. Short runs occur by chance.
+constexpr auto convincing_repeats = [] {
+  std::array<std::uint32_t, CutFinder::max_period> repeats{};
+  for (std::size_t i = 0; i < repeats.size(); ++i)
+    repeats[i] = std::max<std::size_t>(batch_length(i + 1), 24);
+  return repeats;
+}();
+
+} // namespace
+
+void CutFinder::push(std::uint32_t kernel, std::uint32_t wiring) {
+  at(end_++) = {kernel, wiring, 0};
+  std::uint32_t convinced = 0;
+  for (std::size_t i = 0; i < max_period; ++i) {
+    repeats_[i] = recent_[i] == wiring ? repeats_[i] + 1 : 0;
+    convinced |= repeats_[i] >= convincing_repeats[i] ? 1 : 0;
+  }
+  std::shift_right(recent_.begin(), recent_.end(), 1);
+  recent_[0] = wiring;
+
+  period_ = 0;
+  for (std::size_t i = 0; convinced != 0 && period_ == 0; ++i)
+    if (repeats_[i] >= convincing_repeats[i])
+      period_ = i + 1;
+}
+
+void CutFinder::note_temporary(Position first, Position last) {
+  for (Position position = std::max(first + 1, begin_); position <= last; ++position)
+    ++at(position).parted;
+}
+
+std::size_t CutFinder::cut_if_due() {
+  if (period_ == 0 || held() < batch_length(period_) + period_)
+    return held() < max_request_launches ? 0 : cut_early();
+  const Position phase = best_phase();
+  return cut_at(phase > begin_ ? phase : begin_ + batch_length(period_), true);
+}
+
+/// The choice depends only on the launches around it, so that even a loop whose period is unknown
+/// tends to be cut at the same places each time round.
+std::size_t CutFinder::cut_early() {
+  const Position first = begin_ + std::max<std::size_t>(held() / 4, 1);
+  const Position last = end_ - std::max<std::size_t>(held() / 8, 1);
+  const auto cost = [&](Position cut) { return std::tuple(at(cut).parted, surroundings(cut)); };
+  Position best = std::min(first, end_);
+  for (Position cut = first + 1; cut <= last && held() > 0; ++cut)
+    if (cost(cut) <= cost(best))
+      best = cut;
+  return cut_at(best, false);
+}
+
+std::size_t CutFinder::cut_to_drain() {
+  if (in_step() && held() > batch_length(period_))
+    return cut_at(begin_ + batch_length(period_), true);
+  return cut_at(end_, false);
+}
+
+std::uint32_t CutFinder::surroundings(Position position) {
+  std::uint32_t hash = at(position).kernel;
+  for (Position back = 1; back <= 4; ++back)
+    hash = mix(hash, at(position - back).kernel);
+  return hash;
+}
+
+/// A loop's first iteration has its kernels, but not yet its wiring.
+CutFinder::Position CutFinder::loop_start() {
+  Position start = end_ - std::min<std::size_t>(repeats_[period_ - 1] + period_, held());
+  while (start > begin_ && at(start - 1).kernel == at(start - 1 + period_).kernel)
+    --start;
+  return start;
+}
+
+/// Each phase is judged in the last period but one, whose releases have all been seen.
+CutFinder::Position CutFinder::best_phase() {
+  const Position start = loop_start();
+  const Position judged = end_ - 2 * period_;
+  const auto twin = [&](Position cut) {
+    return judged + (cut % period_ + period_ - judged % period_) % period_;
+  };
+  const auto name = [&](Position cut) {
+    return mix(at(twin(cut)).wiring, at(twin(cut) + 1).wiring);
+  };
+  const auto cost = [&](Position cut) {
+    return std::tuple(at(twin(cut)).parted, name(cut) != last_phase_);
+  };
+  Position best = start;
+  for (Position cut = start + 1; cut < start + period_; ++cut)
+    if (cost(cut) < cost(best))
+      best = cut;
+  last_phase_ = name(best);
+  return best;
+}
+
+std::size_t CutFinder::cut_at(Position position, bool in_step) {
+  const std::size_t count = position - begin_;
+  begin_ = position;
+  in_step_ = in_step;
+  return count;
+}
+
+} // namespace kweld::layer

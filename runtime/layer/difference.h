@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace kweld::layer {
+
+/// How to read a buffer's bytes.
+struct ElementType {
+  std::uint32_t size = 1;
+  bool floating = false;
+};
+
+/// Of a parameter's type, such as "float4*". A vector counts as its lanes, and a struct as bytes.
+ElementType element_type_of(std::string_view type_name);
+
+struct Difference {
+  std::uint64_t index = 0;
+  /// Such as "1.5 fused, 1.25 unfused (2097152 ulps)".
+  std::string values;
+};
+
+/// The first element that differs by more than `ulps`. Integers must be equal.
+std::optional<Difference> first_difference(std::string_view fused, std::string_view unfused,
+                                           ElementType type, std::uint64_t ulps);
+
+} // namespace kweld::layer

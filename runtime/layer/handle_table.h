@@ -1,0 +1,70 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <unordered_map>
+#include <utility>
+
+namespace kweld::layer {
+
+/// What the layer knows of one kind of OpenCL object, by handle. It counts the program's own
+/// references and owns an object while there are any. After that the object can still be found for
+/// as long as another keeps it alive, since a query may hand its handle back to the program.
+template <class Object> class HandleTable {
+public:
+  void add(const void *handle, std::shared_ptr<Object> object) {
+    if (entries_.size() >= sweep_at_) {
+      std::erase_if(entries_, [](const auto &entry) { return entry.second.seen.expired(); });
+      sweep_at_ = std::max(2 * entries_.size(), sweep_at_);
+    }
+    entries_[handle] = {object, object, 1};
+  }
+
+  [[nodiscard]] std::shared_ptr<Object> find(const void *handle) const {
+    const auto found = entries_.find(handle);
+    return found == entries_.end() ? nullptr : found->second.seen.lock();
+  }
+
+  /// Null if the handle is unknown.
+  Object *retain(const void *handle) {
+    const auto found = entries_.find(handle);
+    if (found == entries_.end() || !(found->second.owned = found->second.seen.lock()))
+      return nullptr;
+    ++found->second.references;
+    return found->second.owned.get();
+  }
+
+  struct Released {
+    /// Null if the program held no reference.
+    std::shared_ptr<Object> object;
+    bool was_last = false;
+  };
+
+  Released release(const void *handle) {
+    const auto found = entries_.find(handle);
+    if (found == entries_.end() || found->second.references == 0)
+      return {};
+    if (--found->second.references > 0)
+      return {found->second.owned, false};
+    return {std::exchange(found->second.owned, nullptr), true};
+  }
+
+  template <class Visit> void for_each(Visit visit) const {
+    for (const auto &[handle, entry] : entries_)
+      if (const auto object = entry.seen.lock())
+        visit(*object);
+  }
+
+private:
+  struct Entry {
+    std::shared_ptr<Object> owned;
+    std::weak_ptr<Object> seen;
+    std::uint32_t references = 0;
+  };
+
+  std::unordered_map<const void *, Entry> entries_;
+  std::size_t sweep_at_ = 1024;
+};
+
+} // namespace kweld::layer

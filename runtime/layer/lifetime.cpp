@@ -1,0 +1,60 @@
+#include "runtime/layer/lifetime.h"
+
+#include "runtime/engine/background.h"
+#include "runtime/engine/stats.h"
+#include "runtime/layer/journal.h"
+#include "runtime/layer/layer.h"
+#include "runtime/layer/watchdog.h"
+
+#include <atomic>
+#include <cstdlib>
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+namespace kweld::layer {
+namespace {
+
+/// A forked child has none of our threads, and no report of its own.
+std::atomic<pid_t> owning_process{0};
+
+/// What is still held stays so: nobody waits for it, and a driver that is given work while the
+/// process exits may crash. A later exit handler that does wait has it issued as usual.
+void stop_threads() {
+  if (getpid() != owning_process)
+    return;
+  stop_watchdog();
+  Locked()->aside = true;
+  background::stop();
+}
+
+void report_at_exit() {
+  stop_threads();
+  if (getpid() == owning_process)
+    write_report(true);
+}
+
+/// Drivers register exit handlers at any time, and later ones run first. But the main thread's own
+/// objects are destroyed before them all.
+struct MainThreadExit {
+  ~MainThreadExit() { stop_threads(); }
+};
+
+} // namespace
+
+void begin_lifetime() {
+  owning_process = getpid();
+  begin_report();
+  write_stats_at_exit();
+  std::atexit(report_at_exit);
+  pthread_atfork(nullptr, nullptr, forget_parent);
+  watch_for_exit();
+}
+
+void watch_for_exit() {
+  if (syscall(SYS_gettid) == getpid()) {
+    [[maybe_unused]] thread_local const MainThreadExit at_exit;
+  }
+}
+
+} // namespace kweld::layer

@@ -1,0 +1,95 @@
+#include "runtime/layer/watchdog.h"
+
+#include "runtime/engine/settings.h"
+#include "runtime/layer/journal.h"
+#include "runtime/layer/recorder.h"
+
+#include <condition_variable>
+#include <csignal>
+#include <thread>
+
+namespace kweld::layer {
+namespace {
+
+class Watchdog {
+public:
+  void wake() {
+    const std::lock_guard lock(mutex_);
+    if (!thread_.joinable() && !stopped_)
+      start();
+    if (std::exchange(ticks_left_, lingering_ticks) == 0)
+      changed_.notify_one();
+  }
+
+  void stop() {
+    std::unique_lock lock(mutex_);
+    stopped_ = true;
+    std::thread thread = std::move(thread_);
+    lock.unlock();
+    changed_.notify_one();
+    if (thread.get_id() == std::this_thread::get_id())
+      thread.detach();
+    else if (thread.joinable())
+      thread.join();
+  }
+
+private:
+  /// It ticks on for a while, so that a loop which waits in each iteration need not wake it.
+  static constexpr std::uint32_t lingering_ticks = 100;
+
+  /// The program's signals must reach its own threads.
+  void start() {
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    thread_ = std::thread([this] { run(); });
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  }
+
+  void run() {
+    constexpr std::uint64_t a_day_in_ms = 86'400'000;
+    const std::chrono::microseconds interval(
+        500 * std::clamp<std::uint64_t>(settings().hold_ms, 1, a_day_in_ms));
+    for (std::uint64_t ticks = 1; await_tick(interval); ++ticks) {
+      tick_queues();
+      // A program that runs until it is interrupted should still be explained.
+      if (ticks % (4 * lingering_ticks) == lingering_ticks)
+        write_report(false);
+    }
+  }
+
+  void tick_queues() {
+    const Locked layer;
+    if (!layer->holding.empty())
+      wake();
+    for (const auto &queue : std::vector(layer->holding))
+      queue->tick(*layer);
+  }
+
+  bool await_tick(std::chrono::microseconds interval) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [this] { return stopped_ || ticks_left_ > 0; });
+    changed_.wait_for(lock, interval, [this] { return stopped_; });
+    --ticks_left_;
+    return !stopped_;
+  }
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::thread thread_;
+  std::uint32_t ticks_left_ = 0;
+  bool stopped_ = false;
+};
+
+Watchdog &watchdog() {
+  static auto *const the_watchdog = new Watchdog;
+  return *the_watchdog;
+}
+
+} // namespace
+
+void wake_watchdog() { watchdog().wake(); }
+void stop_watchdog() { watchdog().stop(); }
+
+} // namespace kweld::layer
