@@ -10,6 +10,16 @@ kweld_executable(kweld_cli OUTPUT_NAME kweld
     config_command.cpp
     main.cpp
     replay_command.cpp
+    explain_command.cpp
+    run_command.cpp
+    bench/clients_suite.cpp
+    bench/program.cpp
+    layered/child.cpp
+    layered/explanation.cpp
+    layered/explanation_page.cpp
+    layered/kernel_labels.cpp
+    layered/layered_run.cpp
+    layered/loader.cpp
     bench_command.cpp
     bench/cache_suite.cpp
     bench/chain.cpp
@@ -29,3 +39,4 @@ kweld_executable(kweld_cli OUTPUT_NAME kweld
     kweld_local_server
     deps::json)
 target_compile_definitions(kweld_cli PRIVATE KWELD_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(kweld_cli PRIVATE KWELD_OPENCL_LOADER="${KWELD_OPENCL_LOADER}")

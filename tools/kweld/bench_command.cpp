@@ -1,3 +1,4 @@
+#include "tools/kweld/bench/program.h"
 #include "tools/kweld/bench/suites.h"
 #include "tools/kweld/commands.h"
 
@@ -24,6 +25,7 @@ std::vector<Suite> all_suites() {
 
 struct BenchArguments {
   std::vector<std::string> suites;
+  std::vector<std::string> program;
   bench::Options options;
   bool json = false;
 };
@@ -63,6 +65,16 @@ int run_suites(const BenchArguments &arguments) {
   return status;
 }
 
+Result<int> bench_program(const BenchArguments &arguments) {
+  if (!arguments.suites.empty())
+    return fail(ErrorKind::invalid_argument, "give --suite or a program, not both");
+  KWELD_ASSIGN(const bench::Table table, bench::time_program(arguments.program, arguments.options));
+  const std::string text =
+      arguments.json ? "[" + bench::to_json("program", {table}) + "]\n" : bench::to_markdown(table);
+  std::fputs(text.c_str(), stdout);
+  return 0;
+}
+
 } // namespace
 
 void add_bench_command(Command &root) {
@@ -70,14 +82,17 @@ void add_bench_command(Command &root) {
   for (const Suite &suite : all_suites())
     names.push_back(suite.name);
 
-  auto &command = root.add("bench", "Measure kweld on the device that KWELD_DEVICE selects.",
+  auto &command = root.add("bench", "Measure kweld itself, or time a program with and without it.",
                            "kweld bench --suite chain8 --json");
   auto &arguments = command.values<BenchArguments>();
   command.option("--suite", arguments.suites, "Run only these suites")
       .one_of(names)
       .option("--quick", arguments.options.quick, "Small sizes and few rounds, as a check")
       .option("--json", arguments.json, "Print JSON instead of Markdown")
-      .action([&arguments]() -> Result<int> { return run_suites(arguments); });
+      .program(arguments.program)
+      .action([&arguments] {
+        return arguments.program.empty() ? run_suites(arguments) : bench_program(arguments);
+      });
 }
 
 } // namespace kweld::cli

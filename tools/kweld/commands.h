@@ -8,6 +8,8 @@ namespace kweld::cli {
 void add_bench_command(Command &root);
 void add_demo_command(Command &root);
 void add_devices_command(Command &root);
+void add_run_command(Command &root);
+void add_explain_command(Command &root);
 void add_cache_command(Command &root);
 void add_config_command(Command &root);
 void add_replay_command(Command &root);

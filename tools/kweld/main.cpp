@@ -3,6 +3,8 @@
 int main(int argc, char **argv) {
   using namespace kweld::cli;
   Command root("kweld", "Fuses sequences of OpenCL and SYCL kernels just in time.", KWELD_VERSION);
+  add_run_command(root);
+  add_explain_command(root);
   add_cache_command(root);
   add_config_command(root);
   add_replay_command(root);

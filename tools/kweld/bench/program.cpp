@@ -1,0 +1,111 @@
+#include "tools/kweld/bench/program.h"
+
+#include "cache/files.h"
+#include "tools/kweld/layered/layered_run.h"
+
+#include <sstream>
+
+namespace kweld::bench {
+namespace {
+
+class ProgramRacer {
+public:
+  ProgramRacer(const std::vector<std::string> &command, const cli::Scratch &scratch)
+      : command_(command), folder_(scratch.path()), redirection_{folder_ / "output"} {}
+
+  /// Fills the caches. The second run under the layer settles which plans are worth keeping.
+  Result<> warm_up() {
+    ProgramRace::Side untimed;
+    KWELD_TRY(run_plain(untimed));
+    KWELD_TRY(run_layered(untimed, "warm", {{"KWELD_COMPILE", "blocking"}}));
+    return run_layered(untimed, "warm", {});
+  }
+
+  Result<> run_round(int round) {
+    KWELD_TRY(run_plain(race_.plain));
+    KWELD_TRY(run_layered(race_.cold, "cold" + std::to_string(round), {{"KWELD_CACHE_URL", ""}}));
+    return run_layered(race_.warm, "warm", {});
+  }
+
+  ProgramRace take() { return std::move(race_); }
+
+private:
+  Result<> run_plain(ProgramRace::Side &side) {
+    KWELD_ASSIGN(const cli::Ended ended, cli::run_child(command_, {}, redirection_));
+    return add_sample(side, ended, "without kweld");
+  }
+
+  Result<> run_layered(ProgramRace::Side &side, const std::string &cache,
+                       cli::Variables variables) {
+    variables["KWELD_CACHE_DIR"] = folder_ / cache;
+    KWELD_ASSIGN(const cli::LayeredRun run,
+                 cli::run_under_layer(command_, variables, redirection_));
+    race_.kernels_submitted = run.total("kernels_submitted");
+    race_.kernels_launched = run.total("kernels_launched");
+    return add_sample(side, run.ended, "under kweld");
+  }
+
+  Result<> add_sample(ProgramRace::Side &side, const cli::Ended &ended, const std::string &how) {
+    if (!ended.succeeded())
+      return fail(ErrorKind::io, command_.front() + " ended with " + ended.in_words() + " " + how);
+    side.process.push_back(ended.seconds);
+    KWELD_ASSIGN(const std::string output, read_file(redirection_.out));
+    side.output.clear();
+    double own = 0;
+    std::istringstream lines(output);
+    for (std::string line; std::getline(lines, line);)
+      if (line.starts_with("seconds "))
+        own += std::strtod(&line[line.find(' ')], nullptr);
+      else
+        side.output += line + "\n";
+    if (own > 0)
+      side.own.push_back(own);
+    return {};
+  }
+
+  const std::vector<std::string> &command_;
+  std::filesystem::path folder_;
+  cli::Redirection redirection_;
+  ProgramRace race_;
+};
+
+} // namespace
+
+Result<ProgramRace> race_program(const std::vector<std::string> &command, const Options &options) {
+  KWELD_ASSIGN(const cli::Scratch scratch, cli::Scratch::create());
+  ProgramRacer racer(command, scratch);
+  KWELD_TRY(racer.warm_up());
+  for (int round = 0; round < (options.quick ? 1 : 5); ++round)
+    KWELD_TRY(racer.run_round(round));
+  ProgramRace race = racer.take();
+  for (const auto *side : {&race.plain, &race.cold, &race.warm})
+    if (side->own.size() != side->process.size())
+      race.plain.own = race.cold.own = race.warm.own = {};
+  return race;
+}
+
+Result<Table> time_program(const std::vector<std::string> &command, const Options &options) {
+  KWELD_ASSIGN(const ProgramRace race, race_program(command, options));
+  const bool times_itself = !race.plain.own.empty();
+  Table table{command.front(),
+              "Medians of runs that take turns. " + std::to_string(race.kernels_submitted) +
+                  " launches submitted, " + std::to_string(race.kernels_launched) +
+                  " reached the driver with a warm cache.",
+              {"run", "whole process", "speed-up", "output"}};
+  if (times_itself)
+    table.columns.insert(table.columns.end(), {"its own seconds", "their speed-up"});
+  for (const auto &[name, side] :
+       {std::pair("plain", &race.plain), std::pair("kweld, empty cache", &race.cold),
+        std::pair("kweld, warm cache", &race.warm)}) {
+    auto &row = table.rows.emplace_back(
+        std::vector<Cell>{name, duration_cell(median(side->process)),
+                          ratio_cell(speedup(race.plain.process, side->process)),
+                          side->output == race.plain.output ? "same" : "differs"});
+    if (times_itself)
+      row.insert(row.end(), {duration_cell(median(side->own)),
+                             ratio_cell(speedup(race.plain.own, side->own))});
+  }
+  return table;
+}
+
+} // namespace kweld::bench

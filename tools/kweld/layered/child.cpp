@@ -1,0 +1,160 @@
+#include "tools/kweld/layered/child.h"
+
+#include "cache/files.h"
+
+#include <chrono>
+#include <csignal>
+#include <cstring>
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace kweld::cli {
+namespace {
+
+/// While it lives, the signals that we pass on wait to be fetched.
+class HeldSignals {
+public:
+  HeldSignals() : on_child_(std::signal(SIGCHLD, SIG_DFL)) {
+    sigemptyset(&held_);
+    for (const int number : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM})
+      sigaddset(&held_, number);
+    sigprocmask(SIG_BLOCK, &held_, &before_);
+  }
+  HeldSignals(const HeldSignals &) = delete;
+  HeldSignals &operator=(const HeldSignals &) = delete;
+  ~HeldSignals() { restore(); }
+
+  void restore() const {
+    std::signal(SIGCHLD, on_child_);
+    sigprocmask(SIG_SETMASK, &before_, nullptr);
+  }
+
+  int pass_on_until_end(pid_t child) const {
+    int status = 0;
+    while (waitpid(child, &status, WNOHANG) == 0) {
+      siginfo_t signal{};
+      // What the terminal sends has reached the child already.
+      if (sigwaitinfo(&held_, &signal) > 0 && signal.si_signo != SIGCHLD &&
+          signal.si_code != SI_KERNEL)
+        kill(child, signal.si_signo);
+    }
+    return status;
+  }
+
+private:
+  void (*on_child_)(int);
+  sigset_t held_{};
+  sigset_t before_{};
+};
+
+void redirect(int stream, const std::string &path) {
+  if (!path.empty())
+    dup2(FileDescriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600)).get(), stream);
+}
+
+[[noreturn]] void become(std::vector<std::string> command, const Variables &variables) {
+  for (const auto &[name, value] : variables)
+    setenv(name.c_str(), value.c_str(), 1);
+  std::vector<char *> words;
+  words.reserve(command.size() + 1);
+  for (std::string &word : command)
+    words.push_back(word.data());
+  words.push_back(nullptr);
+  execvp(words[0], words.data());
+  const int cause = errno;
+  std::fprintf(stderr, "kweld: cannot run %s: %s\n", words[0], std::strerror(cause));
+  _exit(cause == ENOENT ? 127 : 126);
+}
+
+} // namespace
+
+std::string Ended::in_words() const {
+  return WIFSIGNALED(wait_status) ? "signal " + std::to_string(WTERMSIG(wait_status))
+                                  : "exit status " + std::to_string(WEXITSTATUS(wait_status));
+}
+
+int Ended::pass_on() const {
+  if (!WIFSIGNALED(wait_status))
+    return WEXITSTATUS(wait_status);
+  std::fflush(nullptr);
+  // The core that matters is the child's.
+  const rlimit no_core{};
+  setrlimit(RLIMIT_CORE, &no_core);
+  std::signal(WTERMSIG(wait_status), SIG_DFL);
+  std::raise(WTERMSIG(wait_status));
+  return 128 + WTERMSIG(wait_status);
+}
+
+Result<Ended> run_child(const std::vector<std::string> &command, const Variables &variables,
+                        const Redirection &redirection) {
+  std::fflush(nullptr);
+  const HeldSignals signals;
+  const pid_t parent = getpid();
+  const auto start = std::chrono::steady_clock::now();
+  const pid_t child = fork();
+  if (child < 0)
+    return fail_with_errno("start", command.front());
+  if (child == 0) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+      _exit(126);
+    signals.restore();
+    redirect(STDOUT_FILENO, redirection.out);
+    redirect(STDERR_FILENO, redirection.err);
+    become(command, variables);
+  }
+  const int status = signals.pass_on_until_end(child);
+  return Ended{status,
+               std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()};
+}
+
+Result<Scratch> Scratch::create() {
+  const std::string base = variable("TMPDIR");
+  std::string path = (base.starts_with('/') ? base : "/tmp") + "/kweld-XXXXXX";
+  if (!mkdtemp(path.data()))
+    return fail_with_errno("create", path);
+  return Scratch(path);
+}
+
+Scratch::~Scratch() {
+  std::error_code ignored;
+  if (!path_.empty())
+    std::filesystem::remove_all(path_, ignored);
+}
+
+Result<> write_output(const std::string &path, std::string_view text) {
+  std::FILE *file = std::fopen(path.c_str(), "we");
+  const bool written = file && std::fwrite(text.data(), 1, text.size(), file) == text.size();
+  if (!file || std::fclose(file) != 0 || !written)
+    return fail_with_errno("write", path);
+  return {};
+}
+
+Result<> check_output(const std::string &path) {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored))
+    return fail(ErrorKind::io, "cannot write " + path + ": it is a folder");
+  const std::string folder = std::filesystem::absolute(path, ignored).parent_path();
+  if (access(path.c_str(), W_OK) == 0 || (errno == ENOENT && access(folder.c_str(), W_OK) == 0))
+    return {};
+  return fail_with_errno("write", path);
+}
+
+std::filesystem::path own_prefix() {
+  std::error_code ignored;
+  return std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path().parent_path();
+}
+
+std::string variable(const char *name) {
+  const char *value = std::getenv(name);
+  return value ? value : "";
+}
+
+std::string before_variable(const std::string &first, const char *name) {
+  return variable(name).empty() ? first : first + ":" + variable(name);
+}
+
+} // namespace kweld::cli

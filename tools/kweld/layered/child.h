@@ -1,0 +1,66 @@
+#pragma once
+
+#include "cache/result.h"
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace kweld::cli {
+
+/// Added to a child's environment.
+using Variables = std::map<std::string, std::string>;
+
+struct Ended {
+  /// As from waitpid.
+  int wait_status = 0;
+  double seconds = 0;
+
+  [[nodiscard]] bool succeeded() const { return wait_status == 0; }
+  /// Such as "exit status 3".
+  [[nodiscard]] std::string in_words() const;
+  /// The status for this process to exit with. If a signal killed the child, it kills us too.
+  [[nodiscard]] int pass_on() const;
+};
+
+struct Redirection {
+  /// Files that receive the streams. Empty leaves one as it is.
+  std::string out;
+  std::string err;
+};
+
+/// Runs a program to its end, and passes on the signals that this process is sent meanwhile. The
+/// child dies with this process. One that cannot start ends with status 126 or 127, as in a shell.
+Result<Ended> run_child(const std::vector<std::string> &command, const Variables &variables,
+                        const Redirection &redirection = {});
+
+/// A private folder, removed with all it holds.
+class Scratch {
+public:
+  static Result<Scratch> create();
+  Scratch(Scratch &&other) noexcept : path_(std::exchange(other.path_, {})) {}
+  ~Scratch();
+
+  [[nodiscard]] const std::filesystem::path &path() const { return path_; }
+
+private:
+  explicit Scratch(std::filesystem::path path) : path_(std::move(path)) {}
+
+  std::filesystem::path path_;
+};
+
+/// Unlike an atomic write, this also works on a pipe or a terminal.
+Result<> write_output(const std::string &path, std::string_view text);
+/// Whether that is likely to work. It changes nothing.
+Result<> check_output(const std::string &path);
+
+/// The folder that has this program's bin/ and lib/.
+std::filesystem::path own_prefix();
+
+/// A variable of this process; empty if it is unset.
+std::string variable(const char *name);
+/// `first`, then what the variable holds now, separated by a colon.
+std::string before_variable(const std::string &first, const char *name);
+
+} // namespace kweld::cli

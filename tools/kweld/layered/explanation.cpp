@@ -1,0 +1,152 @@
+#include "tools/kweld/layered/explanation.h"
+
+#include "tools/kweld/bench/frame.h"
+#include "tools/kweld/layered/kernel_labels.h"
+
+#include <algorithm>
+
+namespace kweld::cli {
+namespace {
+
+constexpr std::size_t most_in_text = 20;
+
+std::string bytes_in_words(std::uint64_t bytes) {
+  return bench::bytes_cell(static_cast<double>(bytes)).text;
+}
+
+template <class Items, class Name> std::string listed(const Items &items, Name name) {
+  std::string text;
+  for (const auto &item : items)
+    text += (text.empty() ? "" : ", ") + name(item);
+  return text;
+}
+
+std::string step_in_words(const ExplainedSequence &sequence, const layer::ReportedStep &step) {
+  const std::string kernels =
+      listed(step.launches, [&](std::uint32_t launch) { return sequence.labels[launch]; });
+  if (!step.fused)
+    return "unfused: " + kernels;
+  std::string text = (step.launches.size() > 1 ? "fused: " : "recompiled alone: ") + kernels;
+  if (!step.internalized.empty())
+    text += "; internalized " + listed(step.internalized, buffer_name);
+  return text + "; stores to " + counted(step.written.size(), "buffer");
+}
+
+std::string refusal_in_words(const layer::Report &report, const ExplainedSequence &sequence,
+                             Refusal refusal) {
+  std::string line;
+  refusal.kernels.resize(refusal.launches.empty() ? refusal.kernels.size() : 0);
+  for (const std::uint32_t launch : refusal.launches)
+    refusal.kernels.push_back(sequence.labels[launch]);
+  if (!refusal.launches.empty() && refusal.location.starts_with("<source>:"))
+    if (const auto program = sequence.facts.launches[refusal.launches.back()].program)
+      line = source_line(
+          report.programs[*program].source,
+          std::strtoul(&refusal.location[refusal.location.rfind(':') + 1], nullptr, 10));
+  return to_text(refusal) + (line.empty() ? "" : " The line: " + line);
+}
+
+std::string headline_of(const layer::ReportedSequence &facts, std::uint64_t all_nanoseconds) {
+  std::size_t issued = 0;
+  for (const layer::ReportedStep &step : facts.steps)
+    issued += step.fused ? 1 : step.launches.size();
+  const std::uint64_t percent =
+      100 * facts.nanoseconds / std::max<std::uint64_t>(all_nanoseconds, 1);
+  return counted(facts.runs, "run") + ", " +
+         bench::duration_cell(static_cast<double>(facts.nanoseconds) * 1e-9).text + " (" +
+         std::to_string(percent) + "%): " + counted(facts.launches.size(), "launch", "launches") +
+         " in " + std::to_string(issued) + "; saved " +
+         counted(facts.launches_saved, "launch", "launches") + " and " +
+         bytes_in_words(facts.bytes_saved);
+}
+
+ExplainedSequence explain_sequence(const layer::Report &report, const KernelLabels &labels,
+                                   const layer::ReportedSequence &facts) {
+  ExplainedSequence sequence{facts};
+  for (const layer::ReportedLaunch &launch : facts.launches)
+    sequence.labels.push_back(labels.of(report, launch));
+  for (const layer::ReportedStep &step : facts.steps)
+    sequence.steps.push_back(step_in_words(sequence, step));
+  for (const Refusal &refusal : facts.refusals) {
+    std::string cut = refusal_in_words(report, sequence, refusal);
+    if (std::ranges::count(sequence.cuts, cut) == 0)
+      sequence.cuts.push_back(std::move(cut));
+  }
+  sequence.cuts.push_back("ended by " + listed(facts.endings, [](const auto &ending) {
+                            return ending.cause + " (" + counted(ending.count, "time") + ")";
+                          }));
+  return sequence;
+}
+
+void add_remarks(const layer::Report &report, std::vector<std::string> &remarks) {
+  for (const auto &[reason, name, count] : report.bypasses)
+    remarks.push_back(to_text(Refusal{.reason = reason, .kernels = {name}}) + " (" +
+                      counted(count, "time") + ")");
+  if (report.batches_left_out > 0)
+    remarks.push_back(counted(report.batches_left_out, "batch", "batches") +
+                      " of further sequences are not described.");
+}
+
+/// The program's own text must not drive the terminal.
+std::string text_line(const std::string &start, std::string text) {
+  std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
+  return start + text + "\n";
+}
+
+} // namespace
+
+std::string counted(std::uint64_t count, const std::string &one, const std::string &many) {
+  return std::to_string(count) + " " + (count == 1 ? one : many.empty() ? one + "s" : many);
+}
+
+std::string buffer_name(std::uint32_t buffer) { return "b" + std::to_string(buffer); }
+
+Explanation explain_run(const std::vector<std::string> &command, const LayeredRun &run) {
+  const KernelLabels labels(run.reports);
+  Explanation explanation{.kernels = labels.notes()};
+  for (const std::string &word : command)
+    explanation.program += (explanation.program.empty() ? "" : " ") + word;
+  explanation.summary = counted(run.total("kernels_submitted"), "launch", "launches") +
+                        " submitted, " + std::to_string(run.total("kernels_launched")) +
+                        " reached the driver; " +
+                        counted(run.total("buffers_internalized"), "buffer") + " internalized, " +
+                        bytes_in_words(run.total("bytes_saved")) + " of memory traffic saved.";
+  std::uint64_t all_nanoseconds = 0;
+  for (const layer::Report &report : run.reports) {
+    for (const layer::ReportedSequence &facts : report.sequences) {
+      explanation.sequences.push_back(explain_sequence(report, labels, facts));
+      all_nanoseconds += facts.nanoseconds;
+    }
+    add_remarks(report, explanation.remarks);
+  }
+  for (ExplainedSequence &sequence : explanation.sequences)
+    sequence.headline = headline_of(sequence.facts, all_nanoseconds);
+  std::ranges::stable_sort(explanation.sequences, std::greater(),
+                           [](const auto &sequence) { return sequence.facts.nanoseconds; });
+  return explanation;
+}
+
+std::string to_text(const Explanation &explanation) {
+  std::string text = text_line("", explanation.program) + explanation.summary + "\n";
+  const std::size_t shown = std::min(explanation.sequences.size(), most_in_text);
+  for (std::size_t i = 0; i < shown; ++i) {
+    const ExplainedSequence &sequence = explanation.sequences[i];
+    text += text_line("\nSequence " + std::to_string(i + 1) + ": ", sequence.headline);
+    for (const std::string &step : sequence.steps)
+      text += text_line("  ", step);
+    for (const std::string &cut : sequence.cuts)
+      text += text_line("  cut: ", cut);
+  }
+  if (shown < explanation.sequences.size())
+    text += "\n--html shows " + counted(explanation.sequences.size() - shown, "shorter sequence") +
+            " too.\n";
+  text += explanation.remarks.empty() ? "" : "\nOutside these sequences\n";
+  for (const std::string &remark : explanation.remarks)
+    text += text_line("  ", remark);
+  text += explanation.kernels.empty() ? "" : "\nKernels\n";
+  for (const KernelNote &note : explanation.kernels)
+    text += text_line("  ", note.label + ": " + note.detail);
+  return text;
+}
+
+} // namespace kweld::cli

@@ -1,0 +1,47 @@
+#pragma once
+
+#include "tools/kweld/layered/layered_run.h"
+
+// What `kweld explain` says, apart from how it is shown.
+
+namespace kweld::cli {
+
+/// A kernel that shares its name with others, or has a mangled one.
+struct KernelNote {
+  std::string label;
+  /// What tells it apart: its first line or options that the others lack, or its full name.
+  std::string detail;
+};
+
+struct ExplainedSequence {
+  layer::ReportedSequence facts;
+  /// One for each launch. No two kernels share one.
+  std::vector<std::string> labels;
+  /// Such as "52 runs, 130 ms (91%): 26 launches in 1; saved 1300 launches and 9.5 GiB".
+  std::string headline;
+  /// One for each step.
+  std::vector<std::string> steps;
+  /// Why launches stay apart, and why the batch ended where it did.
+  std::vector<std::string> cuts;
+};
+
+struct Explanation {
+  std::string program;
+  std::string summary;
+  /// The longest first.
+  std::vector<ExplainedSequence> sequences;
+  std::vector<std::string> remarks;
+  std::vector<KernelNote> kernels;
+};
+
+Explanation explain_run(const std::vector<std::string> &command, const LayeredRun &run);
+
+std::string to_text(const Explanation &explanation);
+/// One page that needs no other file, and runs no script.
+std::string to_html(const Explanation &explanation);
+
+/// "1 run", "2 runs".
+std::string counted(std::uint64_t count, const std::string &one, const std::string &many = "");
+std::string buffer_name(std::uint32_t buffer);
+
+} // namespace kweld::cli

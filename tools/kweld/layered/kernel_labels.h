@@ -1,0 +1,35 @@
+#pragma once
+
+#include "tools/kweld/layered/explanation.h"
+
+namespace kweld::cli {
+
+/// Short names that tell a run's kernels apart. Libraries give many one name, or mangled ones.
+class KernelLabels {
+public:
+  /// The reports must outlive it.
+  explicit KernelLabels(const std::vector<layer::Report> &reports);
+
+  [[nodiscard]] std::string of(const layer::Report &report,
+                               const layer::ReportedLaunch &launch) const;
+  [[nodiscard]] std::vector<KernelNote> notes() const;
+
+private:
+  struct Known {
+    std::string name;
+    const layer::ReportedProgram *program;
+    std::string short_name;
+    std::string label;
+  };
+
+  [[nodiscard]] const Known *find(const std::string &name,
+                                  const layer::ReportedProgram &program) const;
+  [[nodiscard]] std::string distinction_of(const Known &kernel) const;
+
+  std::vector<Known> known_;
+};
+
+/// The line with that number, from 1, without its indentation. Empty if there is none.
+std::string source_line(const std::string &source, std::size_t number);
+
+} // namespace kweld::cli

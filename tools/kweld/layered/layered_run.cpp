@@ -1,0 +1,92 @@
+#include "tools/kweld/layered/layered_run.h"
+
+#include "cache/files.h"
+#include "runtime/engine/stats.h"
+#include "runtime/engine/warnings.h"
+#include "runtime/model/encoding.h"
+#include "tools/kweld/json.h"
+#include "tools/kweld/layered/loader.h"
+
+#include <sys/wait.h>
+
+namespace kweld::cli {
+namespace {
+
+void add_counts(Json &sum, const Json &counts) {
+  for (const auto &[name, value] : counts.items())
+    if (value.is_object())
+      add_counts(sum[name], value);
+    else if (value.is_number_unsigned())
+      sum[name] = sum.value(name, std::uint64_t{0}) + value.get<std::uint64_t>();
+}
+
+Json summed_stats(const std::vector<layer::Report> &reports) {
+  Json sum = Json::parse(to_json(Stats{}));
+  for (const layer::Report &report : reports)
+    add_counts(sum, Json::parse(report.stats, nullptr, false));
+  return sum;
+}
+
+void collect_reports(const Scratch &scratch, LayeredRun &run, const std::string &program) {
+  std::size_t processes = 0;
+  std::error_code ignored;
+  for (const auto &entry : std::filesystem::directory_iterator(scratch.path(), ignored)) {
+    if (entry.path().extension() != layer::report_ending)
+      continue;
+    ++processes;
+    if (auto report = read_file(entry.path()).and_then(decode<layer::Report>))
+      run.reports.push_back(*std::move(report));
+  }
+  const int status = run.ended.wait_status;
+  const bool started =
+      !WIFEXITED(status) || (WEXITSTATUS(status) != 126 && WEXITSTATUS(status) != 127);
+  if (processes == 0 && started)
+    warn("no OpenCL call was seen in " + program +
+         ". If it uses OpenCL, it found no driver, bypasses libOpenCL or clears its environment.");
+  run.is_whole = std::ranges::count(run.reports, true, &layer::Report::is_final) ==
+                 static_cast<std::ptrdiff_t>(processes);
+}
+
+} // namespace
+
+std::string LayeredRun::stats() const { return summed_stats(reports).dump(2) + "\n"; }
+
+std::uint64_t LayeredRun::total(const std::string &counter) const {
+  return summed_stats(reports).value(counter, std::uint64_t{0});
+}
+
+void LayeredRun::warn_if_partial() const {
+  if (!is_whole)
+    warn("a process did not exit normally, so the last of its launches are not counted");
+}
+
+Result<LayeredRun> run_under_layer(const std::vector<std::string> &command, Variables variables,
+                                   const Redirection &redirection) {
+  if (command.empty())
+    return fail(ErrorKind::invalid_argument, "name a program after --");
+  const std::string library = own_prefix() / "lib" / "libkweld-layer.so";
+  if (!open_to_read(library))
+    return fail_with_errno("open the layer", library);
+  if (library.find(':') != std::string::npos)
+    return fail(ErrorKind::unsupported, "a layer's path cannot hold a colon: " + library);
+
+  KWELD_ASSIGN(const Scratch scratch, Scratch::create());
+  KWELD_ASSIGN(Variables for_loader, ensure_loader_takes_layers(command.front(), scratch));
+  variables.merge(for_loader);
+  // The first layer is the one next to the driver, so the user's own see the program's calls.
+  variables["OPENCL_LAYERS"] = before_variable(library, "OPENCL_LAYERS");
+  variables["KWELD_REPORT_DIR"] = scratch.path();
+
+  LayeredRun run;
+  KWELD_ASSIGN(run.ended, run_child(command, variables, redirection));
+  collect_reports(scratch, run, command.front());
+  return run;
+}
+
+Variables with_blocking_compiler(Variables variables) {
+  if (variable("KWELD_COMPILE") != "background")
+    variables["KWELD_COMPILE"] = "blocking";
+  return variables;
+}
+
+} // namespace kweld::cli

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "runtime/layer/report.h"
+#include "tools/kweld/layered/child.h"
+
+namespace kweld::cli {
+
+struct LayeredRun {
+  Ended ended;
+  /// One for each process that used OpenCL and said what it did.
+  std::vector<layer::Report> reports;
+  /// Whether every such process reached its exit handlers.
+  bool is_whole = true;
+
+  /// The statistics of all the processes together, as JSON.
+  [[nodiscard]] std::string stats() const;
+  [[nodiscard]] std::uint64_t total(const std::string &counter) const;
+  void warn_if_partial() const;
+};
+
+/// Runs a program with the layer loaded. It warns if the layer saw nothing.
+Result<LayeredRun> run_under_layer(const std::vector<std::string> &command, Variables variables,
+                                   const Redirection &redirection = {});
+
+/// Has every plan compiled at once, unless the user chose otherwise.
+Variables with_blocking_compiler(Variables variables);
+
+} // namespace kweld::cli

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "tools/kweld/layered/child.h"
+
+namespace kweld::cli {
+
+/// If the libOpenCL that the program would load ignores layers, as the CUDA toolkit's does, gives
+/// the variables that make it load ours instead, with the same drivers in the same order.
+Result<Variables> ensure_loader_takes_layers(const std::string &program, const Scratch &scratch);
+
+} // namespace kweld::cli
