@@ -1,0 +1,230 @@
+#include "test/support/support.h"
+
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+#include <nlohmann/json.hpp>
+
+#include <csignal>
+#include <filesystem>
+#include <unistd.h>
+
+namespace kweld::test {
+namespace {
+
+using Catch::Matchers::ContainsSubstring;
+using Words = std::vector<std::string>;
+
+const Words steady = {"KWELD_STRICT=1", "KWELD_HOLD_MS=600000"};
+
+Words operator+(Words first, const Words &second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+Words client(const std::string &name, const std::string &iterations = "12") {
+  return {build_dir() + "/clients/" + name, "4096", iterations};
+}
+
+std::string checksum_of(const Finished &finished) {
+  INFO(finished.err);
+  REQUIRE(finished.status == 0);
+  REQUIRE(finished.out.starts_with("checksum"));
+  return finished.out.substr(0, finished.out.find('\n'));
+}
+
+struct Layered : Finished {
+  nlohmann::json stats;
+  long operator[](const char *counter) const { return stats.at(counter); }
+};
+
+Layered run_layered(const Words &program, const Words &variables = {}) {
+  const TempDir folder;
+  const Finished finished =
+      run(Words{"kweld", "run", "--stats", folder / "stats", "--"} + program, steady + variables);
+  return {finished, nlohmann::json::parse(read_text(folder / "stats"))};
+}
+
+/// The second run has the default settings, and libraries load the binaries that they kept.
+Layered check_client(const std::string &name) {
+  const TempDir folder;
+  const Words caches = {"XDG_CACHE_HOME=" + folder.path(), "VIENNACL_CACHE_PATH=" + folder / "vcl",
+                        "SYCL_CACHE_PERSISTENT=1", "SYCL_CACHE_DIR=" + folder / "sycl",
+                        "OPENCV_OPENCL_CACHE_DIR=" + folder / "opencv"};
+  const Words program = client("libraries/" + name, "24");
+  const Layered first = run_layered(program, caches + Words{"KWELD_COMPILE=blocking"});
+  Layered second = run_layered(program, caches);
+  const std::string plain = checksum_of(run(program, caches));
+  CHECK(checksum_of(first) == plain);
+  CHECK(checksum_of(second) == plain);
+  CHECK(first["kernels_launched"] < first["kernels_submitted"]);
+  CHECK(second["kernels_launched"] <= first["kernels_launched"] + first["kernels_submitted"] / 10);
+  CHECK_FALSE(second.stats["refusals"].contains("unknown_binary"));
+  return second;
+}
+
+Finished explain(const Words &options, const Words &program) {
+  return run(Words{"kweld", "explain"} + options + Words{"--"} + program, steady);
+}
+
+} // namespace
+
+TEST_CASE("PyOpenCL's arrays fuse, with and without its pool, into the same results") {
+  const Layered warm = check_client(GENERATE("pyopencl_adam", "pyopencl_black_scholes"));
+  CHECK(warm["kernels_launched"] * 10 < warm["kernels_submitted"]);
+  CHECK(warm["buffers_internalized"] > 0);
+  CHECK(warm["compilations"] == 0);
+  CHECK(warm["disk_hits"] <= 6);
+}
+
+TEST_CASE("Other libraries' programs fuse into the same results", "[installed]") {
+  const std::string name =
+      GENERATE("boost_compute_normalize", "clblast_axpy_chain", "opencv_umat_pipeline",
+               "sycl_gelu_tail_buffer", "sycl_gelu_tail_usm", "viennacl_cg");
+  if (!std::filesystem::exists(client("libraries/" + name)[0]))
+    SKIP(name << " needs test/clients/install");
+  INFO(name);
+  check_client(name);
+}
+
+TEST_CASE("kweld run passes on the exit status, and says if it saw no OpenCL call") {
+  const Finished finished = run({"kweld", "run", "--", "sh", "-c", "echo $0; exit 7", "--stats"});
+  CHECK(finished.status == 7);
+  CHECK(finished.out == "--stats\n");
+  CHECK_THAT(finished.err, ContainsSubstring("no OpenCL call was seen in sh"));
+}
+
+TEST_CASE("kweld run passes signals down and up") {
+  CHECK(run({"kweld", "run", "--", "sh", "-c",
+             "trap 'exit 9' TERM; kill -TERM $PPID; while :; do sleep 0.05; done"})
+            .status == 9);
+  CHECK(run({"kweld", "run", "--", "sh", "-c", "kill -USR2 $$"}).status == 128 + SIGUSR2);
+}
+
+TEST_CASE("kweld run names what is wrong before the program starts") {
+  const TempDir folder;
+  const Finished missing = run({"kweld", "run", "--", folder / "absent"});
+  CHECK(missing.status == 127);
+  CHECK_THAT(missing.err, ContainsSubstring("cannot run " + folder / "absent"));
+  const Finished unwritable = run({"kweld", "run", "--stats", folder / "a/b", "--", "echo", "ran"});
+  CHECK(unwritable.out.empty());
+  CHECK_THAT(unwritable.err, ContainsSubstring("cannot write " + folder / "a/b"));
+  CHECK_THAT(run({"kweld", "run"}).err, ContainsSubstring("name a program"));
+}
+
+TEST_CASE("kweld run adds up the statistics of a script's processes") {
+  const Layered both =
+      run_layered({"sh", "-c", "$0 4096 2 && $0 4096 4", client("plain/chain8")[0]},
+                  {"KWELD_COMPILE=blocking"});
+  CHECK(both["kernels_submitted"] == 8 * 8);
+  CHECK(both["kernels_launched"] == 8);
+  CHECK(both["buffers_internalized"] == 8 * 7);
+}
+
+TEST_CASE("kweld run works where the program's libOpenCL ignores layers") {
+  const TempDir folder;
+  std::string loader = read_text(KWELD_OPENCL_LOADER);
+  for (std::size_t at = 0; (at = loader.find("OPENCL_LAYERS", at)) != std::string::npos;)
+    loader[at] = 'X';
+  write_text(folder / "libOpenCL.so.1", loader);
+  const Words deaf = {"LD_LIBRARY_PATH=" + folder.path()};
+
+  const Finished by_hand =
+      run(client("plain/chain8"),
+          deaf + Words{"OPENCL_LAYERS=" + build_dir() + "/lib/libkweld-layer.so",
+                       "KWELD_STATS=" + folder / "unseen"});
+  REQUIRE_FALSE(std::filesystem::exists(folder / "unseen"));
+  const Layered layered = run_layered(client("plain/chain8"), deaf);
+  CHECK(checksum_of(layered) == checksum_of(by_hand));
+  CHECK(layered["kernels_submitted"] == 13 * 8);
+}
+
+TEST_CASE("The layer exports its two entry points, and needs no libstdc++") {
+  const std::string layer = build_dir() + "/lib/libkweld-layer.so";
+  const std::string needs = run({"ldd", layer}).out;
+  if (needs.find("san.so") != std::string::npos)
+    SKIP("a sanitizer needs the shared libstdc++");
+  CHECK(run({KWELD_NM, "-D", "--defined-only", "--format=just-symbols", layer}).out ==
+        "clGetLayerInfo\nclInitLayer\n");
+  CHECK_THAT(needs, ContainsSubstring("libc.so") && !ContainsSubstring("libstdc++"));
+}
+
+TEST_CASE("--verify finds the first difference, within a tolerance") {
+  const auto verify = [](const Words &options, const Words &variables) {
+    return run(Words{"kweld", "run", "--verify"} + options + Words{"--"} + client("plain/chain8"),
+               steady + variables);
+  };
+  const std::string plain = checksum_of(run(client("plain/chain8")));
+  const Finished exact = verify({}, {});
+  CHECK(checksum_of(exact) == plain);
+  CHECK_THAT(exact.err, ContainsSubstring("1 equal, 0 different"));
+
+  // This lets a product and the next kernel's sum round once.
+  const Finished contracted = verify({}, {"KWELD_RELAXED_MATH=1"});
+  CHECK(contracted.status == 1);
+  CHECK_THAT(contracted.out, ContainsSubstring(plain));
+  CHECK_THAT(contracted.err,
+             ContainsSubstring("kernel multiply (launch 8 of 8), buffer out, index") &&
+                 ContainsSubstring("ulps)"));
+  CHECK(verify({"--tolerance", "16"}, {"KWELD_RELAXED_MATH=1"}).status == 0);
+}
+
+TEST_CASE("kweld explain shows what fused, and keeps the IR") {
+  const TempDir folder;
+  const Finished finished = explain({"--dump", folder / "ir"}, client("plain/chain8"));
+  CHECK_THAT(finished.out, ContainsSubstring("Sequence 1: 13 runs") &&
+                               ContainsSubstring("8 launches in 1; saved 91 launches") &&
+                               ContainsSubstring("fused: add, multiply, add") &&
+                               ContainsSubstring("internalized b0, b3") &&
+                               ContainsSubstring("ended by clFinish (13 times)"));
+  CHECK_THAT(read_text(folder / "ir/sequence1-step1.before.ll"), ContainsSubstring("fmul"));
+  CHECK_THAT(read_text(folder / "ir/sequence1-step1.after.ll"), ContainsSubstring("fmul"));
+}
+
+TEST_CASE("kweld explain gives a cut's reason and its source line") {
+  CHECK_THAT(explain({}, client("plain/nothing_fuses", "1")).out,
+             ContainsSubstring("in 'smooth' and 'smooth'") &&
+                 ContainsSubstring("The line: out[i] = 0.45f"));
+}
+
+TEST_CASE("kweld explain tells kernels of one name apart") {
+  const std::string text = explain({}, client("libraries/pyopencl_black_scholes", "24")).out;
+  CHECK_THAT(text, ContainsSubstring("axpb#1, ") && ContainsSubstring("  axpb#2: line "));
+}
+
+TEST_CASE("A browser draws the page's graph, and shows the program's text as text", "[browser]") {
+  if (run({"sh", "-c", "command -v chromium"}).status != 0)
+    SKIP("chromium is not on PATH");
+  const TempDir folder;
+  explain({"--html", folder / "page.html"},
+          Words{"env", "NOTE=<img src=x>"} + client("plain/chain8"));
+  write_text(folder / "probed.html", read_text(folder / "page.html") + R"(<script>
+    const drawn = (query) => [...document.querySelectorAll(query)]
+        .filter((each) => each.getBoundingClientRect().width > 0);
+    const box = drawn('.step.fused')[0].getBoundingClientRect();
+    const inside = drawn('.kernel').map((each) => each.getBoundingClientRect())
+        .filter((r) => r.top >= box.top && r.bottom <= box.bottom && r.right <= box.right);
+    document.title = [inside.length, drawn('.buffer').length, drawn('.internalized').length,
+        drawn('circle').length, document.querySelectorAll('[src], [href]').length,
+        document.querySelector('h1').textContent.includes('<img src=x>')].join(' ');
+  </script>)");
+  const Words as_root = geteuid() == 0 ? Words{"--no-sandbox"} : Words{};
+  const Finished browser =
+      run(Words{"chromium", "--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
+                "--disable-background-networking", "--disable-component-update", "--disable-sync",
+                "--user-data-dir=" + folder / "profile", "--dump-dom"} +
+          as_root + Words{"file://" + folder / "probed.html"});
+  CHECK_THAT(browser.out, ContainsSubstring("<title>8 11 7 24 0 true</title>"));
+}
+
+TEST_CASE("kweld bench times a program with and without the layer") {
+  const Finished finished =
+      run(Words{"kweld", "bench", "--quick", "--"} + client("plain/chain8"), steady);
+  CHECK_THAT(finished.out, ContainsSubstring("104 launches submitted, 13 reached the driver") &&
+                               ContainsSubstring("kweld, warm cache") &&
+                               ContainsSubstring("same") && !ContainsSubstring("differs"));
+  CHECK_THAT(run({"kweld", "bench", "--", "false"}).err,
+             ContainsSubstring("false ended with exit status 1 without kweld"));
+}
+
+} // namespace kweld::test

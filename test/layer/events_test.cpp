@@ -1,0 +1,235 @@
+#include "test/layer/host.h"
+
+#include <catch2/generators/catch_generators.hpp>
+
+#include <algorithm>
+#include <array>
+#include <future>
+#include <thread>
+#include <utility>
+
+namespace kweld::test {
+namespace {
+
+template <class T> T event_info(cl_event event, cl_event_info name) {
+  T value{};
+  ok(clGetEventInfo(event, name, sizeof(value), &value, nullptr));
+  return value;
+}
+
+struct Called {
+  cl_event event;
+  cl_int status;
+};
+
+std::future<Called> when_complete(cl_event event) {
+  auto *promise = new std::promise<Called>;
+  auto future = promise->get_future();
+  const auto fulfil = [](cl_event complete, cl_int, void *data) {
+    const std::unique_ptr<std::promise<Called>> own(static_cast<std::promise<Called> *>(data));
+    own->set_value({complete, status_of(complete)});
+  };
+  ok(clSetEventCallback(event, CL_COMPLETE, fulfil, promise));
+  return future;
+}
+
+} // namespace
+
+TEST_CASE("A held launch's event answers as the driver's would", "[L2]") {
+  Host host;
+  cl_event *done = host.event();
+  host.chain(host.buffer(), {.done = done});
+  ok(clRetainEvent(*done));
+  CHECK(event_info<cl_uint>(*done, CL_EVENT_REFERENCE_COUNT) == 2);
+  ok(clReleaseEvent(*done));
+  CHECK(event_info<cl_command_queue>(*done, CL_EVENT_COMMAND_QUEUE) == host.queue);
+  CHECK(event_info<cl_context>(*done, CL_EVENT_CONTEXT) == host.context);
+  CHECK(event_info<cl_command_type>(*done, CL_EVENT_COMMAND_TYPE) == CL_COMMAND_NDRANGE_KERNEL);
+  CHECK(status_of(*done) == CL_QUEUED);
+  CHECK(clSetUserEventStatus(*done, CL_COMPLETE) == CL_INVALID_EVENT);
+  CHECK(host.launches() == 0);
+}
+
+TEST_CASE("Polling an event makes progress", "[L2]") {
+  Host host;
+  cl_mem out = host.buffer();
+  cl_event *done = host.event();
+  host.chain(out, {.done = done});
+  while (status_of(*done) > CL_COMPLETE)
+    std::this_thread::yield();
+  CHECK(host.read(out, {}, host.make_queue()) == line(2, 2));
+  CHECK(host.launches() == 1);
+}
+
+TEST_CASE("A callback cuts no batch, and gets its event even once that is released", "[L2]") {
+  Host host;
+  cl_mem values = host.input();
+  cl_event first = nullptr;
+  host.run(host.add, values, values, 1, {.done = &first});
+  auto called = when_complete(first);
+  ok(clReleaseEvent(first));
+  host.run(host.times, values, values, 2);
+  ok(clFlush(host.queue));
+
+  const auto [event, status] = called.get();
+  CHECK(event == first);
+  CHECK(status == CL_COMPLETE);
+  CHECK(host.launches() == 1);
+}
+
+TEST_CASE("wait for a callback without flushing", "[.scenario]") {
+  Host host;
+  cl_event *done = host.event();
+  host.chain(host.buffer(), {.done = done});
+  CHECK(when_complete(*done).wait_for(std::chrono::seconds(60)) == std::future_status::ready);
+}
+
+TEST_CASE("An idle device is given what is held, though the program never flushes", "[L2]") {
+  const Scenario run = run_scenario("wait for a callback without flushing", {"KWELD_HOLD_MS=20"});
+  CHECK(run["kernels_submitted"] == 2);
+}
+
+TEST_CASE("A user event holds up only the launches behind it", "[L2]") {
+  Host host(GENERATE(0, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE));
+  cl_mem early = host.buffer();
+  cl_mem late = host.buffer();
+  cl_event gate = host.user_event();
+  cl_event *before = host.event();
+  cl_event *behind = host.event();
+  host.chain(early, {.done = before});
+  host.run(host.add, late, early, 5, {{gate, *before}, behind});
+
+  ok(clWaitForEvents(1, before));
+  CHECK(status_of(*behind) > CL_COMPLETE);
+  ok(clSetUserEventStatus(gate, CL_COMPLETE));
+  CHECK(host.read(late, {{*behind}}) == line(2, 7));
+  CHECK(host.launches() == 2);
+}
+
+TEST_CASE("Another queue's wait issues the batch, and cuts none of its own", "[L2]") {
+  Host host;
+  cl_command_queue other = host.make_queue();
+  cl_mem produced = host.buffer();
+  cl_mem own = host.input();
+  cl_event *done = host.event();
+  host.chain(produced, {.done = done});
+  host.run(host.add, own, own, 1, {}, other);
+  host.run(host.times, own, produced, 2, {{*done}}, other);
+  CHECK(host.launches() == 1);
+  CHECK(host.read(own, {}, other) == line(4, 4));
+  CHECK(host.launches() == 2);
+}
+
+TEST_CASE("Another thread's wait issues the batch", "[L2]") {
+  Host host;
+  cl_event *done = host.event();
+  host.chain(host.buffer(), {.done = done});
+  CHECK(std::async(std::launch::async, clWaitForEvents, 1, done).get() == CL_SUCCESS);
+  CHECK(host.launches() == 1);
+}
+
+TEST_CASE("Waiting for an event already issued cuts no batch", "[L2]") {
+  Host host;
+  cl_mem values = host.buffer();
+  cl_event *old = host.event();
+  host.chain(values, {.done = old});
+  ok(clFlush(host.queue));
+  host.run(host.add, values, values, 1, {{*old}});
+  ok(clWaitForEvents(1, old));
+  host.run(host.times, values, values, 2);
+  CHECK(host.read(values) == line(4, 6));
+  CHECK(host.launches() == 2);
+}
+
+TEST_CASE("An out-of-order queue fuses across wait lists, and keeps batches in order", "[L6]") {
+  Host host(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+  cl_mem values = host.buffer();
+  cl_event *last = host.event();
+  const Floats start = line(1, 0);
+  ok(clEnqueueWriteBuffer(host.queue, values, CL_FALSE, 0, bytes, start.data(), 0, nullptr, last));
+  for (int batch = 0; batch < 20; ++batch) {
+    for (cl_kernel kernel : {host.add, host.times}) {
+      cl_event *done = host.event();
+      host.run(kernel, values, values, 1, {{*last}, done});
+      last = done;
+    }
+    ok(clFlush(host.queue));
+  }
+  CHECK(host.read(values, {{*last}}) == line(1, 20));
+  CHECK(host.launches() == 20);
+}
+
+TEST_CASE("Markers and barriers come after what was held", "[L6]") {
+  Host host(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+  cl_mem out = host.buffer();
+  cl_event gate = host.user_event();
+  cl_event *marked = host.event();
+  cl_event *behind = host.event();
+  host.chain(out);
+  ok(GENERATE(false, true) ? clEnqueueMarker(host.queue, marked)
+                           : clEnqueueMarkerWithWaitList(host.queue, 0, nullptr, marked));
+  ok(clWaitForEvents(1, marked));
+  CHECK(host.read(out, {}, host.make_queue()) == line(2, 2));
+
+  ok(clEnqueueBarrierWithWaitList(host.queue, 1, &gate, nullptr));
+  host.chain(host.buffer(), {.done = behind});
+  ok(clFlush(host.queue));
+  CHECK(status_of(*behind) > CL_COMPLETE);
+  ok(clSetUserEventStatus(gate, CL_COMPLETE));
+  ok(clWaitForEvents(1, behind));
+  CHECK(host.launches() == 2);
+}
+
+TEST_CASE("Fused launches have timestamps in their order", "[L6]") {
+  Host host(CL_QUEUE_PROFILING_ENABLE);
+  cl_mem values = host.input();
+  const std::array events{host.event(), host.event(), host.event()};
+  host.run(host.add, values, values, 1, {.done = events[0]});
+  host.run(host.times, values, values, 2, {.done = events[1]});
+  ok(clEnqueueMarker(host.queue, events[2]));
+  ok(clFinish(host.queue));
+
+  cl_ulong previous_end = 0;
+  for (cl_event *event : events) {
+    std::array<cl_ulong, 4> times{};
+    for (cl_uint i = 0; i < times.size(); ++i)
+      ok(clGetEventProfilingInfo(*event, CL_PROFILING_COMMAND_QUEUED + i, sizeof(cl_ulong),
+                                 &times.at(i), nullptr));
+    CHECK(times[0] > 0);
+    CHECK(std::is_sorted(times.begin(), times.end()));
+    CHECK(times[2] >= std::exchange(previous_end, times[3]));
+  }
+  CHECK(host.launches() == 1);
+}
+
+TEST_CASE("A queue that does not profile gives no timestamps", "[L6]") {
+  Host host;
+  cl_event *done = host.event();
+  host.chain(host.buffer(), {.done = done});
+  ok(clFinish(host.queue));
+  cl_ulong time = 0;
+  CHECK(clGetEventProfilingInfo(*done, CL_PROFILING_COMMAND_END, sizeof(time), &time, nullptr) ==
+        CL_PROFILING_INFO_NOT_AVAILABLE);
+}
+
+TEST_CASE("call an unknown extension", "[.scenario]") {
+  Host host;
+  const auto peek = host.extension<PeekFunction>(peek_extension);
+  cl_mem out = host.buffer();
+  cl_event *done = host.event();
+  host.chain(out, {.done = done});
+  CHECK(host.launches() == 0);
+
+  Floats values(length);
+  ok(peek(host.queue, out, bytes, values.data(), *done));
+  CHECK(values == line(2, 2));
+  CHECK(host.launches() == 1);
+  host.chain(out);
+  CHECK(host.launches() == 3);
+}
+
+TEST_CASE("The layer stands aside once an unknown extension is called", "[L7]") {
+  CHECK(run_scenario("call an unknown extension")["unknown_extension"] == 1);
+}
+
+} // namespace kweld::test
