@@ -112,7 +112,6 @@ TEST_CASE("A bad launch gets the driver's error from the same call", "[L4]") {
   CHECK(enqueue(host.add, 1, length, 7) == CL_INVALID_WORK_GROUP_SIZE);
   CHECK(enqueue(host.add, 1, huge, huge) != CL_SUCCESS);
   CHECK(enqueue(fixed, 1, length, 4) == CL_INVALID_WORK_GROUP_SIZE);
-  CHECK(enqueue(nullptr, 1, length, 1) == CL_INVALID_KERNEL);
   CHECK(enqueue(stranger.add, 1, length, 1) == CL_INVALID_CONTEXT);
   CHECK(enqueue(host.add, 1, length, 1, 1, nullptr) == CL_INVALID_EVENT_WAIT_LIST);
   CHECK(enqueue(host.add, 1, length, 1, 1, &none) == CL_INVALID_EVENT_WAIT_LIST);

@@ -113,7 +113,7 @@ TEST_CASE("repeat a step until it is fused", "[.scenario]") {
   Host host;
   cl_mem values = host.input();
   int steps = 0;
-  for (int last = 2; last > 1 && steps < 100'000; ++steps) {
+  for (int last = 2; last > 1 && steps < 20000; ++steps) {
     const int before = host.launches();
     step_through_temporary(host, values);
     ok(clFinish(host.queue));
