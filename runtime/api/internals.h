@@ -44,6 +44,9 @@ struct internals {
   template <class Public, class State> static Public wrap(State &&state) {
     return Public(std::forward<State>(state));
   }
+  template <class Buffer> static const buffer_view &view_of(const Buffer &data) {
+    return data.view_;
+  }
   static command &command_of(handler &group) { return *group.command_; }
 };
 

@@ -85,6 +85,7 @@ private:
   template <class, int, access_mode> friend class accessor;
   template <class, int, access_mode> friend class host_accessor;
   friend handler;
+  friend detail::internals;
 
   buffer(const void *host, bool writable, const range<Dimensions> &size, property_list properties)
       : view_(detail::buffer_view::create(sizeof(T), fastest_first(size, 1), host, writable,
