@@ -33,11 +33,11 @@ bool is_trusted(const FileDescriptor &file) {
 
 /// The kernel's own time stamps are too coarse to order uses. A read-only folder keeps its old
 /// ones.
-void mark_used(const std::string &path) {
+void mark_used(const FileDescriptor &file) {
   timespec now{};
   clock_gettime(CLOCK_REALTIME, &now);
   const timespec times[] = {now, now};
-  utimensat(AT_FDCWD, path.c_str(), times, AT_SYMLINK_NOFOLLOW);
+  futimens(file.get(), times);
 }
 
 std::chrono::system_clock::time_point modified_at(const struct stat &status) {
@@ -100,7 +100,7 @@ Result<std::optional<Entry>> DiskStore::read_entry(const Digest &key, Use use) c
   if (!entry)
     return fail(entry.error().kind, "cannot use " + path + ": " + entry.error().message);
   if (use == Use::counted)
-    mark_used(path);
+    mark_used(file);
   return *std::move(entry);
 }
 
@@ -125,7 +125,7 @@ Result<> DiskStore::put(const Entry &entry) {
   const std::string path = path_of(entry.key);
   KWELD_TRY(make_private_directory(path.substr(0, path.rfind('/'))));
   KWELD_TRY(write_file_atomically(path, bytes, root_ + staging_name));
-  mark_used(path);
+  mark_used(open_to_read(path));
   return {};
 }
 

@@ -6,15 +6,18 @@
 #include <filesystem>
 #include <fstream>
 #include <iostream>
+#include <sys/prctl.h>
+#include <unistd.h>
 
 namespace {
 
 bool has_compiler_child() {
-  for (const auto &thread : std::filesystem::directory_iterator("/proc/self/task")) {
-    std::ifstream children(thread.path() / "children");
-    for (std::string child, name; children >> child;)
-      if (std::ifstream("/proc/" + child + "/comm") >> name && name == "kweld-jit")
-        return true;
+  for (const auto &process : std::filesystem::directory_iterator("/proc")) {
+    std::string id, name, state;
+    pid_t parent = 0;
+    if (std::ifstream(process.path() / "stat") >> id >> name >> state >> parent &&
+        name == "(kweld-jit)" && parent == getpid())
+      return true;
   }
   return false;
 }
@@ -31,6 +34,8 @@ bool has_loaded(const std::string &library) {
 
 int main() {
   using namespace kweld;
+  // The compiler detaches itself, and this makes it a child all the same.
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
   queue commands(property::queue::enable_fusion{});
   const program code = program::from_source(commands.get_device(), R"(
     kernel void start(global int *out) { out[get_global_id(0)] = 20; }

@@ -1,4 +1,5 @@
 #include "cache/disk_store.h"
+#include "cache/files.h"
 #include "tools/kweld/bench/chain.h"
 #include "tools/kweld/bench/local_server.h"
 #include "tools/kweld/bench/plain_chain.h"
@@ -7,6 +8,7 @@
 #include <cstdlib>
 #include <future>
 #include <random>
+#include <unistd.h>
 
 namespace kweld::bench {
 namespace {
@@ -59,7 +61,7 @@ Table first_launch_table(const Options &options) {
   Samples imported;
   Samples plain;
   timed_in_new_process(first_plain_launches, "plain", "plain");
-  for (int round = 0; round < (options.quick ? 1 : 9); ++round) {
+  for (int round = 0; round < (options.quick ? 1 : 5); ++round) {
     const std::string name = std::to_string(round);
     cold.push_back(timed_in_new_process(first_fused_launch, name, name));
     warm.push_back(timed_in_new_process(first_fused_launch, name, name));
@@ -104,7 +106,10 @@ Contender lookups_among(std::size_t entries) {
 Table lookup_table(const Options &options) {
   const std::size_t few = 100;
   const std::size_t many = options.quick ? 1000 : 100'000;
-  const std::vector<Samples> times = race({lookups_among(few), lookups_among(many)}, options);
+  const std::vector<Contender> stores{lookups_among(few), lookups_among(many)};
+  // Otherwise the kernel is still writing the entries out while they are read.
+  syncfs(open_to_read(scratch("")).get());
+  const std::vector<Samples> times = race(stores, options);
   return {"A lookup on disk",
           "Reading and checking a random entry of 3.5 kB, the size of a plan, from the operating "
           "system's page cache. The target is within 1.5x.",
