@@ -56,7 +56,9 @@ std::size_t CutFinder::cut_if_due() {
 std::size_t CutFinder::cut_early() {
   const Position first = begin_ + std::max<std::size_t>(held() / 4, 1);
   const Position last = end_ - std::max<std::size_t>(held() / 8, 1);
-  const auto cost = [&](Position cut) { return std::tuple(at(cut).parted, surroundings(cut)); };
+  const auto cost = [&](Position cut) {
+    return std::tuple(at(cut).parted, surroundings(cut), at(cut).wiring);
+  };
   Position best = std::min(first, end_);
   for (Position cut = first + 1; cut <= last && held() > 0; ++cut)
     if (cost(cut) <= cost(best))

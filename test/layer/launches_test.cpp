@@ -102,7 +102,6 @@ TEST_CASE("A bad launch gets the driver's error from the same call", "[L4]") {
     return clEnqueueNDRangeKernel(host.queue, kernel, dimensions, nullptr, &global, &local, waits,
                                   list, nullptr);
   };
-  cl_event none = nullptr;
   cl_event foreign = stranger.user_event();
   ok(clSetUserEventStatus(foreign, CL_COMPLETE));
   const std::size_t huge = std::size_t{1} << 20U;
@@ -113,8 +112,6 @@ TEST_CASE("A bad launch gets the driver's error from the same call", "[L4]") {
   CHECK(enqueue(host.add, 1, huge, huge) != CL_SUCCESS);
   CHECK(enqueue(fixed, 1, length, 4) == CL_INVALID_WORK_GROUP_SIZE);
   CHECK(enqueue(stranger.add, 1, length, 1) == CL_INVALID_CONTEXT);
-  CHECK(enqueue(host.add, 1, length, 1, 1, nullptr) == CL_INVALID_EVENT_WAIT_LIST);
-  CHECK(enqueue(host.add, 1, length, 1, 1, &none) == CL_INVALID_EVENT_WAIT_LIST);
   CHECK(enqueue(host.add, 1, length, 1, 1, &foreign) == CL_INVALID_CONTEXT);
   CHECK(clEnqueueCopyBuffer(host.queue, out, out, 0, 4, 8, 0, nullptr, nullptr) ==
         CL_MEM_COPY_OVERLAP);

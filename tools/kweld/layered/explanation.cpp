@@ -93,6 +93,13 @@ std::string text_line(const std::string &start, std::string text) {
   return start + text + "\n";
 }
 
+std::string text_list(const std::string &heading, const std::vector<std::string> &items) {
+  std::string text = items.empty() ? "" : "\n" + heading + "\n";
+  for (const std::string &item : items)
+    text += text_line("  ", item);
+  return text;
+}
+
 } // namespace
 
 std::string counted(std::uint64_t count, const std::string &one, const std::string &many) {
@@ -103,7 +110,9 @@ std::string buffer_name(std::uint32_t buffer) { return "b" + std::to_string(buff
 
 Explanation explain_run(const std::vector<std::string> &command, const LayeredRun &run) {
   const KernelLabels labels(run.reports);
-  Explanation explanation{.kernels = labels.notes()};
+  Explanation explanation{
+      .matrix_products = {run.matrix_products.begin(), run.matrix_products.end()},
+      .kernels = labels.notes()};
   for (const std::string &word : command)
     explanation.program += (explanation.program.empty() ? "" : " ") + word;
   explanation.summary = counted(run.total("kernels_submitted"), "launch", "launches") +
@@ -140,9 +149,8 @@ std::string to_text(const Explanation &explanation) {
   if (shown < explanation.sequences.size())
     text += "\n--html shows " + counted(explanation.sequences.size() - shown, "shorter sequence") +
             " too.\n";
-  text += explanation.remarks.empty() ? "" : "\nOutside these sequences\n";
-  for (const std::string &remark : explanation.remarks)
-    text += text_line("  ", remark);
+  text += text_list("Outside these sequences", explanation.remarks);
+  text += text_list("Matrix products", explanation.matrix_products);
   text += explanation.kernels.empty() ? "" : "\nKernels\n";
   for (const KernelNote &note : explanation.kernels)
     text += text_line("  ", note.label + ": " + note.detail);

@@ -31,6 +31,7 @@ struct Explanation {
   /// The longest first.
   std::vector<ExplainedSequence> sequences;
   std::vector<std::string> remarks;
+  std::vector<std::string> matrix_products;
   std::vector<KernelNote> kernels;
 };
 

@@ -69,6 +69,10 @@ std::string bullets(const std::vector<std::string> &items, const std::string &st
   return markup;
 }
 
+std::string headed_list(const std::string &heading, const std::vector<std::string> &items) {
+  return items.empty() ? "" : with_text("h2", heading) + element("ul", "", {}, bullets(items));
+}
+
 /// Launches run down the picture in the order of their steps, and buffers across it.
 class Graph {
 public:
@@ -175,9 +179,8 @@ std::string to_html(const Explanation &explanation) {
                      with_text("p", explanation.summary) + page_legend;
   for (std::size_t i = 0; i < explanation.sequences.size(); ++i)
     page += section_for(explanation.sequences[i], i + 1);
-  if (!explanation.remarks.empty())
-    page += with_text("h2", "Outside these sequences") +
-            element("ul", "", {}, bullets(explanation.remarks));
+  page += headed_list("Outside these sequences", explanation.remarks);
+  page += headed_list("Matrix products", explanation.matrix_products);
   std::string kernels;
   for (const KernelNote &note : explanation.kernels)
     kernels += with_text("dt", note.label) + element("dd", "", {}, with_text("code", note.detail));

@@ -7,6 +7,7 @@
 #include "tools/kweld/json.h"
 #include "tools/kweld/layered/loader.h"
 
+#include <sstream>
 #include <sys/wait.h>
 
 namespace kweld::cli {
@@ -31,6 +32,11 @@ void collect_reports(const Scratch &scratch, LayeredRun &run, const std::string 
   std::size_t processes = 0;
   std::error_code ignored;
   for (const auto &entry : std::filesystem::directory_iterator(scratch.path(), ignored)) {
+    if (entry.path().extension() == ".notes") {
+      std::istringstream notes(read_file(entry.path()).value_or(""));
+      for (std::string line; std::getline(notes, line);)
+        run.matrix_products.insert(line);
+    }
     if (entry.path().extension() != layer::report_ending)
       continue;
     ++processes;

@@ -3,6 +3,8 @@
 #include "runtime/layer/report.h"
 #include "tools/kweld/layered/child.h"
 
+#include <set>
+
 namespace kweld::cli {
 
 struct LayeredRun {
@@ -11,6 +13,8 @@ struct LayeredRun {
   std::vector<layer::Report> reports;
   /// Whether every such process reached its exit handlers.
   bool is_whole = true;
+  /// The lines in which the API said how it computed each matrix product.
+  std::set<std::string> matrix_products;
 
   /// The statistics of all the processes together, as JSON.
   [[nodiscard]] std::string stats() const;
