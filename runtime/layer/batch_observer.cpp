@@ -24,6 +24,7 @@ Choice BatchObserver::before(const Dispatch &dispatch) {
   if (choice.wants_events)
     outcome_ = Outcome::fused;
   choice.wants_events = choice.wants_events || describes_sequences();
+  issued_ = std::chrono::steady_clock::now();
   return choice;
 }
 
@@ -45,7 +46,7 @@ void BatchObserver::after(const Dispatch &dispatch, std::span<const StepReport> 
   else if (dispatch.handle && outcome_ == Outcome::undecided)
     outcome_ = Outcome::unfused;
   if (describes_sequences())
-    note_batch(dispatch, steps, cause_);
+    note_batch(dispatch, steps, cause_, issued_);
 }
 
 } // namespace kweld::layer

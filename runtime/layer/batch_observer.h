@@ -28,6 +28,7 @@ private:
 
   std::shared_ptr<Context> context_;
   std::string_view cause_;
+  std::chrono::steady_clock::time_point issued_;
   bool may_wait_ = false;
   Outcome outcome_ = Outcome::undecided;
   Referee referee_;

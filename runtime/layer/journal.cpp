@@ -161,14 +161,14 @@ void note_refusal(Reason reason, const std::string &name) {
   ++known->count;
 }
 
-void note_batch(const Dispatch &dispatch, std::span<const StepReport> steps,
-                std::string_view cause) {
+void note_batch(const Dispatch &dispatch, std::span<const StepReport> steps, std::string_view cause,
+                Clock::time_point issued) {
   const auto sequence = add_batch(dispatch, steps, cause);
   if (!sequence || steps.empty() || !steps.back().last)
     return;
   // Without the callback, the sequence merely shows no time.
   std::ignore = steps.back().last->on_complete(
-      [number = *sequence, issued = Clock::now()](const Result<> &) { add_time(number, issued); });
+      [number = *sequence, issued](const Result<> &) { add_time(number, issued); });
 }
 
 void note_verification(const Verification &verification) {

@@ -3,6 +3,8 @@
 #include "runtime/engine/observer.h"
 #include "runtime/layer/report.h"
 
+#include <chrono>
+
 // Gathers this process's report. Every call may come from any thread.
 
 namespace kweld::layer {
@@ -12,9 +14,9 @@ bool describes_sequences();
 
 /// Counts a launch of the kernel `name` that could not even be recorded.
 void note_refusal(Reason reason, const std::string &name);
-/// `cause` is what the batch was cut for.
-void note_batch(const Dispatch &dispatch, std::span<const StepReport> steps,
-                std::string_view cause);
+/// `cause` is what the batch was cut for, and `issued` when its first command was about to be.
+void note_batch(const Dispatch &dispatch, std::span<const StepReport> steps, std::string_view cause,
+                std::chrono::steady_clock::time_point issued);
 void note_verification(const Verification &verification);
 
 /// Leaves an empty report in KWELD_REPORT_DIR, if that is set, and later fills it in.

@@ -72,7 +72,7 @@ Finished explain(const Words &options, const Words &program) {
 TEST_CASE("PyOpenCL's arrays fuse, with and without its pool, into the same results") {
   const Layered warm = check_client(GENERATE("pyopencl_adam", "pyopencl_black_scholes"));
   CHECK(warm["kernels_launched"] * 10 < warm["kernels_submitted"]);
-  CHECK(warm["buffers_internalized"] > 0);
+  CHECK(warm["bytes_saved"] > warm["kernels_submitted"] * 4096);
   CHECK(warm["compilations"] == 0);
   CHECK(warm["disk_hits"] <= 6);
 }
@@ -149,24 +149,35 @@ TEST_CASE("The layer exports its two entry points, and needs no libstdc++") {
   CHECK_THAT(needs, ContainsSubstring("libc.so") && !ContainsSubstring("libstdc++"));
 }
 
-TEST_CASE("--verify finds the first difference, within a tolerance") {
-  const auto verify = [](const Words &options, const Words &variables) {
-    return run(Words{"kweld", "run", "--verify"} + options + Words{"--"} + client("plain/chain8"),
-               steady + variables);
-  };
-  const std::string plain = checksum_of(run(client("plain/chain8")));
-  const Finished exact = verify({}, {});
-  CHECK(checksum_of(exact) == plain);
-  CHECK_THAT(exact.err, ContainsSubstring("1 equal, 0 different"));
+TEST_CASE("--verify passes a plan whose results are equal") {
+  const Finished verified =
+      run(Words{"kweld", "run", "--verify", "--"} + client("plain/chain8"), steady);
+  CHECK(checksum_of(verified) == checksum_of(run(client("plain/chain8"))));
+  CHECK_THAT(verified.err, ContainsSubstring("1 equal, 0 different"));
+}
 
-  // This lets a product and the next kernel's sum round once.
-  const Finished contracted = verify({}, {"KWELD_RELAXED_MATH=1"});
-  CHECK(contracted.status == 1);
-  CHECK_THAT(contracted.out, ContainsSubstring(plain));
-  CHECK_THAT(contracted.err,
-             ContainsSubstring("kernel multiply (launch 8 of 8), buffer out, index") &&
-                 ContainsSubstring("ulps)"));
-  CHECK(verify({"--tolerance", "16"}, {"KWELD_RELAXED_MATH=1"}).status == 0);
+TEST_CASE("--verify finds the first difference, within a tolerance") {
+  // The driver and kweld's compiler give the source different file names.
+  const Words program = {"--", "python3", "-c", R"(
+import numpy, pyopencl, pyopencl.array
+queue = pyopencl.CommandQueue(pyopencl.create_some_context(interactive=False))
+program = pyopencl.Program(queue.context, """
+  kernel void nudge(global float *nudged, global const float *in) {
+    size_t i = get_global_id(0);
+    nudged[i] = as_float(as_int(in[i]) + (i == 5 ? (int)sizeof(__FILE__) : 0));
+  }""").build()
+ones = pyopencl.array.to_device(queue, numpy.ones(64, "f"))
+nudged = pyopencl.array.empty_like(ones)
+program.nudge(queue, (64,), None, nudged.data, ones.data)
+doubled = nudged + nudged
+queue.finish())"};
+  const Finished exact = run(Words{"kweld", "run", "--verify"} + program, steady);
+  CHECK(exact.status == 1);
+  CHECK_THAT(exact.err,
+             ContainsSubstring("kernel nudge (launch 1 of 2), buffer nudged, index 5: ") &&
+                 ContainsSubstring(" ulps)") && ContainsSubstring("0 equal, 1 different"));
+  CHECK(run(Words{"kweld", "run", "--verify", "--tolerance", "5000"} + program, steady).status ==
+        0);
 }
 
 TEST_CASE("kweld explain shows what fused, and keeps the IR") {
@@ -188,8 +199,15 @@ TEST_CASE("kweld explain gives a cut's reason and its source line") {
 }
 
 TEST_CASE("kweld explain tells kernels of one name apart") {
-  const std::string text = explain({}, client("libraries/pyopencl_black_scholes", "24")).out;
-  CHECK_THAT(text, ContainsSubstring("axpb#1, ") && ContainsSubstring("  axpb#2: line "));
+  const std::string text = explain({}, {"python3", "-c", R"(
+import numpy, pyopencl, pyopencl.array
+queue = pyopencl.CommandQueue(pyopencl.create_some_context(interactive=False))
+arrays = [pyopencl.array.to_device(queue, numpy.ones(64, kind)) for kind in "fi"]
+products = [each * each for each in arrays]
+queue.finish())"})
+                               .out;
+  CHECK_THAT(text, ContainsSubstring("multiply#1") && ContainsSubstring("  multiply#2: line ") &&
+                       ContainsSubstring("__global int *"));
 }
 
 TEST_CASE("A browser draws the page's graph, and shows the program's text as text", "[browser]") {

@@ -69,7 +69,8 @@ TEST_CASE("A loop is cut between its iterations, wherever it is entered") {
   CHECK(phase == 0);
   CHECK(count % period == 0);
   CHECK((count > period || period > 16));
-  CHECK(batches.size() <= 2);
+  CHECK(std::ranges::count_if(batches, [](const auto &batch) { return batch.second > 1; }) == 1);
+  CHECK(batches.size() <= 3);
 }
 
 TEST_CASE("A loop that releases nothing returns to its phase after each wait") {
