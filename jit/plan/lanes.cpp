@@ -1,9 +1,11 @@
 #include "jit/plan/lanes.h"
 
 #include "jit/plan/properties.h"
+#include "passes/builtins.h"
 #include "passes/rules.h"
 
 #include <llvm/ADT/IntEqClasses.h>
+#include <llvm/IR/InstIterator.h>
 
 namespace kweld::jit {
 namespace {
@@ -40,6 +42,8 @@ public:
         add_reshaped(member);
       else
         add_aligned(member);
+      if (needs_closing_barrier(*member))
+        add_barrier();
     }
     close_until([](const Member *) { return false; });
     return std::move(body_);
@@ -51,6 +55,14 @@ private:
       return verdict->second == member && needs_barrier(*verdict, workspace_) &&
              llvm::is_contained(since_barrier_, verdict->first);
     });
+  }
+
+  /// PoCL loses stores, or spins, where a barrier under one test is followed by further branches
+  /// before all work-items meet again.
+  bool needs_closing_barrier(const Member &member) const {
+    return workspace_.job.device.kind == DeviceKind::cpu && lane_.members.size() > 1 &&
+           member.needs_groups &&
+           llvm::any_of(llvm::instructions(*member.stage.function), passes::synchronizes);
   }
 
   void add_barrier() {
