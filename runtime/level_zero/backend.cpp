@@ -1,5 +1,6 @@
 #include "runtime/level_zero/backend.h"
 
+#include "runtime/level_zero/interop.h"
 #include "runtime/level_zero/memory.h"
 #include "runtime/level_zero/module.h"
 #include "runtime/level_zero/queue.h"
@@ -10,6 +11,8 @@ namespace {
 class ZeContext final : public Context {
 public:
   explicit ZeContext(SessionPtr session) : session_(std::move(session)) {}
+
+  [[nodiscard]] const SessionPtr &session() const { return session_; }
 
   [[nodiscard]] const Device &device() const override {
     return session_->capabilities().description;
@@ -88,5 +91,27 @@ public:
 } // namespace
 
 std::shared_ptr<Backend> make_backend() { return std::make_shared<ZeBackend>(); }
+
+Result<std::shared_ptr<Context>> adopt_context(ze_driver_handle_t driver, ze_device_handle_t device,
+                                               ze_context_handle_t context) {
+  if (!driver || !device || !context)
+    return fail(ErrorKind::invalid_argument, "a Level Zero driver, device or context is null");
+  KWELD_TRY(open_loader());
+  KWELD_ASSIGN(auto capabilities, query_device(driver, device));
+  return std::make_shared<ZeContext>(
+      std::make_shared<Session>(std::move(capabilities), context, /*owns_context=*/false));
+}
+
+Result<std::shared_ptr<DriverQueue>> adopt_queue(Context &context, ze_command_list_handle_t list,
+                                                 bool list_is_in_order) {
+  if (!list)
+    return fail(ErrorKind::invalid_argument, "a Level Zero command list is null");
+  return open_queue(static_cast<ZeContext &>(context).session(), {},
+                    BorrowedList{list, list_is_in_order});
+}
+
+std::shared_ptr<Allocation> adopt_memory(Context & /*context*/, void *address, std::uint64_t size) {
+  return borrow_memory(address, size);
+}
 
 } // namespace kweld::level_zero

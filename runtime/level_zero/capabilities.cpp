@@ -16,7 +16,8 @@ constexpr std::string_view copy_offload_name =
 constexpr std::string_view required_features =
     "cl_khr_byte_addressable_store cl_khr_global_int32_base_atomics "
     "cl_khr_global_int32_extended_atomics cl_khr_local_int32_base_atomics "
-    "cl_khr_local_int32_extended_atomics cl_khr_subgroups __opencl_c_int64 __opencl_c_subgroups "
+    "cl_khr_local_int32_extended_atomics cl_khr_subgroups cl_intel_subgroups __opencl_c_int64 "
+    "__opencl_c_subgroups "
     "__opencl_c_generic_address_space __opencl_c_program_scope_global_variables "
     "__opencl_c_work_group_collective_functions __opencl_c_atomic_order_acq_rel "
     "__opencl_c_atomic_order_seq_cst __opencl_c_atomic_scope_device";
@@ -36,6 +37,8 @@ Result<> query_driver(Capabilities &out, ze_api_version_t api) {
   out.copy_offload = out.copy && has(copy_offload_name);
   out.global_offsets = has(ZE_GLOBAL_OFFSET_EXP_NAME);
   out.reports_kernel_group_limit = has(ZE_KERNEL_MAX_GROUP_SIZE_PROPERTIES_EXT_NAME);
+  if (has(ZE_FLOAT_ATOMICS_EXT_NAME))
+    out.description.extensions += " cl_ext_float_atomics";
   out.description.backend = "level_zero";
   out.description.platform = "Level Zero " + std::to_string(ZE_MAJOR_VERSION(api)) + "." +
                              std::to_string(ZE_MINOR_VERSION(api));
@@ -151,6 +154,8 @@ Result<> query_memory(Capabilities &out) {
   return {};
 }
 
+} // namespace
+
 Result<Capabilities> query_device(ze_driver_handle_t driver, ze_device_handle_t device) {
   Capabilities out{driver, device};
   ze_api_version_t api = ZE_API_VERSION_1_0;
@@ -163,8 +168,6 @@ Result<Capabilities> query_device(ze_driver_handle_t driver, ze_device_handle_t 
   KWELD_TRY(query_driver(out, api));
   return out;
 }
-
-} // namespace
 
 Result<std::vector<Capabilities>> discover_devices() {
   KWELD_TRY(open_loader());

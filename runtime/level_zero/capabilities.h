@@ -44,6 +44,9 @@ struct Capabilities {
   bool reports_kernel_group_limit = false;
 };
 
+/// Fails for a device that cannot run SPIR-V kernels. The loader must be open.
+Result<Capabilities> query_device(ze_driver_handle_t driver, ze_device_handle_t device);
+
 /// The devices of every driver that can run SPIR-V kernels. If there is none, says why.
 Result<std::vector<Capabilities>> discover_devices();
 

@@ -44,8 +44,11 @@ inline Result<> check(ze_result_t result, std::string_view action) {
 }
 
 template <auto Destroy> struct Destroyer {
+  /// False for a handle that the program lent.
+  bool owns = true;
+
   template <class Handle> void operator()(Handle handle) const {
-    if (!driver_is_gone())
+    if (owns && !driver_is_gone())
       (ze().*Destroy)(handle);
   }
 };

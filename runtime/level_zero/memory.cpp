@@ -14,6 +14,8 @@ public:
         session_(std::move(session)), start_(static_cast<char *>(start)) {}
 
   ~ZeAllocation() override {
+    if (!session_)
+      return;
     session_->release_when_idle(std::shared_ptr<void>(start_, [session = session_](void *start) {
       if (!driver_is_gone())
         ze().zeMemFree(session->context(), start);
@@ -23,6 +25,7 @@ public:
   [[nodiscard]] char *start() const { return start_; }
 
 private:
+  /// Null for borrowed memory.
   SessionPtr session_;
   char *start_;
 };
@@ -76,6 +79,10 @@ Result<std::shared_ptr<Allocation>> allocate_memory(const SessionPtr &session, M
   if (result != ZE_RESULT_SUCCESS)
     return driver_error(result, "allocate " + std::to_string(size) + " bytes");
   return std::make_shared<ZeAllocation>(session, kind, size, start);
+}
+
+std::shared_ptr<Allocation> borrow_memory(void *start, std::uint64_t size) {
+  return std::make_shared<ZeAllocation>(nullptr, MemoryKind::device, size, start);
 }
 
 char *device_address(const Allocation &allocation, std::uint64_t offset) {

@@ -116,8 +116,9 @@ private:
 } // namespace
 
 Result<std::shared_ptr<DriverQueue>> open_queue(const SessionPtr &session,
-                                                const QueueProperties &properties) {
-  KWELD_ASSIGN(auto stream, Stream::make(session, properties));
+                                                const QueueProperties &properties,
+                                                const std::optional<BorrowedList> &borrowed) {
+  KWELD_ASSIGN(auto stream, Stream::make(session, properties, borrowed));
   return std::make_shared<ZeQueue>(std::move(stream), session->capabilities().max_fill_pattern);
 }
 

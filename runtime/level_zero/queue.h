@@ -1,10 +1,11 @@
 #pragma once
 
-#include "runtime/level_zero/session.h"
+#include "runtime/level_zero/stream.h"
 
 namespace kweld::level_zero {
 
 Result<std::shared_ptr<DriverQueue>> open_queue(const SessionPtr &session,
-                                                const QueueProperties &properties);
+                                                const QueueProperties &properties,
+                                                const std::optional<BorrowedList> &borrowed = {});
 
 } // namespace kweld::level_zero

@@ -11,11 +11,11 @@ Result<SessionPtr> Session::open(const Capabilities &capabilities) {
   ze_context_handle_t context = nullptr;
   KWELD_TRY(
       check(ze().zeContextCreate(capabilities.driver, &description, &context), "create a context"));
-  return std::make_shared<Session>(capabilities, context);
+  return std::make_shared<Session>(capabilities, context, /*owns_context=*/true);
 }
 
-Session::Session(Capabilities capabilities, ze_context_handle_t context)
-    : capabilities_(std::move(capabilities)), context_(context),
+Session::Session(Capabilities capabilities, ze_context_handle_t context, bool owns_context)
+    : capabilities_(std::move(capabilities)), context_(context, {owns_context}),
       clock_(capabilities_.device, capabilities_.timer) {}
 
 EventPool &Session::event_pool(EventFlavor flavor) {
@@ -55,7 +55,7 @@ void Session::collect(bool wait) {
   const std::scoped_lock lock(streams_mutex_);
   for (Stream *stream : streams_) {
     // A stream's failure is reported to the stream's own user, at its next call.
-    std::ignore = wait ? stream->finish() : stream->collect();
+    std::ignore = wait && !stream->is_borrowed() ? stream->finish() : stream->collect();
   }
 }
 

@@ -17,7 +17,7 @@ using EngineLease = std::shared_ptr<const std::uint32_t>;
 class Session {
 public:
   static Result<std::shared_ptr<Session>> open(const Capabilities &capabilities);
-  Session(Capabilities capabilities, ze_context_handle_t context);
+  Session(Capabilities capabilities, ze_context_handle_t context, bool owns_context);
 
   [[nodiscard]] const Capabilities &capabilities() const { return capabilities_; }
   [[nodiscard]] ze_context_handle_t context() const { return context_.get(); }

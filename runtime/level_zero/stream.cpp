@@ -13,19 +13,25 @@ struct CopyOffloadHint {
 } // namespace
 
 Result<std::unique_ptr<Stream>> Stream::make(const SessionPtr &session,
-                                             const QueueProperties &properties) {
-  auto stream = std::make_unique<Stream>(session, properties);
-  KWELD_TRY(stream->open_list(stream->compute_, session->capabilities().compute));
+                                             const QueueProperties &properties,
+                                             const std::optional<BorrowedList> &borrowed) {
+  auto stream = std::make_unique<Stream>(session, properties, borrowed);
+  if (borrowed)
+    stream->compute_.handle = {borrowed->handle, {.owns = false}};
+  else
+    KWELD_TRY(stream->open_list(stream->compute_, session->capabilities().compute));
   session->add_stream(*stream);
   return stream;
 }
 
-Stream::Stream(SessionPtr session, const QueueProperties &properties)
-    : session_(std::move(session)), properties_(properties),
-      ordered_lists_(properties.in_order && session_->capabilities().in_order_lists),
+Stream::Stream(SessionPtr session, const QueueProperties &properties,
+               const std::optional<BorrowedList> &borrowed)
+    : session_(std::move(session)), properties_(properties), borrowed_(borrowed),
+      ordered_lists_(borrowed || (properties.in_order && session_->capabilities().in_order_lists)),
       offloads_copies_(ordered_lists_ && session_->capabilities().copy_offload),
-      events_(session_->event_pool({ordered_lists_ && session_->capabilities().counter_based_events,
-                                    properties.profiling})) {}
+      events_(session_->event_pool(
+          {ordered_lists_ && !borrowed && session_->capabilities().counter_based_events,
+           properties.profiling})) {}
 
 Stream::~Stream() {
   // Waiting for a whole list needs no new event, so it can work where `finish` cannot.
@@ -56,15 +62,23 @@ Result<> Stream::open_list(List &list, const EngineGroup &group) {
 
 Result<const Stream::List *> Stream::list_for(Work work) {
   const auto &copy_engines = session_->capabilities().copy;
-  if (work == Work::compute || !copy_engines || offloads_copies_)
+  if (work == Work::compute || !copy_engines || offloads_copies_ || borrowed_)
     return &compute_;
   if (!copy_.handle)
     KWELD_TRY(open_list(copy_, *copy_engines));
   return &copy_;
 }
 
+Result<> Stream::fence_borrowed_list() {
+  if (!borrowed_ || borrowed_->in_order)
+    return {};
+  return check(ze().zeCommandListAppendBarrier(borrowed_->handle, nullptr, 0, nullptr),
+               "submit a barrier");
+}
+
 Result<Stream::Pending> Stream::prepare(Work work, const Ordering &ordering) {
   KWELD_TRY(drop_completed());
+  KWELD_TRY(fence_borrowed_list());
   Pending command{.follows_all_earlier = properties_.in_order};
   KWELD_ASSIGN(command.list, list_for(work));
 
@@ -96,6 +110,9 @@ ListSlot Stream::slot_for(const Pending &command) {
 }
 
 void Stream::record(Pending command, DriverEventPtr *done) {
+  // The command is issued and cannot fail now, so waiting for it stands in for the barrier.
+  if (!fence_borrowed_list())
+    synchronize_lists();
   unsignalled_ = command.done ? nullptr : command.list;
   if (!command.done)
     return;
@@ -165,8 +182,10 @@ void Stream::synchronize_lists() {
 
 void Stream::keep_until_idle(const Resource &resource) {
   const std::scoped_lock lock(mutex_);
-  // If either fails, the resource is only kept for longer, and the next command reports it.
-  std::ignore = signal_last_command();
+  // After a failure the resource is only kept for longer, and the next command reports it.
+  // A borrowed list may be in use on another thread, so there the next signal has to do.
+  if (!borrowed_)
+    std::ignore = signal_last_command();
   std::ignore = drop_completed();
   if (unsignalled_)
     unsignalled_resources_.push_back(resource);

@@ -17,18 +17,28 @@ struct ListSlot {
 /// A `transfer` moves bytes between the host and the device, which a copy engine can do.
 enum class Work : std::uint8_t { compute, transfer };
 
+/// An immediate list that the program appends to as well.
+struct BorrowedList {
+  ze_command_list_handle_t handle = nullptr;
+  bool in_order = false;
+};
+
 /// The immediate command lists behind one queue. It puts commands in order across them, and keeps
 /// what each command needs until that has completed. Safe from any thread.
 class Stream {
 public:
+  /// With a borrowed list, the stream must be in order, and uses no other.
   static Result<std::unique_ptr<Stream>> make(const SessionPtr &session,
-                                              const QueueProperties &properties);
-  Stream(SessionPtr session, const QueueProperties &properties);
+                                              const QueueProperties &properties,
+                                              const std::optional<BorrowedList> &borrowed);
+  Stream(SessionPtr session, const QueueProperties &properties,
+         const std::optional<BorrowedList> &borrowed);
   Stream(const Stream &) = delete;
   Stream &operator=(const Stream &) = delete;
   /// Waits for its commands.
   ~Stream();
 
+  [[nodiscard]] bool is_borrowed() const { return borrowed_.has_value(); }
   [[nodiscard]] QueueProperties properties() const { return properties_; }
 
   /// `append(slot)` appends one command, and returns a `Result<>`.
@@ -65,7 +75,8 @@ private:
 
   SessionPtr session_;
   QueueProperties properties_;
-  /// Whether the driver keeps each list in order. If not, events chain an in-order stream.
+  std::optional<BorrowedList> borrowed_;
+  /// Whether each list keeps itself in order. If not, events chain an in-order stream.
   bool ordered_lists_;
   bool offloads_copies_;
   EventPool &events_;
@@ -89,6 +100,7 @@ private:
   Result<> signal_last_command();
   Result<> drop_completed();
   void synchronize_lists();
+  Result<> fence_borrowed_list();
 };
 
 } // namespace kweld::level_zero

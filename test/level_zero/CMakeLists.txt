@@ -21,6 +21,7 @@ if(KWELD_POCL AND KWELD_LEVEL_ZERO_LOADER AND TARGET deps::opencl_headers)
   set(no_test_driver FALSE)
   add_subdirectory(driver)
   kweld_test(level_zero_test SOURCES back_end_test.cpp engine_test.cpp failure_test.cpp harness.cpp
+            interop_test.cpp
     DEPS kweld_contract_rig deps::level_zero_headers
     NEEDS kweld_level_zero_driver kweld-jit kweld_cli LABELS level_zero)
   set_target_properties(level_zero_test PROPERTIES UNITY_BUILD ON)
