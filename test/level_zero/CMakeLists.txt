@@ -20,11 +20,13 @@ find_library(KWELD_POCL NAMES libpocl.so.2 pocl)
 if(KWELD_POCL AND KWELD_LEVEL_ZERO_LOADER AND TARGET deps::opencl_headers)
   set(no_test_driver FALSE)
   add_subdirectory(driver)
-  kweld_test(level_zero_test SOURCES back_end_test.cpp engine_test.cpp failure_test.cpp harness.cpp
-            interop_test.cpp
-    DEPS kweld_contract_rig deps::level_zero_headers
-    NEEDS kweld_level_zero_driver kweld-jit kweld_cli LABELS level_zero)
+  kweld_library(kweld_level_zero_harness SOURCES harness.cpp DEPS kweld_contract_rig)
+  kweld_test(level_zero_test SOURCES back_end_test.cpp failure_test.cpp interop_test.cpp
+    DEPS kweld_level_zero_harness NEEDS kweld_level_zero_driver LABELS level_zero)
   set_target_properties(level_zero_test PROPERTIES UNITY_BUILD ON)
+  # Apart, because the engine's background work would disturb the counts that the others check.
+  kweld_test(level_zero_engine_test SOURCES engine_test.cpp DEPS kweld_level_zero_harness
+    NEEDS kweld_level_zero_driver kweld-jit kweld_cli LABELS level_zero)
 else()
   set(no_test_driver TRUE)
   message(WARNING "The Level Zero test driver needs PoCL, OpenCL's headers and libze_loader")
