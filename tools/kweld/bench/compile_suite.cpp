@@ -113,6 +113,7 @@ std::vector<Cell> scaling_row(const Device &device, std::size_t length, const Op
 Result<Tables> compile_suite(const Options &options) {
   KWELD_ASSIGN(const auto driver, default_device());
   const Device &device = driver->description();
+  adopt_orphans();
   Table scaling{
       "Compile time and memory from 20 to 200 kernels",
       "A chain of distinct kernels with private temporaries, checked and fused by a newly "

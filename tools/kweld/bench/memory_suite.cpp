@@ -8,38 +8,57 @@ namespace {
 
 constexpr std::size_t small_chain_items = 1024;
 
-double memory_without_kweld(int chains) {
-  PlainChain8 plain(PlainChain8::default_context(), small_chain_items);
-  for (int i = 0; i < chains; ++i) {
-    plain.enqueue_by_hand(0);
-    plain.finish();
+void run_on_driver(Context &context, Module &module, int launches) {
+  const auto kernel = or_throw(module.make_kernel("by_hand"));
+  const auto queue = or_throw(context.make_queue({}));
+  std::vector<std::shared_ptr<Allocation>> buffers(chain_inputs + 1);
+  std::vector<DriverArgument> arguments;
+  for (auto &buffer : buffers) {
+    buffer = or_throw(context.allocate(MemoryKind::buffer, small_chain_items * sizeof(float)));
+    arguments.push_back({.kind = ArgumentKind::pointer, .memory = buffer.get()});
   }
-  return resident_memory({"libkweld", "libhiredis", "libssl", "libcrypto"});
+  for (int i = 0; i < launches; ++i) {
+    or_throw(queue->launch(*kernel, arguments, {.global = {small_chain_items, 1, 1}}, {}));
+    or_throw(queue->finish());
+  }
 }
 
-double memory_with_kweld(int chains) {
-  const device target;
-  queue commands = Chain8::make_queue(target);
-  Chain8 chain(target, small_chain_items);
-  for (int i = 0; i < chains; ++i)
-    chain.run(commands, Fusion::internalizing);
-  return resident_memory();
+/// The driver gets a binary, as it does from a warm kweld: building source would cost it more.
+Result<std::string> memory_without_kweld(int chains) {
+  KWELD_ASSIGN(const std::string binary, in_new_process([] {
+                 const auto context = PlainChain8::default_context();
+                 const auto module = build_plainly(*context, hand_fused_chain8_source);
+                 run_on_driver(*context, *module, 1);
+                 return module->binary();
+               }));
+  return in_new_process([&] {
+    const auto context = PlainChain8::default_context();
+    const auto module = or_throw(context->load_binary(binary, ""));
+    run_on_driver(*context, *module, chains);
+    return std::to_string(resident_memory({"libkweld", "libhiredis", "libssl", "libcrypto"}));
+  });
 }
 
-/// Of the second process to do the work: the first fills the caches.
-Result<double> measured_warm(double (*measure)(int), int chains) {
-  const auto work = [&]() -> Result<std::string> { return std::to_string(measure(chains)); };
+Result<std::string> memory_with_kweld(int chains) {
+  const auto work = [&] {
+    const device target;
+    queue commands = Chain8::make_queue(target);
+    Chain8 chain(target, small_chain_items);
+    for (int i = 0; i < chains; ++i)
+      chain.run(commands, Fusion::internalizing);
+    return std::to_string(resident_memory());
+  };
+  // The first process fills the caches.
   KWELD_TRY(in_new_process(work));
-  KWELD_ASSIGN(const std::string bytes, in_new_process(work));
-  return std::stod(bytes);
+  return in_new_process(work);
 }
 
 } // namespace
 
 Result<Tables> memory_suite(const Options &options) {
   const int chains = options.quick ? 10 : 20000;
-  KWELD_ASSIGN(const double without, measured_warm(memory_without_kweld, chains));
-  KWELD_ASSIGN(const double with, measured_warm(memory_with_kweld, chains));
+  const double without = std::stod(or_throw(memory_without_kweld(chains)));
+  const double with = std::stod(or_throw(memory_with_kweld(chains)));
   return Tables{{"Memory that the runtime adds",
                  "Resident memory after " + std::to_string(chains) +
                      " runs of a small chain8, in two processes with warm caches. One runs the "

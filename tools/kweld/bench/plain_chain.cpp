@@ -14,6 +14,13 @@ DriverArgument whole(const std::shared_ptr<Allocation> &memory) {
 
 } // namespace
 
+std::shared_ptr<Module> build_plainly(Context &context, const char *source) {
+  const Program program{.units = {{.code = source}}};
+  if (context.accepts(program))
+    return or_throw(context.build(program));
+  return or_throw(context.load(or_throw(default_compiler()->translate(program, context.device()))));
+}
+
 std::shared_ptr<Context> PlainChain8::default_context() {
   return or_throw(or_throw(default_device())->make_context());
 }
@@ -21,7 +28,7 @@ std::shared_ptr<Context> PlainChain8::default_context() {
 PlainChain8::PlainChain8(std::shared_ptr<Context> context, std::size_t items)
     : context_(std::move(context)), items_(items), queue_(or_throw(context_->make_queue({}))),
       profiling_queue_(or_throw(context_->make_queue({.profiling = true}))) {
-  const auto module = build(chain_source);
+  const auto module = build_plainly(*context_, chain_source);
   const auto allocate = [&] {
     return or_throw(context_->allocate(MemoryKind::buffer, items * sizeof(float)));
   };
@@ -38,17 +45,9 @@ PlainChain8::PlainChain8(std::shared_ptr<Context> context, std::size_t items)
   }
 }
 
-std::shared_ptr<Module> PlainChain8::build(const char *source) {
-  const Program program{.units = {{.code = source}}};
-  if (context_->accepts(program))
-    return or_throw(context_->build(program));
-  return or_throw(
-      context_->load(or_throw(default_compiler()->translate(program, context_->device()))));
-}
-
 DriverKernel &PlainChain8::by_hand() {
   if (!by_hand_)
-    by_hand_ = or_throw(build(hand_fused_chain8_source)->make_kernel("by_hand"));
+    by_hand_ = or_throw(build_plainly(*context_, hand_fused_chain8_source)->make_kernel("by_hand"));
   return *by_hand_;
 }
 

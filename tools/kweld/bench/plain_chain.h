@@ -14,6 +14,9 @@ template <class T> T or_throw(Result<T> result) {
     return *std::move(result);
 }
 
+/// The driver's own build, where it takes source.
+std::shared_ptr<Module> build_plainly(Context &context, const char *source);
+
 /// chain8 straight on the driver, with no engine in between: the baselines. Its functions throw.
 class PlainChain8 {
 public:
@@ -31,7 +34,6 @@ public:
   [[nodiscard]] std::vector<std::uint64_t> group_sizes();
 
 private:
-  std::shared_ptr<Module> build(const char *source);
   DriverKernel &by_hand();
   void launch_by_hand(DriverQueue &queue, std::uint64_t group, DriverEventPtr *done);
 

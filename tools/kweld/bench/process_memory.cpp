@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 namespace kweld::bench {
@@ -33,6 +34,8 @@ double resident_memory(const std::vector<std::string> &except) {
   }
   return 1024 * kibibytes;
 }
+
+void adopt_orphans() { prctl(PR_SET_CHILD_SUBREAPER, 1); }
 
 double peak_memory_of_children() {
   double kibibytes = 0;
