@@ -14,6 +14,7 @@ kweld_library(kweld_engine
     launches.cpp
     plan_cache.cpp
     queue.cpp
+    schedule.cpp
     segments.cpp
     service_compiler.cpp
     settings.cpp

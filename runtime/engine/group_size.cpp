@@ -1,5 +1,7 @@
 #include "runtime/engine/group_size.h"
 
+#include "runtime/engine/schedule.h"
+
 #include <algorithm>
 #include <bit>
 
@@ -7,7 +9,6 @@ namespace kweld {
 namespace {
 
 struct GroupRule {
-  std::uint64_t items;
   /// A small range gets groups as small as this, so that every compute unit has work.
   std::uint64_t fewest_items;
   /// The widest that a group is in dimension 0, if the range has more dimensions.
@@ -16,25 +17,27 @@ struct GroupRule {
   std::uint64_t shortest_row;
 };
 
-/// docs/performance.md has the measurements behind this table.
+/// docs/performance.md has the measurements behind this table. The largest group is in
+/// schedule.cpp, with the other sizes that can be tuned.
 GroupRule group_rule_of(DeviceKind kind) {
   switch (kind) {
   case DeviceKind::cpu:
-    return {.items = 4096, .fewest_items = 64, .row = 1024, .shortest_row = 16};
+    return {.fewest_items = 64, .row = 1024, .shortest_row = 16};
   case DeviceKind::gpu:
-    return {.items = 256, .fewest_items = 256, .row = 32, .shortest_row = 1};
+    return {.fewest_items = 256, .row = 32, .shortest_row = 1};
   default:
-    return {.items = 64, .fewest_items = 64, .row = 16, .shortest_row = 1};
+    return {.fewest_items = 64, .row = 16, .shortest_row = 1};
   }
 }
 
 std::uint64_t most_items(const Device &device, const KernelLimits &limits, const NdRange &range) {
   const GroupRule rule = group_rule_of(device.kind);
   const std::uint64_t total = range.global[0] * range.global[1] * range.global[2];
-  std::uint64_t items = rule.items;
+  std::uint64_t items = schedule_for(device).map_threads;
   while (items > rule.fewest_items && total < items * device.compute_units)
     items /= 4;
-  return std::max<std::uint64_t>(1, std::min({items, device.max_group_size, limits.max_group_size}));
+  return std::max<std::uint64_t>(1,
+                                 std::min({items, device.max_group_size, limits.max_group_size}));
 }
 
 /// A power of two up to `most` that is no larger than `size` needs.
@@ -45,7 +48,7 @@ std::uint64_t covering(std::uint64_t size, std::uint64_t most) {
 } // namespace
 
 std::uint64_t preferred_group_size(const Device &device) {
-  return std::min(group_rule_of(device.kind).items, device.max_group_size);
+  return std::min<std::uint64_t>(schedule_for(device).map_threads, device.max_group_size);
 }
 
 Extent choose_group(const Device &device, const KernelLimits &limits, const NdRange &range) {

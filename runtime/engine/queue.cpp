@@ -138,6 +138,13 @@ void Queue::mark_dead(const Memory &memory) {
     state_->recording->batch.dead.push_back(&memory);
 }
 
+void Queue::forget_promotions() {
+  const std::lock_guard lock(state_->mutex);
+  for (Launch &launch : state_->recording->batch.launches)
+    for (Argument &argument : launch.arguments)
+      argument.promotion = Promotion::none;
+}
+
 void Queue::replace(const Memory &buffer, const std::shared_ptr<Memory> &replacement) {
   const std::lock_guard lock(state_->mutex);
   for (Launch &launch : state_->recording->batch.launches)

@@ -52,6 +52,8 @@ public:
   /// Promises that nothing will read the memory once this batch has run: no later command, and no
   /// batch of another queue. Does nothing unless the batch uses it.
   void mark_dead(const Memory &memory);
+  /// For issuing part of a fusion: what is promoted must then still be stored.
+  void forget_promotions();
   /// Gives the recorded launches `replacement` for a live `buffer`, which no address can reach.
   void replace(const Memory &buffer, const std::shared_ptr<Memory> &replacement);
 

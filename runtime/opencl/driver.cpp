@@ -60,6 +60,8 @@ Result<const Dispatch *> open_loader() {
   KWELD_REQUIRED(clEnqueueWriteBuffer);
   KWELD_REQUIRED(clEnqueueCopyBuffer);
   KWELD_REQUIRED(clEnqueueFillBuffer);
+  KWELD_REQUIRED(clEnqueueMapBuffer);
+  KWELD_REQUIRED(clEnqueueUnmapMemObject);
   KWELD_REQUIRED(clEnqueueMarkerWithWaitList);
   KWELD_OPTIONAL(clCreateProgramWithIL);
   KWELD_OPTIONAL(clSetProgramSpecializationConstant);

@@ -1,0 +1,91 @@
+#include "runtime/ops/gemm.h"
+#include "runtime/ops/sources.h"
+#include "runtime/ops/variants.h"
+
+namespace kweld::ops {
+namespace {
+
+constexpr std::uint32_t loads_in_flight = 4;
+constexpr std::uint32_t rows_for_an_item = 4;
+/// So many neighbouring vectors fill a memory transaction.
+constexpr std::uint32_t columns_side_by_side = 4;
+
+event launch_product(const Product &product, const kernel &code, const detail::work_items &items) {
+  const gemm_shape &shape = product.shape;
+  return product.call.launch(code, items, product.c, {&product.a, &product.b},
+                             static_cast<int>(shape.m), static_cast<int>(shape.n),
+                             static_cast<int>(shape.k), std::uint64_t{product.a_stride},
+                             std::uint64_t{product.b_stride});
+}
+
+// A length is a multiple of a power of two if all that were joined into it with `|` are.
+event dot_rows(const Product &product) {
+  const auto &[call, c, a, b, shape, a_stride, b_stride] = product;
+  const std::uint32_t width = call.width_for(shape.k | a_stride | b_stride, {&a, &b});
+  const std::size_t vectors = shape.k / width;
+  const auto [variant, code] =
+      fit(call, schedule_for(call.device()).reduce_threads, [&](std::uint32_t threads) {
+        return Variant{sources::dot, "dot_rows",     threads, lanes_for(vectors, threads),
+                       width,        loads_in_flight};
+      });
+  const std::size_t across = rounded_up(shape.n * variant.lanes, variant.threads);
+  return launch_product(product, code,
+                        nd_range<2>({shape.batches * shape.m, across}, {1, variant.threads}));
+}
+
+event dot_columns(const Product &product) {
+  const auto &[call, c, a, b, shape, a_stride, b_stride] = product;
+  const std::uint32_t width = call.width_for(shape.n | b_stride, {&c, &b});
+  const auto [variant, code] =
+      fit(call, schedule_for(call.device()).reduce_threads, [&](std::uint32_t threads) {
+        const std::uint32_t lanes = std::min(threads, columns_side_by_side * (width > 1 ? 1 : 4));
+        return Variant{sources::dot, "dot_columns", threads, lanes, width, loads_in_flight};
+      });
+  const range<2> group(variant.slices(), variant.lanes);
+  const range<2> all(shape.batches * shape.m * group[0], rounded_up(shape.n / width, group[1]));
+  return launch_product(product, code, nd_range<2>(all, group));
+}
+
+event tiled_product(const Product &product) {
+  const Call &call = product.call;
+  const gemm_shape &shape = product.shape;
+  const auto [variant, code] =
+      fit(call, schedule_for(call.device()).product_threads, [&](std::uint32_t threads) {
+        return Variant{.source = sources::tiled,
+                       .name = "tiled_product",
+                       .threads = threads,
+                       .lanes = 1U << (std::countr_zero(threads) / 2),
+                       .width = call.full_width(),
+                       .held = rows_for_an_item,
+                       .ragged = call.width_for(shape.n, {&product.c}) == 1,
+                       .transpose_a = shape.transpose_a,
+                       .transpose_b = shape.transpose_b};
+      });
+  const range<3> group(1, variant.slices(), variant.lanes);
+  const range<3> all(shape.batches, rounded_up(divided_up(shape.m, variant.held), group[1]),
+                     rounded_up(divided_up(shape.n, variant.width), group[2]));
+  return launch_product(product, code, nd_range<3>(all, group));
+}
+
+/// A column and a row are the same in memory, so `a * b` is also `b' * a'`.
+Product with_vector_first(const Product &product) {
+  Product turned = product;
+  std::swap(turned.a, turned.b);
+  std::swap(turned.a_stride, turned.b_stride);
+  std::swap(turned.shape.m, turned.shape.n);
+  turned.shape.transpose_b = !product.shape.transpose_a;
+  return turned;
+}
+
+} // namespace
+
+event run_own_gemm(const Product &product) {
+  const gemm_shape &shape = product.shape;
+  if (shape.n == 1 && shape.m > 1)
+    return run_own_gemm(with_vector_first(product));
+  if (shape.m > (shape.transpose_a ? 1 : max_thin_side))
+    return tiled_product(product);
+  return shape.transpose_b ? dot_rows(product) : dot_columns(product);
+}
+
+} // namespace kweld::ops

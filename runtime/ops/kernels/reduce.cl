@@ -1,0 +1,61 @@
+// Sums and maxima of rows.
+
+#if MAXIMUM
+#define COMBINE LARGER
+#define NEUTRAL (-INFINITY)
+#define team_fold team_max
+#else
+#define COMBINE ADD
+#define NEUTRAL 0.0f
+#define team_fold team_sum
+#endif
+
+Floats fold_strided(global const Elements *row, int first, int stride, int vectors) {
+  Floats total = NEUTRAL;
+  for (int start = first; start < vectors; start += HELD * stride) {
+    Floats held[HELD];
+    UNROLLED(i, HELD) {
+      const int at = start + i * stride;
+      held[i] = at < vectors ? widen(row[at]) : NEUTRAL;
+    }
+    UNROLLED(i, HELD) total = COMBINE(total, held[i]);
+  }
+  return total;
+}
+
+KERNEL(THREADS, 1) reduce_rows(global Element *out, global const Elements *in, int rows,
+                               int vectors) {
+  local float scratch[TEAM_SCRATCH];
+  const size_t row = get_global_id(0) / LANES;
+  const int lane = get_global_id(0) % LANES;
+  Floats total = NEUTRAL;
+  if (row < rows)
+    total = fold_strided(in + row * vectors, lane, LANES, vectors);
+  const float result = team_fold(total, scratch);
+  if (row < rows && lane == 0)
+    out[row] = narrow_one(result);
+}
+
+/// Too few rows to fill the device are cut into pieces, one for each group.
+KERNEL(THREADS, 1) reduce_pieces(global float *pieces, global const Elements *in, int vectors,
+                                 int piece_vectors) {
+  local float scratch[TEAM_SCRATCH];
+  const size_t row = get_global_id(1);
+  const int first = get_group_id(0) * piece_vectors;
+  const Floats total = fold_strided(in + row * vectors, first + get_local_id(0), THREADS,
+                                    min(first + piece_vectors, vectors));
+  const float result = team_fold(total, scratch);
+  if (get_local_id(0) == 0)
+    pieces[row * get_num_groups(0) + get_group_id(0)] = result;
+}
+
+KERNEL(THREADS, 1) join_pieces(global Element *out, global const float *pieces, int count) {
+  local float scratch[TEAM_SCRATCH];
+  const size_t row = get_group_id(0);
+  float total = NEUTRAL;
+  for (int i = get_local_id(0); i < count; i += THREADS)
+    total = COMBINE(total, pieces[row * count + i]);
+  const float result = team_fold(total, scratch);
+  if (get_local_id(0) == 0)
+    out[row] = narrow_one(result);
+}

@@ -1,0 +1,60 @@
+// The general matrix product, through tiles in local memory.
+
+#define DEPTH 16
+#define TALL (SLICES * HELD)
+#define BROAD (LANES * WIDTH)
+
+/// Defines `name`, which copies `lines` by DEPTH elements into a tile whose lines are its columns.
+/// Neighbouring items read neighbouring elements, and what lies outside the matrix is zero.
+#define DEFINE_TILE_LOAD(name, lines, along_k)                                                     \
+  void name(local float *tile, global const Element *from, int first, int count, int start,        \
+            int k) {                                                                               \
+    const int item = get_local_id(1) * LANES + get_local_id(0);                                    \
+    _Pragma("unroll 8") for (int i = 0; i < lines * DEPTH / THREADS; ++i) {                        \
+      const uint cell = i * THREADS + item;                                                        \
+      const int line = along_k ? cell / DEPTH : cell % lines;                                      \
+      const int step = along_k ? cell % DEPTH : cell / lines;                                      \
+      const size_t at = along_k ? (size_t)(first + line) * k + start + step                        \
+                                : (size_t)(start + step) * count + first + line;                   \
+      tile[step * (lines + WIDTH) + line] =                                                        \
+          first + line < count && start + step < k ? widen_one(from[at]) : 0;                      \
+    }                                                                                              \
+  }
+
+DEFINE_TILE_LOAD(load_left, TALL, !TRANSPOSE_A)
+DEFINE_TILE_LOAD(load_right, BROAD, TRANSPOSE_B)
+
+/// Each item computes HELD rows by WIDTH columns of c. RAGGED says that c's rows cannot be stored
+/// in whole vectors.
+KERNEL(LANES, SLICES) tiled_product(global Element *c, global const Element *a,
+                                    global const Element *b, int m, int n, int k, ulong a_stride,
+                                    ulong b_stride) {
+  local float left[DEPTH][TALL + WIDTH] __attribute__((aligned(16)));
+  local Floats right[DEPTH][LANES + 1];
+  const size_t batch = get_global_id(2);
+  Floats total[HELD] = {0};
+  for (int start = 0; start < k; start += DEPTH) {
+    load_left((local float *)left, a + batch * a_stride, get_group_id(1) * TALL, m, start, k);
+    load_right((local float *)right, b + batch * b_stride, get_group_id(0) * BROAD, n, start, k);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLLED(step, DEPTH) {
+      const Floats y = right[step][get_local_id(0)];
+      UNROLLED(i, HELD) total[i] += left[step][get_local_id(1) * HELD + i] * y;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+
+  const size_t x = get_global_id(0), y = get_global_id(1);
+  c += batch * m * n;
+  UNROLLED(i, HELD) {
+    const size_t row = y * HELD + i;
+#if RAGGED
+    UNROLLED(j, WIDTH) if (row < m && x * WIDTH + j < n) {
+      c[row * n + x * WIDTH + j] = narrow_one(((float *)&total[i])[j]);
+    }
+#else
+    if (row < m && x < n / WIDTH)
+      ((global Elements *)(c + row * n))[x] = narrow(total[i]);
+#endif
+  }
+}

@@ -1,0 +1,21 @@
+// A group of LANES by SLICES items turns a square tile of side HELD in local memory, so
+// that both its loads and its stores run along rows.
+
+#define EACH_CELL(...)                                                                             \
+  UNROLLED(i, HELD / SLICES) UNROLLED(j, HELD / LANES) {                                        \
+    const int y = i * SLICES + get_local_id(1), x = j * LANES + get_local_id(0);                \
+    __VA_ARGS__;                                                                                   \
+  }
+
+KERNEL(LANES, SLICES) transpose(global Element *out, global const Element *in, int rows,
+                                   int columns) {
+  // The extra column spreads a column of the tile over all memory banks.
+  local Element tile[HELD][HELD + 1];
+  const uint across = (columns + HELD - 1) / HELD, number = get_group_id(0);
+  const int top = number / across * HELD, left = number % across * HELD;
+  EACH_CELL(if (top + y < rows && left + x < columns) tile[y][x] =
+                in[(size_t)(top + y) * columns + left + x]);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  EACH_CELL(if (left + y < columns && top + x < rows) out[(size_t)(left + y) * rows + top + x] =
+                tile[x][y]);
+}
