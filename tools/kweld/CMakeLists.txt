@@ -31,6 +31,12 @@ kweld_executable(kweld_cli OUTPUT_NAME kweld
     bench/process_memory.cpp
     demo_command.cpp
     devices_command.cpp
+    bench/decoder.cpp
+    bench/decoder_reference.cpp
+    bench/ops_suite.cpp
+    bench/workloads.cpp
+    tune_command.cpp
+    tuner.cpp
   DEPS
     kweld::kweld
     kweld_command

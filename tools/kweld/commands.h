@@ -8,6 +8,7 @@ namespace kweld::cli {
 void add_bench_command(Command &root);
 void add_demo_command(Command &root);
 void add_devices_command(Command &root);
+void add_tune_command(Command &root);
 void add_run_command(Command &root);
 void add_explain_command(Command &root);
 void add_cache_command(Command &root);

@@ -11,5 +11,6 @@ int main(int argc, char **argv) {
   add_bench_command(root);
   add_demo_command(root);
   add_devices_command(root);
+  add_tune_command(root);
   return root.run(argc, argv);
 }

@@ -1,0 +1,150 @@
+#include "tools/kweld/bench/chain.h"
+#include "tools/kweld/bench/suites.h"
+#include "tools/kweld/bench/workload.h"
+
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+
+namespace kweld::bench {
+namespace {
+
+constexpr double max_relative_error = 1e-5;
+
+struct WorkloadRow {
+  const char *name;
+  Workload (*make)(Shape);
+  /// Bound by launches; by memory on a CPU; by memory on a GPU. Empty shapes are left out.
+  Shape small, on_cpu, on_gpu;
+};
+
+constexpr std::array<WorkloadRow, 7> workload_rows{{
+    {"residual + RMS norm", residual_norm, {16, 896}, {2048, 4096}, {16384, 4096}},
+    {"masked softmax", masked_softmax, {896, 64}, {8192, 1024}, {32768, 2048}},
+    {"SwiGLU", swiglu, {4, 4864}, {2048, 4864}, {16384, 4864}},
+    {"Adam", adam_step, {100, 256}, {100, 8192}, {100, 65536}},
+    {"blur + threshold", blur_threshold, {128, 128}, {2048, 4096}, {8192, 8192}},
+    {"decoder, prefill", prefill, {}, {32, 896}, {128, 896}},
+    {"decoder, one token", decode, {}, {32, 896}, {512, 896}},
+}};
+
+Cell count_of(double count) { return {std::to_string(std::llround(count)), count}; }
+
+class OpsBench {
+public:
+  explicit OpsBench(const Options &options) : options_(options) {}
+
+  Tables run() {
+    const double bandwidth = copy_bandwidth();
+    for (const WorkloadRow &row : workload_rows) {
+      const bool has_small = row.small.rows != 0;
+      if (has_small)
+        measure(row, row.small, "small", 0);
+      if (options_.quick && !has_small)
+        measure(row, {10, row.on_cpu.columns}, "layer", 0);
+      else if (!options_.quick)
+        measure(row, target_.is_gpu() ? row.on_gpu : row.on_cpu, has_small ? "large" : "layer",
+                bandwidth);
+    }
+    const Table copies{
+        "Copy bandwidth",
+        "Bytes read plus bytes written, by the faster of the driver's copy and a "
+        "kernel that copies vectors.",
+        {"bandwidth"},
+        {{Cell(std::to_string(std::llround(bandwidth / 1e9)) + " GB/s", bandwidth)}}};
+    return {table_, copies};
+  }
+
+private:
+  /// The time of one of `steps` that are submitted together.
+  Contender burst(std::size_t steps, const Runner &step) {
+    return [this, steps, step] {
+      const double seconds = seconds_of([&] {
+        for (std::size_t i = 0; i < steps; ++i)
+          step(i);
+        commands_.wait();
+      });
+      return seconds / static_cast<double>(steps);
+    };
+  }
+
+  double copy_bandwidth() {
+    const std::size_t size = std::size_t{1} << (options_.quick ? 16 : target_.is_gpu() ? 27 : 24);
+    const buffer<float> from = buffer_of(random_values(size)), to{range<1>(size)};
+    const kernel copy = program::from_source(target_, R"(
+      kernel void copy(global float4 *to, global const float4 *from) {
+        to[get_global_id(0)] = from[get_global_id(0)];
+      })")
+                            .get_kernel("copy");
+    const auto by_driver = [&](handler &group) {
+      group.copy(accessor(from, read_only), accessor(to, write_only));
+    };
+    const auto times =
+        race({burst(10, [&](std::size_t) { commands_.submit(by_driver); }),
+              burst(10, [&](std::size_t) { commands_.parallel_for(size / 4, copy, to, from); })},
+             options_);
+    return static_cast<double>(2 * to.byte_size()) / std::min(median(times[0]), median(times[1]));
+  }
+
+  void measure(const WorkloadRow &row, Shape shape, const char *regime, double bandwidth) {
+    const Workload workload = row.make(shape);
+    const std::size_t steps = target_.is_gpu() || workload.steps == shape.rows ? workload.steps : 2;
+    Kernels kernels;
+    const Runner unfused = [&](std::size_t step) { workload.submit(commands_, kernels, step); };
+    const Runner fused = [&](std::size_t step) {
+      fusion_.start_fusion();
+      unfused(step);
+      fusion_.complete_fusion();
+    };
+
+    const statistics at_start = get_statistics();
+    const double first = seconds_of([&] {
+      kernels = workload.build(target_);
+      burst(1, fused)();
+    });
+    const double error = workload.error(fused);
+    if (!(error <= max_relative_error))
+      throw std::runtime_error(std::string(row.name) + " is off by " + std::to_string(error));
+    const statistics before = get_statistics();
+    burst(steps, fused)();
+    const statistics counts = get_statistics() - before;
+    const auto times = race({burst(steps, unfused), burst(steps, fused)}, options_);
+
+    const auto for_each_step = [&](std::uint64_t count) {
+      return count_of(static_cast<double>(count) / static_cast<double>(steps));
+    };
+    const double share = bandwidth > 0 ? workload.bytes / median(times[1]) / bandwidth : 0;
+    std::array<char, 16> error_text{};
+    std::snprintf(error_text.data(), error_text.size(), "%.0e", error);
+    table_.rows.push_back(
+        {row.name, regime, count_cell(shape.rows), count_cell(shape.columns),
+         for_each_step(counts.kernels_submitted), for_each_step(counts.kernels_launched),
+         duration_cell(median(times[0])), duration_cell(median(times[1])),
+         ratio_cell(speedup(times[0], times[1])), share > 0 ? ratio_cell(share) : "",
+         duration_cell(first),
+         count_of(static_cast<double>((get_statistics() - at_start).compilations)),
+         Cell(error_text.data(), error)});
+  }
+
+  Options options_;
+  device target_;
+  queue commands_ = Chain8::make_queue(target_);
+  fusion_wrapper fusion_{commands_};
+  Table table_{"Transformer workloads on " + device_title(target_),
+               "In float. The time of one step, from a burst of them and one wait. The first "
+               "result counts from the maps' source, with empty caches. The error is relative to a "
+               "reference in double precision.",
+               {"workload", "regime", "rows", "columns", "kernels", "launches", "unfused", "fused",
+                "speed-up", "of copy bandwidth", "first result", "compilations", "error"}};
+};
+
+} // namespace
+
+Result<Tables> ops_suite(const Options &options) {
+  // The drivers' own caches would shorten the first result.
+  setenv("CUDA_CACHE_DISABLE", "1", 1);
+  setenv("POCL_KERNEL_CACHE", "0", 1);
+  return OpsBench(options).run();
+}
+
+} // namespace kweld::bench

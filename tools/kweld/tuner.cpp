@@ -1,0 +1,194 @@
+#include "tools/kweld/tuner.h"
+
+#include "runtime/ops/tuning.h"
+#include "tools/kweld/bench/workload.h"
+
+#include <algorithm>
+
+namespace kweld::cli {
+namespace {
+
+/// A smaller gain than this may be noise, so the default stays.
+constexpr double least_gain = 1.03;
+
+/// The data that candidates run on.
+struct Scratch {
+  explicit Scratch(const bench::Options &options)
+      : rows(options.quick     ? 16
+             : target.is_gpu() ? 16384
+                               : 2048),
+        side(options.quick     ? 64
+             : target.is_gpu() ? 2048
+                               : 256) {}
+
+  static constexpr std::size_t columns = 4096;
+  device target;
+  std::size_t rows;
+  std::size_t side;
+  queue commands{target, property::queue::enable_fusion()};
+  buffer<float> in = bench::buffer_of(bench::random_values(rows * columns));
+  buffer<float> out{in.get_range()};
+  buffer<float> temporary{in.get_range(), property::promote_private()};
+  program maps = program::from_source(target, bench::gating_source);
+  kernel multiply = maps.get_kernel("multiply");
+};
+
+void run_map(Scratch &on) {
+  fusion_wrapper fusion(on.commands);
+  fusion.start_fusion();
+  on.commands.parallel_for(on.in.size(), on.multiply, on.temporary, on.in, on.in);
+  on.commands.parallel_for(on.in.size(), on.multiply, on.out, on.temporary, on.in);
+  fusion.complete_fusion();
+}
+
+void run_reductions(Scratch &on) {
+  ops::sum(on.commands, on.out, on.in, on.rows, Scratch::columns);
+  ops::softmax(on.commands, on.out, on.in, on.rows, Scratch::columns);
+  ops::gemm(on.commands, on.out, on.in, on.in, {.m = on.rows, .k = Scratch::columns});
+}
+
+void run_norm(Scratch &on) {
+  ops::rms_norm(on.commands, on.out, on.in, on.in, on.rows, Scratch::columns);
+}
+
+void run_transpose(Scratch &on) {
+  ops::transpose(on.commands, on.out, on.in, on.rows, Scratch::columns);
+}
+
+void run_product(Scratch &on) {
+  ops::gemm(on.commands, on.out, on.in, on.in, {.m = on.side, .n = on.side, .k = on.side});
+}
+
+/// A kind owns the rows whose names start with its own.
+struct Kind {
+  std::string_view name;
+  void (*run)(Scratch &);
+};
+
+constexpr std::array<Kind, 5> all_kinds{{{"map", run_map},
+                                         {"reduce", run_reductions},
+                                         {"norm", run_norm},
+                                         {"transpose", run_transpose},
+                                         {"product", run_product}}};
+
+std::vector<std::uint32_t> candidates_for(const ScheduleRow &row, const Device &device,
+                                          bool quick) {
+  const bool is_threads = row.name.ends_with("threads");
+  const bool is_unroll = row.name.ends_with("unroll");
+  const bool is_gpu = device.kind == DeviceKind::gpu;
+  const bool starts_high = is_gpu || row.value == &Schedule::map_threads;
+  const std::uint64_t most =
+      std::min<std::uint64_t>(row.most, is_unroll ? row.most : device.max_group_size);
+  const std::uint32_t step = quick ? 32 : is_threads && !is_gpu ? 4 : 2;
+  std::vector<std::uint32_t> values;
+  for (std::uint32_t value = is_unroll      ? row.most / 16
+                             : !starts_high ? 1
+                             : is_threads   ? 64
+                                            : 4;
+       value <= most; value *= step)
+    values.push_back(value);
+  return values;
+}
+
+/// Tries one row at a time, keeping the best so far for the others.
+class Tuner {
+public:
+  Tuner(const Device &description, const bench::Options &options, const Progress &progress)
+      : description_(description), options_(options), progress_(progress), scratch_(options) {}
+
+  std::vector<Tuned> run(const std::vector<std::string> &names, Schedule &schedule) {
+    std::vector<const Kind *> kinds;
+    for (const Kind &kind : all_kinds)
+      if (std::ranges::count(names, kind.name) != 0) {
+        kinds.push_back(&kind);
+        for (const ScheduleRow &row : rows_of(kind))
+          total_ += candidates_for(row, description_, options_.quick).size();
+      }
+    std::vector<Tuned> results;
+    results.reserve(kinds.size());
+    for (const Kind *kind : kinds)
+      results.push_back(tune_kind(*kind, schedule));
+    return results;
+  }
+
+private:
+  static std::vector<ScheduleRow> rows_of(const Kind &kind) {
+    std::vector<ScheduleRow> rows;
+    std::ranges::copy_if(schedule_rows(), std::back_inserter(rows),
+                         [&](const ScheduleRow &row) { return row.name.starts_with(kind.name); });
+    return rows;
+  }
+
+  bench::Contender contender(const Kind &kind, const Schedule &schedule) {
+    return [this, &kind, schedule] {
+      const int repeats = scratch_.target.is_gpu() ? 4 : 1;
+      detail::try_schedule(scratch_.target, schedule);
+      return bench::seconds_of([&] {
+               for (int i = 0; i < repeats; ++i)
+                 kind.run(scratch_);
+               scratch_.commands.wait();
+             }) /
+             repeats;
+    };
+  }
+
+  Schedule search(const Kind &kind, Schedule best) {
+    for (const ScheduleRow &row : rows_of(kind)) {
+      double least = 0;
+      Schedule candidate = best;
+      for (const std::uint32_t value : candidates_for(row, description_, options_.quick)) {
+        candidate.*row.value = value;
+        const double seconds =
+            std::ranges::min(bench::race({contender(kind, candidate)}, {.quick = true})[0]);
+        if (least == 0 || seconds < least) {
+          least = seconds;
+          best = candidate;
+        }
+        progress_(std::string(kind.name), ++done_, total_);
+      }
+    }
+    return best;
+  }
+
+  Tuned tune_kind(const Kind &kind, Schedule &schedule) {
+    const Schedule defaults = default_schedule(description_);
+    const Schedule best = search(kind, defaults);
+    const auto times = bench::race({contender(kind, defaults), contender(kind, best)}, options_);
+    Tuned tuned{.kind = std::string(kind.name),
+                .default_seconds = bench::median(times[0]),
+                .best_seconds = std::min(bench::median(times[0]), bench::median(times[1]))};
+    const Schedule &winner = bench::speedup(times[0], times[1]) >= least_gain ? best : defaults;
+    for (const ScheduleRow &row : rows_of(kind)) {
+      schedule.*row.value = winner.*row.value;
+      const std::string separator = tuned.winner.empty() ? "" : ", ";
+      tuned.defaults += separator + std::to_string(defaults.*row.value);
+      tuned.winner += separator + std::to_string(winner.*row.value);
+    }
+    return tuned;
+  }
+
+  const Device &description_;
+  bench::Options options_;
+  const Progress &progress_;
+  Scratch scratch_;
+  std::size_t done_ = 0;
+  std::size_t total_ = 0;
+};
+
+} // namespace
+
+std::vector<std::string> tunable_kinds() {
+  std::vector<std::string> names;
+  names.reserve(all_kinds.size());
+  for (const Kind &kind : all_kinds)
+    names.emplace_back(kind.name);
+  return names;
+}
+
+std::vector<Tuned> tune(const std::vector<std::string> &kinds, const Device &description,
+                        const bench::Options &options, const Progress &progress,
+                        Schedule &schedule) {
+  return Tuner(description, options, progress).run(kinds, schedule);
+}
+
+} // namespace kweld::cli
