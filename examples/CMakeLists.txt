@@ -1,0 +1,1 @@
+kweld_executable(fuse_two_kernels SOURCES fuse_two_kernels.cpp DEPS kweld::kweld)
