@@ -55,8 +55,8 @@ Schedule stored_or_default(const Device &device) {
   return stored.value_or(defaults);
 }
 
-/// Calls `use` with the schedule in force, which it may change.
-template <class Use> Schedule with_schedule(const Device &device, Use use) {
+/// The schedule in force, after `replacement` if there is one.
+Schedule in_force(const Device &device, const Schedule *replacement) {
   struct Known {
     std::mutex mutex;
     std::vector<std::pair<Device, Schedule>> schedules;
@@ -71,7 +71,9 @@ template <class Use> Schedule with_schedule(const Device &device, Use use) {
   });
   if (found == known.schedules.end())
     found = known.schedules.emplace(found, device, stored_or_default(device));
-  return use(found->second);
+  if (replacement != nullptr)
+    found->second = *replacement;
+  return found->second;
 }
 
 } // namespace
@@ -85,13 +87,9 @@ Schedule default_schedule(const Device &device) {
   return schedule;
 }
 
-Schedule schedule_for(const Device &device) {
-  return with_schedule(device, [](const Schedule &present) { return present; });
-}
+Schedule schedule_for(const Device &device) { return in_force(device, nullptr); }
 
-void use_schedule(const Device &device, const Schedule &schedule) {
-  with_schedule(device, [&](Schedule &present) { return present = schedule; });
-}
+void use_schedule(const Device &device, const Schedule &schedule) { in_force(device, &schedule); }
 
 std::string schedule_path(const Device &device) {
   const std::string folder = cache_options(settings()).directory;

@@ -28,8 +28,14 @@
   if (row < rows)                                                                                  \
     for (int at = lane; at < vectors; at += LANES)                                                 \
   __VA_ARGS__
+#if LANES == 1
+// A lone item's row stays in its cache. Working on a copy runs a map fused into `in` only once.
+#define READ_ROW() EACH_VECTOR(out[at] = in[at])
+#define VALUE widen(out[at])
+#else
 #define READ_ROW()
 #define VALUE widen(in[at])
+#endif
 #endif
 
 Floats square(Floats x) { return x * x; }
@@ -54,8 +60,11 @@ KERNEL(THREADS, 1) softmax(global Elements *out, global const Elements *in, int 
   const float shift = team_max(largest, scratch);
   Floats total = 0;
 #if HELD
-  EACH_VECTOR(total += VALUE = exp(VALUE - shift));
-#define POWER VALUE
+#define POWER held[i]
+  EACH_VECTOR(total += POWER = exp(VALUE - shift));
+#elif LANES == 1 && !HALF
+#define POWER out[at]
+  EACH_VECTOR(total += POWER = exp(VALUE - shift));
 #else
 #define POWER exp(VALUE - shift)
   EACH_VECTOR(total += POWER);

@@ -41,6 +41,12 @@ TEST_CASE("Another version, and sizes that no kernel takes, are refused") {
     CHECK_FALSE(parse_schedule("kweld-schedule 1\nnorm_threads " + value, ones));
 }
 
+TEST_CASE("A schedule in use is what its device gets, and no other") {
+  use_schedule({.name = "one"}, ones);
+  CHECK(schedule_for({.name = "one"}) == ones);
+  CHECK(schedule_for({.name = "another"}) == default_schedule({}));
+}
+
 TEST_CASE("Each kind of device has its own column") {
   const auto norm_threads = [](DeviceKind kind, std::uint32_t vendor) {
     return default_schedule({.kind = kind, .vendor_id = vendor}).norm_threads;
