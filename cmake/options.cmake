@@ -33,7 +33,7 @@ if(KWELD_SANITIZE)
 endif()
 
 if(KWELD_STATIC_LLVM)
-  add_link_options(-s -static-libstdc++ -static-libgcc)
+  add_link_options(-s)
 endif()
 
 include(CheckLinkerFlag)

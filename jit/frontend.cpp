@@ -41,12 +41,14 @@ bool has_fast_math(llvm::Module &module) {
   return false;
 }
 
-/// NVIDIA's compiler contracts across statements, even under `#pragma OPENCL FP_CONTRACT OFF`.
-void allow_contraction(llvm::Module &module) {
+/// NVIDIA's compiler contracts across statements, and Clang only within one. FP_CONTRACT OFF
+/// protects products there, but not the last step of a division.
+void allow_contraction(llvm::Module &module, bool of_products) {
   for (llvm::Function &function : module)
     for (llvm::Instruction &instruction : llvm::instructions(function))
       if (llvm::isa<llvm::BinaryOperator>(instruction) && instruction.getType()->isFPOrFPVectorTy())
-        instruction.setHasAllowContract(true);
+        instruction.setHasAllowContract(of_products ||
+                                        instruction.getOpcode() != llvm::Instruction::FMul);
 }
 
 /// Removes what differs between front ends, and what would stand in an optimizer's way.
@@ -90,7 +92,7 @@ Result<> add_unit(llvm::LLVMContext &context, const TranslationUnit &unit,
   program.loaded.relaxed_math |= options.relaxed_math || has_fast_math(module);
   normalize_unit(module);
   if (is_nvidia(device) && unit.language == Language::opencl_c)
-    allow_contraction(module);
+    allow_contraction(module, !compiled.forbids_contraction);
   if (options.exact_division)
     module.addModuleFlag(llvm::Module::Max, exact_division_flag, 1);
   if (program.loaded.module)

@@ -14,12 +14,14 @@ namespace {
 constexpr std::uint32_t spirv_magic = 0x07230203;
 constexpr std::size_t spirv_header_words = 5;
 constexpr std::uint32_t physical_64_addressing = 2;
+constexpr std::uint32_t first_vendor_capability = 5000;
 constexpr std::uint32_t spec_id_decoration = 1;
 
 enum SpirvOpcode : std::uint16_t {
   op_extension = 10,
   op_memory_model = 14,
   op_execution_mode = 16,
+  op_capability = 17,
   op_type_bool = 20,
   op_type_int = 21,
   op_type_float = 22,
@@ -43,6 +45,9 @@ public:
       summary.extensions.emplace_back(name, strnlen(name, 4 * operands.size()));
       break;
     }
+    case op_capability:
+      is_extended |= operand(0) >= first_vendor_capability;
+      break;
     case op_memory_model:
       is_64_bit = operand(0) == physical_64_addressing;
       break;
@@ -71,6 +76,8 @@ public:
   SpirvSummary summary;
   bool is_64_bit = false;
   bool ends_whole = false;
+  /// The validator rejects much that vendors' compilers write, DPC++ among them.
+  bool is_extended = false;
 
 private:
   std::map<std::uint32_t, std::uint32_t> spec_ids_;
@@ -126,24 +133,23 @@ Result<SpirvSummary> validate_spirv(std::string_view bytes) {
   }
 
   const std::string &complaint = scan.summary.complaint = validator_complaint(words);
-  if (!complaint.empty() && !(scan.ends_whole && is_harmless(complaint))) {
-    if (scan.ends_whole && !scan.summary.extensions.empty())
-      return fail(ErrorKind::unsupported, "the SPIR-V module cannot be validated: " + complaint);
+  if (!complaint.empty() && !(scan.ends_whole && (scan.is_extended || is_harmless(complaint))))
     return invalid_spirv(complaint);
-  }
   if (!scan.is_64_bit)
     return fail(ErrorKind::unsupported, "the SPIR-V module is not for 64-bit OpenCL devices");
   return scan.summary;
 }
 
-std::string without_repeated_modes(std::string_view bytes) {
+std::string settle_contraction(std::string_view bytes, bool allowed) {
   std::string kept(bytes.substr(0, 4 * spirv_header_words));
-  std::set<std::string_view> modes;
+  std::set<std::uint32_t> kernels;
   for (bytes.remove_prefix(kept.size()); !bytes.empty();) {
-    std::uint32_t first = 0;
-    std::memcpy(&first, bytes.data(), sizeof first);
-    const std::string_view instruction = bytes.substr(0, 4 * (first >> 16));
-    if ((first & 0xffff) != op_execution_mode || modes.insert(instruction).second)
+    std::uint32_t words[3] = {};
+    std::memcpy(words, bytes.data(), std::min(sizeof words, bytes.size()));
+    const std::string_view instruction = bytes.substr(0, 4 * (words[0] >> 16));
+    const bool forbids =
+        (words[0] & 0xffff) == op_execution_mode && words[2] == contraction_off_mode;
+    if (!forbids || (!allowed && kernels.insert(words[1]).second))
       kept += instruction;
     bytes.remove_prefix(instruction.size());
   }

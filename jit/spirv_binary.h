@@ -10,6 +10,8 @@
 
 namespace kweld::jit {
 
+inline constexpr std::uint32_t contraction_off_mode = 31;
+
 struct SpecializableConstant {
   std::uint32_t id = 0;
   std::uint32_t size = 0;
@@ -22,16 +24,17 @@ struct SpirvSummary {
   std::uint32_t version = 0;
   std::vector<std::string> extensions;
   std::vector<SpecializableConstant> specializable;
-  /// What the validator found, if that is common and harmless.
+  /// What the validator found, if the module is accepted all the same.
   std::string complaint;
 };
 
-/// A module that breaks the rules is `build_failed`. One that is no 64-bit OpenCL module, or that
-/// has extensions which the validator cannot judge, is `unsupported`.
+/// A module that breaks the rules is `build_failed`, but one with a vendor's capabilities need only
+/// be whole. One that is not for 64-bit OpenCL devices is `unsupported`.
 Result<SpirvSummary> validate_spirv(std::string_view bytes);
 
-/// The translator may add an execution mode that was asked for already. Takes only its output.
-std::string without_repeated_modes(std::string_view bytes);
+/// Takes the translator's output, which may repeat a kernel's ContractionOff, and keeps one of
+/// each, or none if contraction is allowed.
+std::string settle_contraction(std::string_view bytes, bool allowed);
 
 /// The unit's validated module, with the values that the unit gives as its constants' defaults.
 Result<std::string> specialize_spirv(const TranslationUnit &unit);

@@ -72,7 +72,7 @@ Result<DeviceCode> emit(llvm::Module &module, const Device &device) {
 
 Result<DeviceCode> translate(const Program &program, const Device &device) {
   Result<DeviceCode> code = compile_unfused(program, device);
-  if (code || code.error().kind != ErrorKind::unsupported || device.format != CodeFormat::spirv ||
+  if (code || code.error().kind == ErrorKind::build_failed || device.format != CodeFormat::spirv ||
       program.units.size() != 1 || program.units[0].language != Language::spirv)
     return code;
   // The driver may well know what we do not.

@@ -41,7 +41,7 @@ llvm::Value *call_approximation(llvm::IRBuilder<> &builder, llvm::StringRef name
   const auto *vector = llvm::dyn_cast<llvm::FixedVectorType>(type);
   std::string mangled = "_Z" + std::to_string(name.size()) + name.str();
   mangled += vector ? "Dv" + std::to_string(vector->getNumElements()) + "_f" : "f";
-  if (operands.size() == 2)
+  for (std::size_t i = 1; i < operands.size(); ++i)
     mangled += vector ? "S_" : "f";
 
   const llvm::SmallVector<llvm::Type *, 2> parameters(operands.size(), type);
@@ -71,7 +71,7 @@ llvm::Value *approximate_division(llvm::IRBuilder<> &builder, llvm::Value *divid
         dividend, builder.CreateFDiv(llvm::ConstantFP::get(divisor->getType(), 1), divisor));
   if (!pattern::match(dividend, pattern::m_FPOne()))
     return call_approximation(builder, "half_divide", {dividend, divisor});
-  if (calls_builtin(*divisor, "_Z11native_sqrt"))
+  if (calls_builtin(*divisor, "_Z11native_sqrtf"))
     return call_approximation(builder, "native_rsqrt",
                               llvm::cast<llvm::CallInst>(divisor)->getArgOperand(0));
   return call_approximation(builder, "__kweld_recip", divisor);
@@ -107,11 +107,14 @@ bool feeds_only_sums(const llvm::Value &value) {
   });
 }
 
-/// One side of a sum: a product that can be contracted into it, perhaps negated.
+/// One side of a sum: a product that can be contracted into it, perhaps negated. An approximate
+/// division ends in a multiplication, so it counts as one.
 struct Term {
   llvm::Instruction *product = nullptr;
   bool negated = false;
 };
+
+bool is_quotient(const llvm::Value &value) { return calls_builtin(value, "_Z11half_divide"); }
 
 Term term_of(llvm::Instruction &sum, unsigned side) {
   llvm::Value *value = sum.getOperand(side);
@@ -119,17 +122,21 @@ Term term_of(llvm::Instruction &sum, unsigned side) {
   for (; llvm::isa<llvm::UnaryOperator>(value); negated = !negated)
     value = llvm::cast<llvm::UnaryOperator>(value)->getOperand(0);
   auto *product = llvm::dyn_cast<llvm::Instruction>(value);
-  if (product && product->getOpcode() == llvm::Instruction::FMul && product->hasAllowContract() &&
-      feeds_only_sums(*product))
+  if (product && (product->getOpcode() == llvm::Instruction::FMul || is_quotient(*product)) &&
+      product->hasAllowContract() && feeds_only_sums(*product))
     return {product, negated};
   return {};
 }
 
 /// Of two products, NVIDIA's compiler contracts the one with no other use, else the earlier one.
-bool is_preferred(const llvm::Instruction &product, const llvm::Instruction &other) {
-  if (product.hasOneUse() != other.hasOneUse())
-    return product.hasOneUse();
-  return product.getParent() == other.getParent() && product.comesBefore(&other);
+bool is_preferred(const llvm::Instruction &right, const llvm::Instruction &left, bool subtracted) {
+  if (subtracted)
+    return false;
+  if (is_quotient(right) || is_quotient(left))
+    return !is_quotient(right);
+  if (right.hasOneUse() != left.hasOneUse())
+    return right.hasOneUse();
+  return right.getParent() == left.getParent() && right.comesBefore(&left);
 }
 
 llvm::Value *contract_sum(llvm::Instruction &sum, llvm::IRBuilder<> &builder) {
@@ -139,8 +146,7 @@ llvm::Value *contract_sum(llvm::Instruction &sum, llvm::IRBuilder<> &builder) {
   const Term right = term_of(sum, 1);
   const bool subtracts = sum.getOpcode() == llvm::Instruction::FSub;
   const bool takes_right =
-      right.product &&
-      (!left.product || (!subtracts && is_preferred(*right.product, *left.product)));
+      right.product && (!left.product || is_preferred(*right.product, *left.product, subtracts));
   const Term term = takes_right ? right : left;
   if (!term.product)
     return nullptr;
@@ -150,7 +156,10 @@ llvm::Value *contract_sum(llvm::Instruction &sum, llvm::IRBuilder<> &builder) {
     factor = builder.CreateFNeg(factor);
   if (subtracts && !takes_right)
     addend = builder.CreateFNeg(addend);
-  return make_fma(builder, factor, term.product->getOperand(1), addend);
+  llvm::Value *other = term.product->getOperand(1);
+  return is_quotient(*term.product)
+             ? call_approximation(builder, "__kweld_divide_add", {factor, other, addend})
+             : make_fma(builder, factor, other, addend);
 }
 
 /// Kernels with other fast-math flags are fused only when the user accepts different bits.

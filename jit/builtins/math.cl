@@ -33,7 +33,6 @@ FROM_LLVM_2(copysign, copysign) FROM_LLVM_2(fmax, fmax) FROM_LLVM_2(fmin, fmin)
 FROM_LLVM_2(max, fmax) FROM_LLVM_2(min, fmin)
 
 int NV(ilogb)(T);
-T NV(remquo)(T, T, int *);
 void NV(sincos)(T, T *, T *);
 
 #define ONE_OVER_PI ((T)0x1.45f306dc9c883p-2)
@@ -48,7 +47,15 @@ DEFINE(T, atanpi, T x) { return OWN(atan)(x) * ONE_OVER_PI; }
 DEFINE(T, atan2pi, T y, T x) { return OWN(atan2)(y, x) * ONE_OVER_PI; }
 DEFINE(T, tanpi, T x) { return OWN(sinpi)(x) / OWN(cospi)(x); }
 DEFINE(int, ilogb, T x) { return NV(ilogb)(x); }
-DEFINE(T, remquo, T x, T y, int *quotient) { return NV(remquo)(x, y, quotient); }
+
+// OpenCL wants seven bits of the quotient, and libdevice's own function gives three.
+DEFINE(T, remquo, T x, T y, int *quotient) {
+  const T divisor = OWN(fabs)(y), low = OWN(fmod)(OWN(fabs)(x), 128 * divisor);
+  const T whole = OWN(rint)(low / divisor - OWN(remainder)(low, divisor) / divisor);
+  const int bits = whole == whole ? (int)whole & 127 : 0;
+  *quotient = (x < 0) == (y < 0) ? bits : -bits;
+  return OWN(remainder)(x, y);
+}
 
 DEFINE(T, sincos, T x, T *cosine) {
   T sine;
@@ -99,7 +106,7 @@ DEFINE(T, rootn, T x, int n) {
   const double inverse = 1.0 / n;
   double root = __nv_pow(OWN(fabs)(x), inverse);
   if (!IS_FLOAT && root != 0 && root < INFINITE)
-    root = __builtin_fma(root, __builtin_fma(-inverse, n, 1) * inverse * OWN(log)(OWN(fabs)(x)), root);
+    root += root * (__builtin_fma(-inverse, n, 1) * inverse * OWN(log)(OWN(fabs)(x)));
   return n % 2 == 0 ? (T)root : OWN(copysign)(root, x);
 }
 
@@ -108,7 +115,7 @@ DEFINE(T, degrees, T x) { return x * (IS_FLOAT ? (T)0x1.ca5dc0p5 : (T)0x1.ca5dc1
 DEFINE(T, radians, T x) { return x * (T)0x1.1df46a2529d39p-6; }
 DEFINE(T, mix, T x, T y, T a) { return x + (y - x) * a; }
 DEFINE(T, step, T edge, T x) { return x < edge ? 0 : 1; }
-DEFINE(T, sign, T x) { return x != x ? 0 : x == 0 ? x : OWN(copysign)(1, x); }
+DEFINE(T, sign, T x) { return x > 0 ? 1 : x < 0 ? -1 : 0; }
 
 float half_divide_f(float, float) __asm("ocl.half_divide.f");
 static T OWN(divide)(T x, T y) { return IS_FLOAT ? half_divide_f(x, y) : x / y; }
@@ -153,7 +160,8 @@ DEFINE(T, normalize, T x) { return x != x ? x : OWN(sign)(x); }
   }                                                                                                \
   static T JOIN(largest, Vector)(Vector v) {                                                       \
     T largest = OWN(fabs)(v[0]);                                                                   \
-    EACH_LANE(i, 1, n) largest = v[i] != v[i] || OWN(fabs)(v[i]) > largest ? OWN(fabs)(v[i]) : largest; \
+    EACH_LANE(i, 1, n)                                                                             \
+      largest = v[i] != v[i] || OWN(fabs)(v[i]) > largest ? OWN(fabs)(v[i]) : largest;             \
     return largest;                                                                                \
   }                                                                                                \
   WIDE(T, length, n, Vector v) {                                                                   \
@@ -173,7 +181,8 @@ DEFINE(T, normalize, T x) { return x != x ? x : OWN(sign)(x); }
     const T largest = JOIN(largest, Vector)(v);                                                    \
     if (largest == 0)                                                                              \
       return v;                                                                                    \
-    EACH_LANE(i, 0, n) v[i] = OWN(isinf)(v[i]) && largest == INFINITE ? OWN(sign)(v[i]) : v[i] / largest; \
+    EACH_LANE(i, 0, n)                                                                             \
+      v[i] = OWN(isinf)(v[i]) && largest == INFINITE ? OWN(sign)(v[i]) : v[i] / largest;           \
     return v / OWN(sqrt)(JOIN(OWN(dot), n)(v, v));                                                 \
   }
 

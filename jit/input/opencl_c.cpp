@@ -10,12 +10,14 @@
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Preprocessor.h>
 
+#include <cstring>
+
 namespace kweld::jit {
 namespace {
 
 constexpr const char *source_name = "<source>";
 
-/// Finds the first use of a macro that the driver may predefine otherwise.
+/// What the preprocessor met: above all, a macro that the driver may predefine otherwise.
 class MacroAudit {
 public:
   explicit MacroAudit(const Device &device) : device_(device) {}
@@ -37,6 +39,8 @@ public:
   }
 
   [[nodiscard]] const std::string &doubt() const { return doubt_; }
+
+  bool forbids_contraction = false;
 
 private:
   const Device &device_;
@@ -60,6 +64,11 @@ public:
   void Elifndef(Place, Name name, Definition found) override { note(name, found, false); }
   void Defined(Name name, Definition found, clang::SourceRange) override {
     note(name, found, false);
+  }
+  void PragmaDirective(Place place, clang::PragmaIntroducerKind) override {
+    const char *start = sources_.getCharacterData(place);
+    const llvm::StringRef line(start, std::strcspn(start, "\n"));
+    audit_.forbids_contraction |= line.contains("FP_CONTRACT") && line.contains("OFF");
   }
   void MacroExpands(Name name, Definition found, clang::SourceRange,
                     const clang::MacroArgs *) override {
@@ -184,7 +193,7 @@ Result<CompiledUnit> compile_opencl_c(llvm::LLVMContext &context, const Translat
 
   AuditedCodeGen action(context, audit);
   const bool compiled = clang.ExecuteAction(action);
-  CompiledUnit result{action.takeModule(), audit.doubt()};
+  CompiledUnit result{action.takeModule(), audit.doubt(), audit.forbids_contraction};
   if (compiled && result.module)
     return result;
   messages = llvm::StringRef(messages).rtrim().str();

@@ -11,6 +11,8 @@ struct CompiledUnit {
   std::unique_ptr<llvm::Module> module;
   /// Why the driver may read the source otherwise. Empty if there is no such reason.
   std::string doubt;
+  /// Whether it has `#pragma OPENCL FP_CONTRACT OFF` anywhere.
+  bool forbids_contraction = false;
 };
 
 /// `tried` is as for `include_files`.

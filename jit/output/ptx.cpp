@@ -136,7 +136,7 @@ void adopt_ptx_conventions(llvm::Module &module) {
 Result<std::string> write_ptx(llvm::Module &module, llvm::TargetMachine &machine) {
   std::string faults;
   if (llvm::raw_string_ostream out(faults); llvm::verifyModule(module, &out))
-    return fail(ErrorKind::unsupported, "the code for PTX is invalid: " + faults);
+    return fail(ErrorKind::damaged, "the code for PTX is invalid: " + faults);
   llvm::SmallString<0> text;
   llvm::raw_svector_ostream out(text);
   faults = errors_during(module.getContext(), [&] {

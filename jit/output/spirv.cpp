@@ -8,7 +8,7 @@
 #include "jit/spirv_binary.h"
 #include "jit/target.h"
 
-#include <llvm/IR/Constants.h>
+#include <llvm/IR/IRBuilder.h>
 
 namespace kweld::jit {
 namespace {
@@ -39,6 +39,28 @@ bool takes_spirv_extension(const Device &device, llvm::StringRef name) {
 }
 
 /// The translator itself forbids contraction in every kernel that has a plain addition.
+/// The translator turns `max` into `fmax`, but PoCL's own treats NaNs and zeros otherwise.
+void spell_out_pocl_extremes(llvm::Module &module) {
+  for (llvm::Function &function : module) {
+    const auto builtin = demangle_builtin(function.getName());
+    llvm::Type *type = function.getReturnType();
+    if (!builtin || (builtin->name != "max" && builtin->name != "min") ||
+        !function.isDeclaration() || !type->isFPOrFPVectorTy())
+      continue;
+    while (!function.use_empty()) {
+      auto &call = llvm::cast<llvm::CallInst>(*function.user_back());
+      llvm::IRBuilder<> builder(&call);
+      llvm::Value *a = call.getArgOperand(0), *b = call.getArgOperand(1);
+      if (b->getType() != type)
+        b = builder.CreateVectorSplat(builtin->lanes, b);
+      call.replaceAllUsesWith(builder.CreateSelect(
+          builtin->name == "max" ? builder.CreateFCmpOGT(a, b) : builder.CreateFCmpOLT(a, b), a,
+          b));
+      call.eraseFromParent();
+    }
+  }
+}
+
 void describe_for_translator(llvm::Module &module, std::uint32_t version) {
   llvm::LLVMContext &context = module.getContext();
   const auto number = [&](int value) {
@@ -51,6 +73,12 @@ void describe_for_translator(llvm::Module &module, std::uint32_t version) {
   module.setTargetTriple("spirv64v1." + std::to_string(version % 10) + "-unknown-unknown");
   module.getOrInsertNamedMetadata("opencl.ocl.version")
       ->addOperand(llvm::MDNode::get(context, {number(3), number(0)}));
+  // Left to itself, the translator forbids contraction only where a sum uses a product directly.
+  for (llvm::Function &function : module)
+    if (is_kernel(function))
+      module.getOrInsertNamedMetadata("spirv.ExecutionMode")
+          ->addOperand(llvm::MDNode::get(
+              context, {llvm::ValueAsMetadata::get(&function), number(contraction_off_mode)}));
 }
 
 } // namespace
@@ -65,21 +93,24 @@ bool spirv_provides(const llvm::Function &declaration) {
 
 Result<DeviceCode> emit_spirv(llvm::Module &module, const Device &device) {
   const std::uint32_t version = std::clamp(device.format_version, 10U, newest_written_version);
+  const bool relaxed = module.getModuleFlag(relaxed_math_flag) != nullptr;
   DeviceCode code{CodeFormat::spirv};
-  if (module.getModuleFlag(exact_division_flag) && driver_compiles_source(device))
+  if (module.getModuleFlag(exact_division_flag))
     code.build_options = exact_division_option;
 
+  if (is_pocl(device))
+    spell_out_pocl_extremes(module);
   KWELD_TRY(legalize_for_spirv(
       module,
       version >= 14 || takes_spirv_extension(device, "SPV_KHR_no_integer_wrap_decoration")));
   describe_for_translator(module, version);
-  KWELD_ASSIGN(code.bytes, write_spirv(module).map(without_repeated_modes));
+  KWELD_ASSIGN(const std::string written, write_spirv(module));
+  code.bytes = settle_contraction(written, relaxed);
 
   const Result<SpirvSummary> summary = validate_spirv(code.bytes);
   if (!summary || !summary->complaint.empty())
-    return fail(ErrorKind::unsupported,
-                "kweld wrote invalid SPIR-V: " +
-                    (summary ? summary->complaint : summary.error().message));
+    return fail(ErrorKind::damaged, "kweld wrote invalid SPIR-V: " +
+                                        (summary ? summary->complaint : summary.error().message));
   for (const std::string &extension : summary->extensions)
     if (!takes_spirv_extension(device, extension))
       return fail(ErrorKind::unsupported,

@@ -139,6 +139,21 @@ void drop_hints(llvm::Function &function, bool keep_wrap_flags) {
   }
 }
 
+/// The translator would pass a string to printf as a pointer to its whole array.
+void point_at_first_characters(llvm::Module &module) {
+  llvm::Function *print = module.getFunction("printf");
+  if (!print)
+    return;
+  llvm::Value *zero = llvm::ConstantInt::get(llvm::Type::getInt64Ty(module.getContext()), 0);
+  for (llvm::User *user : print->users())
+    if (auto *call = llvm::dyn_cast<llvm::CallInst>(user))
+      for (llvm::Use &argument : call->args())
+        if (auto *text = llvm::dyn_cast<llvm::GlobalVariable>(argument);
+            text && text->getValueType()->isArrayTy())
+          argument = llvm::GetElementPtrInst::CreateInBounds(text->getValueType(), text,
+                                                             {zero, zero}, "", call);
+}
+
 /// SPIR-V wants every block after its dominators.
 void order_blocks(llvm::Function &function) {
   for (llvm::BasicBlock *block : llvm::ReversePostOrderTraversal<llvm::Function *>(&function))
@@ -161,12 +176,13 @@ Result<> legalize_for_spirv(llvm::Module &module, bool keep_wrap_flags) {
     KWELD_TRY(replace_odd_integers(function));
     drop_hints(function, keep_wrap_flags);
   }
+  point_at_first_characters(module);
   // The translator would end the process.
   if (has_odd_vectors(module))
     return fail(ErrorKind::unsupported, "the code has a vector type that SPIR-V lacks");
   std::string faults;
   if (llvm::raw_string_ostream out(faults); llvm::verifyModule(module, &out))
-    return fail(ErrorKind::unsupported, "the code for SPIR-V is invalid: " + faults);
+    return fail(ErrorKind::damaged, "the code for SPIR-V is invalid: " + faults);
   return {};
 }
 

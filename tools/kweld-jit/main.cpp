@@ -85,6 +85,10 @@ int replay(const char *executable, const char *path) {
 } // namespace
 
 int main(int argc, char **argv) {
+  if (argc == 2 && std::string_view(argv[1]) == "--version") {
+    std::printf("kweld-jit, build %s\n", kweld::protocol::compiler_build_id().hex().c_str());
+    return 0;
+  }
   const std::string_view mode = argc == 3 ? argv[1] : "";
   if (mode == "--serve")
     return serve_client(argv[2]);

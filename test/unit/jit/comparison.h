@@ -1,0 +1,34 @@
+#pragma once
+
+#include "runtime/engine/backend.h"
+#include "test/unit/jit/calculations.h"
+
+namespace kweld::test::jit {
+
+/// Runs programs as the driver builds them and as kweld's compiler translates them.
+class Comparison {
+public:
+  explicit Comparison(DriverDevice &device);
+
+  [[nodiscard]] const Device &device() const { return context_->device(); }
+
+  void check_family(const Family &family, const Program &program);
+  void check_family(const Family &family, const std::string &options = "");
+
+  /// The kernel `k` takes a zeroed buffer, a buffer of integers, and then `more`.
+  void check_kernel(const std::string &source, const NdRange &range,
+                    const std::vector<DriverArgument> &more = {});
+  /// Compares the driver's build of `reference` with kweld's of `program`.
+  void check_kernel(const Program &reference, const Program &program, const NdRange &range,
+                    const std::vector<DriverArgument> &more = {});
+
+private:
+  std::shared_ptr<Module> translated(const Program &program);
+  std::string output_of(Module &module, const std::string &input, std::size_t size,
+                        const NdRange &range, const std::vector<DriverArgument> &more);
+
+  std::shared_ptr<Context> context_;
+  std::shared_ptr<DriverQueue> queue_;
+};
+
+} // namespace kweld::test::jit
