@@ -11,7 +11,7 @@ kweld_library(kweld_passes
     analysis/summary.cpp
     analysis/uniform.cpp
     analysis/witness.cpp
-    attach_epilogue.cpp
+    attach_map.cpp
     bind_arguments.cpp
     bind_range.cpp
     builtins.cpp
@@ -30,6 +30,7 @@ kweld_library(kweld_passes
     registry.cpp
     rules.cpp
     schedule.cpp
+    shift_items.cpp
     simplify_ids.cpp
     trim_range.cpp
     vocabulary.cpp

@@ -16,9 +16,12 @@ namespace {
 /// The new item has this dimension until the old one is shown to be gone.
 constexpr unsigned stand_in_dimension = 3;
 
+/// A shorter chunk is better left to one item, like the vector that a neighbouring kernel may load.
+constexpr std::int64_t min_chunk_length = 64;
+
 struct GridStrideLoop {
   Loop *loop;
-  /// The induction variable, in the first iteration.
+  /// The induction variable, as a function of the new item.
   Affine first;
   Uniform count;
   /// The tests that keep items from entering the loop past its end.
@@ -43,12 +46,62 @@ Loop *loop_with_all_effects(Function &function, LoopInfo &loops) {
   return found;
 }
 
-/// Whether the form depends on nothing but `item + global_size * iteration`.
-bool follows_grid(const Affine &form, const Loop &loop, Stage &stage) {
+/// Numbers the iterations of all items: `item_step * item + iteration_step * iteration`.
+struct Numbering {
+  Uniform item_step;
+  Uniform iteration_step;
+  /// How many numbers there can be, whatever else ends the loop.
+  Uniform count = unbounded;
+};
+
+/// Neighbouring iterations are the whole range apart, unless a fact limits each item to a chunk.
+Numbering take_numbering(std::vector<Affine> &facts, const Atom &counter, const Stage &stage) {
+  const auto chunk = find_if(facts, [&](const Affine &fact) {
+    return fact.terms.size() == 1 && fact.find(counter) && fact.terms[0].scale.is(-1);
+  });
+  if (chunk == facts.end())
+    return {1, stage.geometry.extent[0]};
+  const Uniform length = chunk->constant() + 1;
+  facts.erase(chunk);
+  return {length, 1, length * stage.geometry.extent[0]};
+}
+
+/// The form as a function of the iteration's number, held as the item, if it is one.
+std::optional<Affine> by_number(const Affine &form, const Numbering &numbering, const Atom &counter,
+                                Assumptions &assumptions) {
   const Term *item = form.find(item_atom(0));
-  const Term *counter = form.find(counter_of(loop));
-  return form.terms.size() == 2 && item && counter &&
-         stage.assumptions.require_equal(counter->scale, item->scale * stage.geometry.extent[0]);
+  const Term *iteration = form.find(counter);
+  if (form.terms.size() != 2 || !item || !iteration)
+    return std::nullopt;
+  const Uniform scale = numbering.item_step.is(1) ? item->scale : iteration->scale;
+  if (!assumptions.require_equal(item->scale, scale * numbering.item_step) ||
+      !assumptions.require_equal(iteration->scale, scale * numbering.iteration_step))
+    return std::nullopt;
+  Affine numbered = form.without(counter);
+  numbered.terms[0].scale = scale;
+  return numbered;
+}
+
+/// The tests before the loop that say only what its own facts do, if each of those then holds.
+std::optional<std::vector<Outcome>> entry_tests(const Loop &loop, const std::vector<Affine> &runs,
+                                                const Stage &stage, IndexAnalysis &indices) {
+  const auto is_own = [&](const Affine &fact) {
+    return any_of(runs, [&](const Affine &each) {
+      return indices.require_same(fact, each.without(counter_of(loop)));
+    });
+  };
+  const Scope anywhere(stage.geometry);
+  std::vector<Outcome> tests;
+  std::vector<Affine> known;
+  for (const Outcome &test : indices.outcomes_before(*loop.getLoopPreheader()))
+    if (const auto facts = indices.reader_in(anywhere).facts(*test.comparison, test.is_true);
+        facts && all_of(*facts, is_own)) {
+      tests.push_back(test);
+      append_range(known, *facts);
+    }
+  if (!all_of(runs, [&](const Affine &fact) { return indices.holds_on_entry(fact, loop, known); }))
+    return std::nullopt;
+  return tests;
 }
 
 std::optional<GridStrideLoop> recognize(Stage &stage, IndexAnalysis &indices) {
@@ -56,27 +109,28 @@ std::optional<GridStrideLoop> recognize(Stage &stage, IndexAnalysis &indices) {
   if (!loop || !loop->getLoopPreheader() || !hasSingleElement(loop->getHeader()->phis()))
     return std::nullopt;
   PHINode &induction = *loop->getHeader()->phis().begin();
-  if (!induction.getType()->isIntegerTy())
-    return std::nullopt;
   const Scope &inside = indices.scope_of(*loop->getHeader());
-  const Affine index = indices.reader_in(inside).modular(indices.evolution.getSCEV(&induction));
-  const auto runs = indices.iteration_fact(*loop, inside);
-  if (!runs || !follows_grid(index, *loop, stage) || !follows_grid(*runs, *loop, stage) ||
-      !runs->find(item_atom(0))->scale.is(-1))
+  std::vector<Affine> runs = indices.iteration_facts(*loop, inside);
+  if (runs.empty() || !induction.getType()->isIntegerTy())
     return std::nullopt;
+  auto tests = entry_tests(*loop, runs, stage, indices);
 
-  GridStrideLoop found{
-      loop, index.without(counter_of(*loop)), greatest(runs->constant() + 1, 0), {}};
-  const Affine enters = runs->without(counter_of(*loop));
-  const Scope anywhere(stage.geometry);
-  for (const Outcome &test : indices.outcomes_before(*loop->getLoopPreheader())) {
-    const auto facts = indices.reader_in(anywhere).facts(*test.comparison, test.is_true);
-    if (facts && facts->size() == 1 && indices.require_same(facts->front(), enters))
-      found.entry_tests.push_back(test);
+  const Atom counter = counter_of(*loop);
+  const Numbering numbering = take_numbering(runs, counter, stage);
+  Interval count{0, numbering.count};
+  for (const Affine &fact : runs) {
+    const auto bound = by_number(fact, numbering, counter, stage.assumptions);
+    if (!bound || !bound->terms[0].scale.is(-1))
+      return std::nullopt;
+    count = intersect(count, {0, bound->constant() + 1});
   }
-  if (found.entry_tests.empty() && !stage.assumptions.require(at_most(0, enters.interval().low)))
+  auto index = by_number(indices.reader_in(inside).modular(indices.evolution.getSCEV(&induction)),
+                         numbering, counter, stage.assumptions);
+  const bool has_short_chunks =
+      numbering.iteration_step.is(1) && numbering.item_step.sample() < min_chunk_length;
+  if (!tests || !index || !count.high.is_defined() || has_short_chunks)
     return std::nullopt;
-  return found;
+  return GridStrideLoop{loop, std::move(*index), greatest(count.high, 0), std::move(*tests)};
 }
 
 void run_one_iteration(const GridStrideLoop &found, FormulaTable &table) {

@@ -67,19 +67,16 @@ std::optional<Stage> inline_producer(const Stage &producer, const Stage &consume
   Function *element = element_function(producer, memory);
   result.function = clone_stage(*consumer.function);
   for (const Touch &touch : touches_of(*result.function, memory)) {
-    auto &load = cast<LoadInst>(touch.instruction());
-    IRBuilder<> builder(&*result.function->getEntryBlock().begin());
-    AllocaInst *computed = builder.CreateAlloca(load.getType());
-    computed->setAlignment(Align(128));
-    builder.SetInsertPoint(&load);
+    Value *start = *touch.pointer;
+    Value *computed = redirect_to_private_copy(touch.instruction());
+    IRBuilder<> builder(&touch.instruction());
     const std::int64_t size = cast<ConstantInt>(touch.size)->getSExtValue();
     for (std::int64_t at = 0; at < size; at += map->size) {
-      Value *address = builder.CreatePtrAdd(load.getPointerOperand(), builder.getInt64(at));
+      Value *address = builder.CreatePtrAdd(start, builder.getInt64(at));
       const auto item = map->item_at(builder, address, memory, producer, context.table);
       inline_stage_at(builder, *element, item,
                       builder.CreatePtrAdd(computed, builder.getInt64(at)));
     }
-    touch.pointer->set(computed);
   }
   return result;
 }

@@ -32,11 +32,37 @@ std::vector<Value *> thread_ids(IRBuilderBase &builder, ArrayRef<std::int64_t> e
   return ids;
 }
 
+/// The first `wide` threads take `copies` items each, a block apart so that neighbouring threads
+/// keep to neighbouring items. Leaves the builder where the other threads go, and returns their
+/// item.
+Value *run_wide_threads(IRBuilderBase &builder, Function &lane, std::vector<Value *> item,
+                        std::int64_t copies, Value *wide) {
+  Value *thread = item[0];
+  Instruction *in_wide = nullptr;
+  Instruction *in_rest = nullptr;
+  SplitBlockAndInsertIfThenElse(builder.CreateICmpULT(thread, wide), builder.GetInsertPoint(),
+                                &in_wide, &in_rest);
+  builder.SetInsertPoint(in_wide);
+  Value *more = builder.getInt64(copies - 1);
+  Value *block = builder.CreateAnd(thread, -thread_block);
+  Value *first = builder.CreateAdd(thread, builder.CreateMul(block, more));
+  for (std::int64_t copy = 0; copy < copies; ++copy) {
+    item[0] = builder.CreateAdd(first, builder.getInt64(copy * thread_block));
+    inline_stage_at(builder, lane, item);
+  }
+  builder.SetInsertPoint(in_rest);
+  return builder.CreateAdd(thread, builder.CreateMul(wide, more));
+}
+
 void run_items(IRBuilderBase &builder, Function &lane, Value *start,
-               ArrayRef<std::int64_t> extents) {
+               ArrayRef<std::int64_t> numbers) {
+  const auto extents = numbers.take_front(3);
   std::vector<Value *> item = thread_ids(builder, extents);
   item[0] = builder.CreateSub(item[0], start);
   Instruction *after = enter_if(builder, emit_inside(builder, item, extents));
+  if (numbers.size() > 3)
+    item[0] = run_wide_threads(builder, lane, item, numbers[3],
+                               emit(builder, Symbol::formula, numbers[4]));
   inline_stage_at(builder, lane, item);
   builder.SetInsertPoint(after);
 }

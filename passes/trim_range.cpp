@@ -2,6 +2,7 @@
 
 #include "passes/analysis/index_analysis.h"
 
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/InstIterator.h>
 
 namespace kweld::passes {

@@ -220,6 +220,14 @@ Instruction *enter_if(IRBuilderBase &builder, Value *condition) {
   return after;
 }
 
+Value *redirect_to_private_copy(Instruction &access) {
+  AllocaInst *copy = IRBuilder<>(&*access.getFunction()->getEntryBlock().begin())
+                         .CreateAlloca(getLoadStoreType(&access));
+  copy->setAlignment(std::max(copy->getAlign(), getLoadStoreAlignment(&access)));
+  access.setOperand(isa<StoreInst>(access) ? 1 : 0, copy);
+  return copy;
+}
+
 void replace_and_erase(Instruction *instruction, Value *replacement) {
   instruction->replaceAllUsesWith(replacement);
   instruction->eraseFromParent();

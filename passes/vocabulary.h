@@ -84,6 +84,9 @@ llvm::Value *emit_inside(llvm::IRBuilderBase &builder, llvm::ArrayRef<llvm::Valu
 /// Moves the builder into a new block that runs if `condition` holds. Returns what follows it.
 llvm::Instruction *enter_if(llvm::IRBuilderBase &builder, llvm::Value *condition);
 
+/// Points a load or a store at new private memory, and returns that.
+llvm::Value *redirect_to_private_copy(llvm::Instruction &access);
+
 void replace_and_erase(llvm::Instruction *instruction, llvm::Value *replacement);
 
 } // namespace kweld::passes

@@ -74,6 +74,13 @@ void require_sub_group_size(Function &function, const Group &group) {
     }
 }
 
+/// A GPU's allocations are aligned to far more than this, which lets neighbouring accesses merge.
+void align_memories(Function &function) {
+  for (llvm::Argument &parameter : function.args())
+    if (parameter.getType() == PointerType::get(function.getContext(), passes::global_space))
+      parameter.addAttr(Attribute::getWithAlignment(function.getContext(), Align(16)));
+}
+
 void list_arguments(Function &function, FusedKernel &kernel) {
   for (const auto &[name, numbers] : passes::take(function, "kweld.parameters")) {
     const auto index = static_cast<std::uint32_t>(numbers[0]);
@@ -141,12 +148,15 @@ tl::expected<GeneratedKernel, Obstacle> generate_kernel(Group &group, ArrayRef<s
   Function &function = *module->getFunction(passes::fused_kernel_name);
   kernel.entry = passes::fused_kernel_name;
   require_sub_group_size(function, group);
+  if (workspace.job.device.kind == DeviceKind::gpu)
+    align_memories(function);
   list_arguments(function, kernel);
   if (!arguments_fit(kernel, workspace.job.device))
     return tl::unexpected(Obstacle{Reason::resource_limit, "", "arguments"});
   set_range(kernel, threads, group.layout, workspace.table);
   copy_if(dead, std::back_inserter(kernel.internalized),
           [&](std::uint32_t memory) { return !is_contained(kernel.written, memory); });
+  append_range(kernel.internalized, reused_temporaries(group, bodies));
   kernel.bytes_saved = workspace.table.formula_of(bytes_saved(group, bodies, workspace));
 
   if (workspace.job.keep_ir) {

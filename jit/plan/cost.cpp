@@ -78,8 +78,9 @@ bool recomputing_pays(const Member &producer, const Member &consumer, std::uint3
 }
 
 bool suits_as_host(const Member &host, const Member &map) {
-  return !has_loop(*map.stage.function) && (host.needs_groups || has_loop(*host.stage.function) ||
-                                            host.stage.accesses.size() > map.stage.accesses.size());
+  return !has_loop(*map.stage.function) &&
+         (host.needs_groups || has_loop(*host.stage.function) ||
+          host.stage.accesses.size() > 2 * map.stage.accesses.size());
 }
 
 std::optional<std::string> exceeded_limit(const Members &members, const Workspace &workspace,

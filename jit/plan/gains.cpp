@@ -88,6 +88,24 @@ Uniform bytes_saved(const Group &group, ArrayRef<Function *> bodies, Workspace &
   return greatest(saved, 0);
 }
 
+std::vector<std::uint32_t> reused_temporaries(const Group &group, ArrayRef<Function *> bodies) {
+  std::map<std::uint32_t, std::size_t> fresh_writers;
+  for (const Member *member : group.members)
+    for (const unsigned memory : member->writes.set_bits())
+      if (!member->reads[memory])
+        ++fresh_writers[memory];
+  std::vector<std::uint32_t> reused;
+  for (const auto &[memory, writers] : fresh_writers) {
+    std::size_t stores = 0;
+    for (Function *body : bodies)
+      stores +=
+          count_if(passes::touches_of(*body, memory), [](auto &touch) { return touch.writes; });
+    if (stores > 0 && stores < writers)
+      reused.push_back(memory);
+  }
+  return reused;
+}
+
 std::vector<ByteRange> values_worth_specializing(const Group &group, ArrayRef<Function *> bodies,
                                                  Workspace &workspace) {
   ValueSources sources(workspace.table);

@@ -21,18 +21,24 @@ Sharing Group::sharing_of(std::uint32_t memory) const {
 }
 
 tl::expected<Group, Cut> GroupFormer::form(const Launches &launches) {
-  auto plain = form(launches, Reshape::other_dimensions, false);
+  auto plain = form(launches, Reshape::other_dimensions, Remedy::none);
   if (plain || plain.error().refusal.reason == Reason::resource_limit)
     return plain;
   const auto has_rows = [&](auto launch) { return workspace_.members[launch].dimensions > 1; };
   if (llvm::any_of(launches, has_rows))
-    if (auto reshaped = form(launches, Reshape::other_shapes, false))
+    if (auto reshaped = form(launches, Reshape::other_shapes, Remedy::none))
       return reshaped;
-  return form(launches, Reshape::other_dimensions, true);
+  const auto has_offset = [&](auto launch) {
+    return workspace_.request.launches[launch].offset_at;
+  };
+  if (llvm::any_of(launches, has_offset))
+    if (auto lined_up = form(launches, Reshape::other_dimensions, Remedy::line_up))
+      return lined_up;
+  return form(launches, Reshape::other_dimensions, Remedy::move_code);
 }
 
 tl::expected<Group, Cut> GroupFormer::form(const Launches &launches, Reshape reshape,
-                                           bool may_rewrite) {
+                                           Remedy remedy) {
   Group group{launches};
   for (const std::uint32_t launch : launches)
     group.members.push_back(&workspace_.members[launch]);
@@ -42,7 +48,7 @@ tl::expected<Group, Cut> GroupFormer::form(const Launches &launches, Reshape res
                               group.assumptions.denied});
   };
 
-  while (true) {
+  for (std::size_t rewrites = 0;; ++rewrites) {
     group.assumptions = {};
     if (auto limit = exceeded_limit(group.members, workspace_, group.assumptions))
       return cut(Reason::resource_limit, std::move(*limit));
@@ -54,15 +60,18 @@ tl::expected<Group, Cut> GroupFormer::form(const Launches &launches, Reshape res
     const Verdict *refusing = judge_pairs(group);
     if (!refusing)
       return group;
-    const auto place = [&](const Member *member) {
-      return llvm::find(group.members, member) - group.members.begin();
-    };
-    const std::uint32_t memory = refusing->sharings.back().memory;
-    if (!may_rewrite || group.mended.size() == max_rewrites ||
-        !rewrites_.mend(group.members, place(refusing->first), place(refusing->second), memory))
+    if (rewrites == max_rewrites || !apply(remedy, *refusing, group))
       return tl::unexpected(cut_for(*refusing));
-    group.mended.push_back(memory);
   }
+}
+
+bool GroupFormer::apply(Remedy remedy, const Verdict &refusing, Group &group) {
+  const std::size_t first = llvm::find(group.members, refusing.first) - group.members.begin();
+  const std::size_t second = llvm::find(group.members, refusing.second) - group.members.begin();
+  if (remedy != Remedy::move_code)
+    return remedy == Remedy::line_up && rewrites_.line_up(group.members, first, second);
+  group.mended.push_back(refusing.sharings.back().memory);
+  return rewrites_.mend(group.members, first, second, group.mended.back());
 }
 
 /// Returns the first verdict that refuses. The nearest writer comes first: it is the one to mend.

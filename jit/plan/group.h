@@ -38,7 +38,10 @@ public:
   tl::expected<Group, Cut> form(const Launches &launches);
 
 private:
-  tl::expected<Group, Cut> form(const Launches &launches, Reshape reshape, bool may_rewrite);
+  enum class Remedy : std::uint8_t { none, line_up, move_code };
+
+  tl::expected<Group, Cut> form(const Launches &launches, Reshape reshape, Remedy remedy);
+  bool apply(Remedy remedy, const Verdict &refusing, Group &group);
   const Verdict *judge_pairs(Group &group);
   [[nodiscard]] Cut cut_for(const Verdict &verdict) const;
 

@@ -1,13 +1,13 @@
 #include "jit/plan/kernels.h"
 
 #include "jit/frontend.h"
+#include "jit/modules.h"
 #include "jit/target.h"
 #include "passes/builtins.h"
 #include "passes/pin_arithmetic.h"
 
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/Linker/Linker.h>
 
 namespace kweld::jit {
 
@@ -82,11 +82,7 @@ Result<> add_to_workspace(std::unique_ptr<Module> module, Workspace &workspace) 
     workspace.module = std::move(module);
     return {};
   }
-  if (NamedMDNode *flags = module->getModuleFlagsMetadata())
-    flags->eraseFromParent();
-  if (Linker::linkModules(*workspace.module, std::move(module)))
-    return fail(ErrorKind::unsupported, "it cannot be linked with the other programs");
-  return {};
+  return link_into(*workspace.module, std::move(module), false);
 }
 
 Result<> load_program_kernels(const Program &program, KernelRange kernels, Workspace &workspace) {

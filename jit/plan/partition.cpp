@@ -7,8 +7,8 @@
 namespace kweld::jit {
 namespace {
 
-/// How many earlier, unrelated clusters one tries to share a launch with.
-constexpr int max_horizontal_tries = 3;
+/// How many earlier, unrelated clusters one may fail to share a launch with.
+constexpr int max_horizontal_failures = 4;
 
 /// Unrelated work of another shape is renumbered with divisions, which only small launches repay.
 constexpr std::int64_t max_renumbered_items = 1 << 16;
@@ -77,19 +77,18 @@ private:
     }
   }
 
+  /// The earliest come first, which leaves the later ones free to join what depends on this one.
   void join_unrelated(Position cluster) {
-    int tries = 0;
-    for (auto after = cluster; after != clusters_.begin() && tries < max_horizontal_tries;) {
-      const auto other = std::prev(after);
-      if (can_be_adjacent(*other, *cluster) && !cluster->follows(*other) &&
-          !other->follows(*cluster)) {
-        ++tries;
-        if (const auto group = form_together(*other, *cluster); group && is_cheap(*group)) {
-          absorb(cluster, other);
-          continue;
-        }
-      }
-      after = other;
+    int failures = 0;
+    for (auto next = clusters_.begin(); next != cluster && failures < max_horizontal_failures;) {
+      const auto other = next++;
+      if (cluster->follows(*other) || other->follows(*cluster) ||
+          !can_be_adjacent(*other, *cluster))
+        continue;
+      if (const auto group = form_together(*other, *cluster); group && is_cheap(*group))
+        absorb(cluster, other);
+      else
+        ++failures;
     }
   }
 

@@ -164,6 +164,8 @@ void prepare_members(Workspace &workspace) {
     Member &member = workspace.members.emplace_back();
     member.launch = number;
     member.dimensions = launch.dimensions;
+    for (unsigned dimension = 0; launch.offset_at && dimension < launch.dimensions; ++dimension)
+      member.origin[dimension] = workspace.table.load(*launch.offset_at + 8 * dimension, 8);
     if (launch.operation == Operation::kernel)
       prepare_kernel(member, kernels.at({launch.program, launch.kernel}), workspace);
   }

@@ -13,12 +13,11 @@ Launches users_of(std::uint32_t memory, const Request &request) {
   return users;
 }
 
-void report_on_memory(Reason reason, std::uint32_t memory, const char *detail,
-                      Workspace &workspace) {
+void report_on_memory(Reason reason, std::uint32_t memory, Workspace &workspace) {
   Launches users = users_of(memory, workspace.request);
   if (users.size() > 2)
     users = {users.front(), users.back()};
-  workspace.refusals.push_back(workspace.refusal(reason, std::move(users), memory, "", detail));
+  workspace.refusals.push_back(workspace.refusal(reason, std::move(users), memory));
 }
 
 } // namespace
@@ -35,15 +34,11 @@ void resolve_promotions(Workspace &workspace) {
     }
 
   for (const auto &[memory, kinds] : llvm::enumerate(asked)) {
-    Promotion promotion = Promotion::none;
-    if ((kinds & bit(Promotion::none)) == 0 && kinds != 0)
-      promotion =
-          (kinds & bit(Promotion::to_local)) != 0 ? Promotion::to_local : Promotion::to_private;
-    workspace.promotions.push_back(promotion);
-    if (llvm::popcount(kinds) > 1)
-      report_on_memory(Reason::promotion_conflict, memory,
-                       promotion == Promotion::none ? "it is not promoted" : "local is used",
-                       workspace);
+    const bool agreed = llvm::popcount(kinds) == 1;
+    workspace.promotions.push_back(agreed ? static_cast<Promotion>(llvm::countr_zero(kinds))
+                                          : Promotion::none);
+    if (!agreed)
+      report_on_memory(Reason::promotion_conflict, memory, workspace);
   }
 }
 
@@ -84,7 +79,7 @@ void report_ignored_promotions(const Plan &plan, Workspace &workspace) {
       return step.fused && llvm::is_contained(step.fused->internalized, memory);
     };
     if (promotion != Promotion::none && llvm::none_of(plan.steps, internalizes))
-      report_on_memory(Reason::promotion_ignored, memory, "", workspace);
+      report_on_memory(Reason::promotion_ignored, memory, workspace);
   }
 }
 

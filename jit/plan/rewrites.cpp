@@ -2,11 +2,42 @@
 
 #include "jit/plan/cost.h"
 #include "jit/plan/prepare.h"
-#include "passes/attach_epilogue.h"
+#include "passes/attach_map.h"
 #include "passes/inline_producer.h"
 #include "passes/rules.h"
+#include "passes/shift_items.h"
 
 namespace kweld::jit {
+
+bool Rewrites::line_up(Members &members, std::size_t first, std::size_t second) {
+  for (const auto &[moved, fixed] : {std::pair(first, second), std::pair(second, first)})
+    if (const Member *member = shifted(*members[moved], *members[fixed])) {
+      members[moved] = member;
+      return true;
+    }
+  return false;
+}
+
+const Member *Rewrites::shifted(const Member &member, const Member &other) {
+  const auto [entry, is_new] = shifted_.try_emplace({&member, &other, 0});
+  if (!is_new || member.needs_groups || member.flattened || member.dimensions != other.dimensions)
+    return entry->second;
+  Assumptions assumptions;
+  Box shift;
+  for (unsigned dimension = 0; dimension < 3; ++dimension) {
+    shift[dimension] = member.origin[dimension] - other.origin[dimension];
+    if (!assumptions.require(at_most(0, shift[dimension])) ||
+        shift[dimension].sample() > other.stage.geometry.extent[dimension].sample())
+      return nullptr;
+  }
+  if (llvm::all_of(shift, [](const Uniform &each) { return each.sample() == 0; }))
+    return nullptr;
+  passes::Stage stage = passes::shift_items(member.stage, shift, workspace_.context);
+  stage.assumptions.absorb(assumptions);
+  Member model = member;
+  model.origin = other.origin;
+  return entry->second = adopt(std::move(stage), model);
+}
 
 bool Rewrites::mend(Members &members, std::size_t first, std::size_t second, std::uint32_t memory) {
   const Member &writer = *members[first];
@@ -16,7 +47,7 @@ bool Rewrites::mend(Members &members, std::size_t first, std::size_t second, std
   const auto between = llvm::ArrayRef(members).slice(first + 1, second - first - 1);
 
   if (llvm::none_of(between, [&](const Member *each) { return each->conflicts_with(writer); }))
-    if (const Member *both = with_epilogue(writer, reader, memory)) {
+    if (const Member *both = joined(writer, reader, memory)) {
       members[second] = both;
       members.erase(members.begin() + first);
       return true;
@@ -45,11 +76,19 @@ const Member *Rewrites::with_producer(const Member &producer, const Member &cons
   return entry->second;
 }
 
-const Member *Rewrites::with_epilogue(const Member &host, const Member &map, std::uint32_t memory) {
-  const auto [entry, is_new] = attached_.try_emplace({&host, &map, memory});
-  if (is_new && suits_as_host(host, map))
-    entry->second =
-        adopt(passes::attach_epilogue(host.stage, map.stage, memory, workspace_.context), host);
+/// The reader as the writer's epilogue, or the writer as the reader's prologue.
+const Member *Rewrites::joined(const Member &writer, const Member &reader, std::uint32_t memory) {
+  const auto attach = [&](const Member &host, passes::Direction direction, const Member &map) {
+    return suits_as_host(host, map)
+               ? adopt(attach_map(host.stage, direction, map.stage, memory, workspace_.context),
+                       host)
+               : nullptr;
+  };
+  const auto [entry, is_new] = attached_.try_emplace({&writer, &reader, memory});
+  if (is_new)
+    entry->second = attach(writer, passes::Direction::stores, reader);
+  if (is_new && !entry->second)
+    entry->second = attach(reader, passes::Direction::loads, writer);
   return entry->second;
 }
 

@@ -6,7 +6,7 @@
 
 namespace kweld::jit {
 
-/// Removes a dependence between work-items by moving one member's code into another's.
+/// Removes a dependence between work-items by moving a member's items, or its code.
 class Rewrites {
 public:
   explicit Rewrites(Workspace &workspace) : workspace_(workspace) {}
@@ -15,15 +15,20 @@ public:
   /// Changes `members` and returns true if that can be mended.
   bool mend(Members &members, std::size_t first, std::size_t second, std::uint32_t memory);
 
+  /// Moves one of the two so that equal global ids meet, if their offsets differ.
+  bool line_up(Members &members, std::size_t first, std::size_t second);
+
 private:
+  const Member *shifted(const Member &member, const Member &other);
   const Member *with_producer(const Member &producer, const Member &consumer, std::uint32_t memory);
-  const Member *with_epilogue(const Member &host, const Member &map, std::uint32_t memory);
+  const Member *joined(const Member &writer, const Member &reader, std::uint32_t memory);
   const Member *adopt(std::optional<passes::Stage> stage, const Member &model);
 
   using Made = std::map<std::tuple<const Member *, const Member *, std::uint32_t>, const Member *>;
   Workspace &workspace_;
   Made inlined_;
   Made attached_;
+  Made shifted_;
 };
 
 } // namespace kweld::jit

@@ -2,12 +2,19 @@
 
 #include "jit/drivers.h"
 #include "jit/plan/cost.h"
+#include "passes/schedule.h"
+
+#include <llvm/IR/InstIterator.h>
 
 namespace kweld::jit {
 namespace {
 
-/// Lanes start on this boundary, so that no group of the usual size straddles two.
-constexpr std::int64_t lane_alignment = 256;
+/// A GPU reaches its bandwidth only when each thread has about this much on its way.
+constexpr std::int64_t bytes_in_flight = 24;
+constexpr std::int64_t max_copies = 8;
+/// Fewer items than this cannot fill a GPU, even at one for each thread.
+constexpr std::int64_t min_items_for_copies = 1 << 20;
+constexpr std::int64_t max_copied_work = 1024;
 
 /// A chunk is a whole number of vectors and of cache lines.
 constexpr std::int64_t chunk_alignment = 64;
@@ -50,14 +57,48 @@ Threads in_chunks(const Layout &layout, llvm::ArrayRef<Lane> lanes,
   return threads;
 }
 
+/// How many items each thread should take.
+std::int64_t copies_for(llvm::Function &body, std::size_t lanes, const Device &device) {
+  if (device.kind != DeviceKind::gpu || has_loop(body))
+    return 1;
+  llvm::SmallDenseMap<std::uint32_t, std::int64_t> loaded;
+  for (llvm::Instruction &instruction : llvm::instructions(body))
+    for (const passes::Touch &touch : passes::touches_of(instruction)) {
+      if (touch.atomic)
+        return 1;
+      if (const auto *size = llvm::dyn_cast_or_null<llvm::ConstantInt>(touch.size);
+          size && touch.reads)
+        for (const std::uint32_t memory : touch.memories)
+          loaded[memory] = std::max(loaded[memory], size->getSExtValue());
+    }
+  std::int64_t bytes = 0;
+  for (const auto &[memory, size] : loaded)
+    bytes += size;
+
+  const std::int64_t work = work_of(body) * static_cast<std::int64_t>(lanes);
+  std::int64_t copies = 1;
+  while (copies * bytes < bytes_in_flight && copies < max_copies &&
+         2 * copies * work <= max_copied_work)
+    copies *= 2;
+  return copies;
+}
+
 Threads side_by_side(const Layout &layout, llvm::ArrayRef<Lane> lanes,
                      llvm::ArrayRef<llvm::Function *> bodies, Workspace &workspace) {
+  using passes::thread_block;
   Threads threads{{}, {0, layout.extent[1], layout.extent[2]}, std::nullopt};
   for (const auto &[lane, body] : llvm::zip(lanes, bodies)) {
-    const Uniform start = divide_up(threads.global[0], lane_alignment) * lane_alignment;
+    const std::int64_t copies = copies_for(*body, lanes.size(), workspace.job.device);
+    const Uniform wide = lane.extent[0] / (copies * thread_block) * thread_block *
+                         at_most(min_items_for_copies, passes::volume(lane.extent));
+    const Box own{lane.extent[0] - wide * (copies - 1), lane.extent[1], lane.extent[2]};
+    const Uniform start = divide_up(threads.global[0], thread_block) * thread_block;
     threads.schedule.push_back(
-        lane_directive("items", *body, start, lane.extent, layout.dimensions, workspace));
-    threads.global[0] = start + lane.extent[0];
+        lane_directive("items", *body, start, own, layout.dimensions, workspace));
+    if (copies > 1)
+      llvm::append_values(threads.schedule.back().numbers, copies,
+                          workspace.table.formula_of(wide));
+    threads.global[0] = start + own[0];
   }
   return threads;
 }

@@ -78,9 +78,8 @@ private:
     if (!is_private())
       owners = divide_up(owners, passes::volume(*group_.layout.local));
     const Uniform size = divide_up(divide_up(memory_size_, owners), alignment_) * alignment_;
-    const auto fits = [&](const Access *access) {
-      return assumptions_.require_equal(size % access->size, 0);
-    };
+    // An access that is aligned to its size cannot straddle the end of the window.
+    const auto fits = [&](const Access *access) { return access->size.is(alignment_of(*access)); };
     return llvm::all_of(accesses_, fits) ? std::optional(Window{size, {}}) : std::nullopt;
   }
 
@@ -90,7 +89,7 @@ private:
     return cover && llvm::all_of(accesses_, [&](const Access *access) {
              const auto &own = first_->stage.accesses;
              if (access >= own.data() && access < own.data() + own.size())
-               return llvm::is_contained(cover->stores, access);
+               return llvm::is_contained(cover->accesses, access);
              return passes::covers(*cover, access->bytes(), memory_size_, assumptions_);
            });
   }

@@ -21,6 +21,8 @@ struct Member {
   /// The launch that it is, or that it grew from.
   std::uint32_t launch = 0;
   std::uint8_t dimensions = 1;
+  /// The global id of its first item.
+  Box origin{0, 0, 0};
   /// Set if it can only run unfused.
   std::optional<passes::Obstacle> obstacle;
   bool needs_groups = false;

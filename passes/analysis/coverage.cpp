@@ -6,29 +6,30 @@
 namespace kweld::passes {
 namespace {
 
-bool is_certain_store(const Access &access, std::uint32_t memory) {
-  return access.memory == memory && access.touch.writes && access.touch.is_plain() &&
-         llvm::isa<llvm::ConstantInt>(access.touch.size) && access.scope->exact &&
-         !access.offset.has_opaque_term();
+using Accesses = std::vector<const Access *>;
+
+bool is_certain(const Access &access) {
+  return access.touch.is_plain() && access.size.is_constant() && access.size.sample() > 0 &&
+         access.scope->exact && !access.offset.has_opaque_term();
 }
 
 bool is_single_value(const Interval &range, Assumptions &assumptions) {
   return assumptions.require_equal(range.low, range.high);
 }
 
-/// Whether the store's terms name each of its executions in one dimension exactly once.
-bool enumerates(const Access &store, const Geometry &geometry, unsigned dimension,
+/// Whether the access's terms name each of its executions in one dimension exactly once.
+bool enumerates(const Access &access, const Geometry &geometry, unsigned dimension,
                 Assumptions &assumptions) {
-  const Scope &scope = *store.scope;
+  const Scope &scope = *access.scope;
   std::vector<Atom> atoms;
-  for (const Term &term : store.offset.terms)
+  for (const Term &term : access.offset.terms)
     atoms.push_back(term.atom);
   for (const auto &[atom, range] : scope.narrowed())
     atoms.push_back(atom);
   llvm::erase_if(atoms,
                  [&](Atom &atom) { return !atom.names_item() || atom.dimension != dimension; });
   const auto is_named = [&](const Atom &atom) {
-    return store.offset.find(atom) || is_single_value(scope.range_of(atom), assumptions);
+    return access.offset.find(atom) || is_single_value(scope.range_of(atom), assumptions);
   };
   const auto is_item = [](const Atom &atom) { return atom.kind == Atom::Kind::item; };
   if (llvm::all_of(atoms, is_item))
@@ -41,21 +42,71 @@ bool enumerates(const Access &store, const Geometry &geometry, unsigned dimensio
          is_named({Atom::Kind::remainder, dimension, divisor});
 }
 
-bool runs_once_for_each_value(const Access &store, const Geometry &geometry,
+bool runs_once_for_each_value(const Access &access, const Geometry &geometry,
                               Assumptions &assumptions) {
   const auto is_named_counter = [&](const std::pair<Atom, Interval> &entry) {
-    return entry.first.names_item() || store.offset.find(entry.first);
+    return entry.first.names_item() || access.offset.find(entry.first);
   };
-  return llvm::all_of(store.scope->exact_if,
+  return llvm::all_of(access.scope->exact_if,
                       [&](const Uniform &condition) { return assumptions.require(condition); }) &&
-         llvm::all_of(store.scope->narrowed(), is_named_counter) &&
-         enumerates(store, geometry, 0, assumptions) &&
-         enumerates(store, geometry, 1, assumptions) && enumerates(store, geometry, 2, assumptions);
+         llvm::all_of(access.scope->narrowed(), is_named_counter) &&
+         enumerates(access, geometry, 0, assumptions) &&
+         enumerates(access, geometry, 1, assumptions) &&
+         enumerates(access, geometry, 2, assumptions);
 }
 
-bool continues(const Access &next, const Access &first, std::int64_t width) {
-  const Affine gap = next.offset - first.offset;
-  return next.scope == first.scope && gap.is_uniform() && gap.constant().is(width);
+Uniform distance(const Access *from, const Access *to) {
+  return (to->offset - from->offset).constant();
+}
+
+bool has_same_ranges(const Affine &left, const Affine &right, Assumptions &assumptions) {
+  return llvm::all_of(left.terms, [&](const Term &term) {
+    const Interval &other = right.find(term.atom)->range;
+    return assumptions.require_equal(term.range.low, other.low) &&
+           assumptions.require_equal(term.range.high, other.high);
+  });
+}
+
+/// The accesses that run once for the same values as `first`, at a fixed distance from it, nearest
+/// first. Empty unless `first` is one of them.
+Accesses siblings_of(const Access &first, const Accesses &candidates, const Geometry &geometry,
+                     Assumptions &assumptions) {
+  Accesses siblings;
+  for (const Access *each : candidates)
+    if ((each->offset - first.offset).is_uniform() && distance(&first, each).sample() >= 0 &&
+        assumptions.attempt([&] {
+          return has_same_ranges(first.offset, each->offset, assumptions) &&
+                 runs_once_for_each_value(*each, geometry, assumptions);
+        }))
+      siblings.push_back(each);
+  if (!llvm::is_contained(siblings, &first))
+    return {};
+  std::ranges::stable_sort(siblings, {},
+                           [&](auto *each) { return distance(&first, each).sample(); });
+  return siblings;
+}
+
+/// Reads accesses of one size as the unrolled loops that they came from, and adds their terms.
+bool add_unrolled_loops(Affine &offset, Accesses starts, Assumptions &assumptions) {
+  for (unsigned depth = 0; starts.size() > 1; ++depth) {
+    const Uniform stride = distance(starts[0], starts[1]);
+    std::size_t trips = 2;
+    while (trips < starts.size() &&
+           distance(starts[trips - 1], starts[trips]).sample() == stride.sample())
+      ++trips;
+    if (starts.size() % trips != 0 || stride.sample() == 0)
+      return false;
+    Accesses outer;
+    for (std::size_t i = 0; i < starts.size(); ++i)
+      if (i % trips == 0)
+        outer.push_back(starts[i]);
+      else if (!assumptions.require_equal(distance(starts[i - 1], starts[i]), stride))
+        return false;
+    const Interval iterations{0, static_cast<std::int64_t>(trips) - 1};
+    offset.terms.push_back({{Atom::Kind::counter, depth}, stride, iterations});
+    starts = std::move(outer);
+  }
+  return true;
 }
 
 /// Whether runs of `width` bytes at each value of the terms leave no gap and do not overlap.
@@ -73,35 +124,49 @@ bool tiles(Affine offset, Uniform width, Assumptions &assumptions) {
   });
 }
 
-std::optional<Cover> cover_from(const Access &first, const Stage &stage, Assumptions &assumptions) {
-  Cover cover{first.offset.interval(), {&first}};
-  std::int64_t width = first.size.sample();
-  for (bool grew = width > 0; grew;) {
-    const auto next = llvm::find_if(stage.accesses, [&](const Access &each) {
-      return is_certain_store(each, first.memory) && each.size.sample() > 0 &&
-             continues(each, first, width);
-    });
-    grew = next != stage.accesses.end();
-    if (grew) {
-      cover.stores.push_back(&*next);
-      width += next->size.sample();
-    }
-  }
-  cover.bytes.high = cover.bytes.high + (width - 1);
-  if (!cover.bytes.high.is_defined() ||
-      !runs_once_for_each_value(first, stage.geometry, assumptions) ||
-      !tiles(first.offset, width, assumptions))
+std::optional<Cover> cover_by(Accesses accesses, const Affine &offset, std::int64_t width,
+                              Assumptions &assumptions) {
+  const Interval bytes = offset.interval() + Interval{0, width - 1};
+  if (!bytes.high.is_defined() || !tiles(offset, width, assumptions))
     return std::nullopt;
-  return cover;
+  return Cover{bytes, std::move(accesses)};
+}
+
+/// The fields of one struct: they touch, but their sizes may differ.
+std::optional<Cover> cover_by_fields(const Accesses &siblings, Assumptions &assumptions) {
+  Accesses fields;
+  std::int64_t width = 0;
+  for (const Access *each : siblings)
+    if (distance(siblings[0], each).is(width)) {
+      fields.push_back(each);
+      width += each->size.sample();
+    }
+  return cover_by(std::move(fields), siblings[0]->offset, width, assumptions);
+}
+
+std::optional<Cover> cover_by_loops(const Accesses &siblings, Assumptions &assumptions) {
+  const Access &first = *siblings[0];
+  Affine offset = first.offset;
+  if (!llvm::all_of(siblings, [&](const Access *each) { return each->size.same_as(first.size); }) ||
+      !add_unrolled_loops(offset, siblings, assumptions))
+    return std::nullopt;
+  return cover_by(siblings, offset, first.size.sample(), assumptions);
 }
 
 } // namespace
 
-std::optional<Cover> find_cover(const Stage &stage, std::uint32_t memory,
-                                Assumptions &assumptions) {
+std::optional<Cover> find_cover(const Stage &stage, std::uint32_t memory, Assumptions &assumptions,
+                                Direction direction) {
+  Accesses candidates;
   for (const Access &access : stage.accesses)
-    if (is_certain_store(access, memory))
-      if (auto cover = assumptions.attempt([&] { return cover_from(access, stage, assumptions); }))
+    if (access.memory == memory && goes(access.touch, direction) && is_certain(access))
+      candidates.push_back(&access);
+  for (const Access *first : candidates)
+    for (const auto method : {cover_by_loops, cover_by_fields})
+      if (auto cover = assumptions.attempt([&] {
+            const Accesses siblings = siblings_of(*first, candidates, stage.geometry, assumptions);
+            return siblings.empty() ? std::nullopt : method(siblings, assumptions);
+          }))
         return cover;
   return std::nullopt;
 }

@@ -4,13 +4,21 @@
 
 namespace kweld::passes {
 
-/// A run of bytes that a stage is certain to write, each of them exactly once by `stores`.
+enum class Direction : std::uint8_t { loads, stores };
+
+/// Whether the touch goes that way and no other.
+inline bool goes(const Touch &touch, Direction direction) {
+  return direction == Direction::loads ? !touch.writes : !touch.reads;
+}
+
+/// A run of bytes that a stage is certain to store (or load), each exactly once by `accesses`.
 struct Cover {
   Interval bytes;
-  std::vector<const Access *> stores;
+  std::vector<const Access *> accesses;
 };
 
-std::optional<Cover> find_cover(const Stage &stage, std::uint32_t memory, Assumptions &assumptions);
+std::optional<Cover> find_cover(const Stage &stage, std::uint32_t memory, Assumptions &assumptions,
+                                Direction direction = Direction::stores);
 
 /// Whether `cover` holds every byte of `bytes` that lies inside a memory of this size.
 bool covers(const Cover &cover, const Interval &bytes, const Uniform &memory_size,

@@ -187,6 +187,9 @@ std::optional<Affine> FormReader::read_instruction(Instruction &instruction) {
     const SCEV *power = evolution_.getConstant(whole->getType(), 1ULL << shift->getZExtValue());
     return divide(whole, number(0), power, Division::unsigned_quotient);
   }
+  case Instruction::FPToUI:
+  case Instruction::FPToSI:
+    return read_rounded_quotient(operand(0));
   case Instruction::Freeze:
     return modular(number(0));
   case Instruction::ICmp:
@@ -233,6 +236,30 @@ std::optional<Affine> FormReader::read_call(CallInst &call) {
     return std::nullopt;
   const Affine product = left * right.constant();
   return name == "mul24" ? product : product + modular(evolution_.getSCEV(call.getArgOperand(2)));
+}
+
+/// `ceil((float)count / parts)`, which is exact for a small count and a power of two.
+std::optional<Affine> FormReader::read_rounded_quotient(Value *rounded) {
+  constexpr std::int64_t largest_exact_float = 1 << 24;
+  const auto *call = dyn_cast<CallInst>(rounded);
+  if (!call || builtin_name(*call) != "ceil" || call->getType()->isHalfTy())
+    return std::nullopt;
+  const auto *division = dyn_cast<BinaryOperator>(call->getArgOperand(0));
+  if (!division || division->getOpcode() != Instruction::FDiv)
+    return std::nullopt;
+  const auto whole_number = [&](Value *value) -> std::optional<Uniform> {
+    const auto number = isa<UIToFPInst, SIToFPInst>(value)
+                            ? uniform(cast<CastInst>(value)->getOperand(0), isa<SIToFPInst>(value))
+                            : std::nullopt;
+    const bool is_exact = number && assumptions_.require(at_most(0, *number)) &&
+                          assumptions_.require(at_most(*number, largest_exact_float));
+    return is_exact ? number : std::nullopt;
+  };
+  const auto count = whole_number(division->getOperand(0));
+  const auto parts = whole_number(division->getOperand(1));
+  if (!count || !parts || !assumptions_.require_equal(largest_exact_float % *parts, 0))
+    return std::nullopt;
+  return Affine::of(divide_up(*count, *parts));
 }
 
 std::optional<Uniform> FormReader::uniform(Value *value, bool is_signed) {
@@ -325,13 +352,21 @@ Affine FormReader::join_item_parts(Affine form) {
       continue;
     const Uniform divisor = quotient->atom.divisor;
     form = split_item(form, dimension, divisor);
+    for (Term &term : form.terms)
+      if (term.atom.names_item())
+        term.range = scope_.range_of(term.atom);
     quotient = form.find({Atom::Kind::quotient, dimension, divisor});
     const Term *remainder = form.find({Atom::Kind::remainder, dimension, divisor});
     if (!quotient || !remainder)
       continue;
+    // Joining would forget what a condition says about either part.
+    const bool is_narrowed = any_of(scope_.narrowed(), [&](const auto &entry) {
+      return entry.first == quotient->atom || entry.first == remainder->atom;
+    });
     if (quotient->scale.sample() == 0 && assumptions_.require_equal(quotient->scale, 0)) {
       form = form.without(quotient->atom);
-    } else if (assumptions_.require_equal(quotient->scale, remainder->scale * divisor)) {
+    } else if (!is_narrowed &&
+               assumptions_.require_equal(quotient->scale, remainder->scale * divisor)) {
       const Atom item = item_atom(dimension);
       form = form.without(quotient->atom).without(remainder->atom) +
              Affine::of(item, scope_.range_of(item)) * remainder->scale;

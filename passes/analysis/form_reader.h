@@ -45,6 +45,7 @@ private:
   Affine read_extremum(const llvm::SCEVMinMaxExpr &extremum);
   std::optional<Affine> read_instruction(llvm::Instruction &instruction);
   std::optional<Affine> read_call(llvm::CallInst &call);
+  std::optional<Affine> read_rounded_quotient(llvm::Value *rounded);
   std::optional<Uniform> uniform(llvm::Value *value, bool is_signed);
   std::optional<Uniform> uniform_condition(llvm::Value *condition);
   Affine divide(const llvm::SCEV *whole, const llvm::SCEV *left, const llvm::SCEV *right,

@@ -115,13 +115,15 @@ void IndexAnalysis::enter_loop(const Loop &loop, Scope &scope) {
     return;
 
   scope.exact = false;
-  const auto fact = iteration_fact(loop, scope);
-  if (!fact)
-    return;
-  const Affine first = fact->without(counter);
-  const auto known = [&](const Affine &each) { return require_same(each, first); };
-  if (any_of(scope.facts(), known) || assumptions_.require(at_most(0, first.interval().low)))
-    scope.learn(*fact, assumptions_);
+  for (const Affine &fact : iteration_facts(loop, scope))
+    if (holds_on_entry(fact, loop, scope.facts()))
+      scope.learn(fact, assumptions_);
+}
+
+bool IndexAnalysis::holds_on_entry(const Affine &fact, const Loop &loop, ArrayRef<Affine> known) {
+  const Affine first = fact.without(counter_of(loop));
+  return any_of(known, [&](const Affine &each) { return require_same(each, first); }) ||
+         assumptions_.require(at_most(0, first.interval().low));
 }
 
 Uniform IndexAnalysis::last_iteration(const Loop &loop, const Scope &outside) {
@@ -173,24 +175,26 @@ std::optional<Uniform> IndexAnalysis::bound_by(const Outcome &stays, const Atom 
   return guess;
 }
 
-std::optional<Affine> IndexAnalysis::iteration_fact(const Loop &loop, const Scope &scope) {
+std::vector<Affine> IndexAnalysis::iteration_facts(const Loop &loop, const Scope &scope) {
   const BasicBlock *latch = loop.getLoopLatch();
   std::vector<Outcome> outcomes;
   if (!latch || loop.getExitingBlock() != latch ||
       !edge_outcomes(*latch, *loop.getHeader(), outcomes) || outcomes.size() != 1)
-    return std::nullopt;
-  const auto facts = reader_in(scope).facts(*outcomes[0].comparison, outcomes[0].is_true);
-  if (!facts || facts->size() != 1 || facts->front().has_opaque_term())
-    return std::nullopt;
-  const Affine &stays = facts->front();
+    return {};
   const auto is_inner_counter = [&](const Term &term) {
     return term.atom.kind == Atom::Kind::counter &&
            !static_cast<const Loop *>(term.atom.source)->contains(&loop);
   };
-  const Term *counter = stays.find(counter_of(loop));
-  if (!counter || any_of(stays.terms, is_inner_counter))
-    return std::nullopt;
-  return stays - Affine::of(counter->scale);
+  auto facts = reader_in(scope)
+                   .facts(*outcomes[0].comparison, outcomes[0].is_true)
+                   .value_or(std::vector<Affine>());
+  for (Affine &stays : facts) {
+    const Term *counter = stays.find(counter_of(loop));
+    if (!counter || stays.has_opaque_term() || any_of(stays.terms, is_inner_counter))
+      return {};
+    stays = stays - Affine::of(counter->scale);
+  }
+  return facts;
 }
 
 bool IndexAnalysis::require_same(const Affine &left, const Affine &right) {

@@ -28,9 +28,11 @@ public:
 
   /// The comparisons that have a known outcome wherever the block runs.
   std::vector<Outcome> outcomes_before(const llvm::BasicBlock &block);
-  /// For a loop that leaves only at its end: the one form that is at least zero in each iteration
-  /// after the first, and in no later one.
-  std::optional<Affine> iteration_fact(const llvm::Loop &loop, const Scope &scope);
+  /// For a loop that leaves only at its end: the forms that are all at least zero in each iteration
+  /// after the first, and in no later one. Empty if they are not known.
+  std::vector<Affine> iteration_facts(const llvm::Loop &loop, const Scope &scope);
+  /// Whether a fact of the loop holds in its first iteration, given `known` facts.
+  bool holds_on_entry(const Affine &fact, const llvm::Loop &loop, llvm::ArrayRef<Affine> known);
   /// Whether the two forms are equal.
   bool require_same(const Affine &left, const Affine &right);
 

@@ -24,7 +24,6 @@
 // GROUP: load
 
 // RUN: %plan --gpu 'touch<256>(t)' 'touch<256>(t+4)' | %check --check-prefix=APART
-// RUN: %plan --gpu 'touch<256>(t)' 'touch<256+1>(t)' | %check --check-prefix=APART
 // RUN: %plan --gpu 'touch<256>(t)' 'vectors<64>(t)' | %check --check-prefix=APART
 // RUN: %plan --gpu 'touch<256>(t)' 'as_bytes<256>(t+1)' | %check --check-prefix=APART
 // RUN: %plan --gpu 'chunk<64>(t,5,300)' 'chunk<64>(t,4,256)' | %check --check-prefix=APART

@@ -1,5 +1,5 @@
 // The two kernels reach the same bytes by different arithmetic, and the value stays in a register.
-// RUN: %plan --gpu --ir --dead=t 'in_bytes<256>(t,64)' 'in_elements<256>(t,b,16l)' | %check
+// RUN: %plan --ir --dead=t 'in_bytes<256>(t,64)' 'in_elements<256>(t,b,16l)' | %check
 // CHECK: internalized: t;
 // CHECK: define {{.*}}@kweld_fused
 // CHECK-NOT: load

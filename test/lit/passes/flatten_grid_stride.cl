@@ -27,3 +27,14 @@ kernel void uses_id(global float *t, int n) {
   for (int i = get_global_id(0); i < n; i += get_global_size(0))
     t[i] += get_global_id(0);
 }
+
+// RUN: %plan --gpu --dead=t 'chunked<2/1>(a,t,1001)' 'chunked<4/1>(t,b,1001)' \
+// RUN:   | %check --check-prefix=CHUNKED
+// CHUNKED: internalized: t;
+// CHUNKED-NEXT: global: 1001;
+kernel void chunked(global const float *in, global float *out, uint n) {
+  uint length = (uint)ceil((float)n / get_global_size(0));
+  uint i = get_global_id(0) * length, end = min(n, i + length);
+  for (; i < end; ++i)
+    out[i] = in[i] * 2;
+}

@@ -22,6 +22,17 @@ define void @side_by_side() !kweld.schedule !{!{!"items", i64 1, i64 2, i64 3, i
   ret void
 }
 
+; CHECK-LABEL: @two_for_each_thread(
+; CHECK: [[FIRST:%.*]] = add i64 {{.*}}, 0
+; CHECK-NEXT: call void @use(i64 [[FIRST]])
+; CHECK-NEXT: [[SECOND:%.*]] = add i64 {{.*}}, 256
+; CHECK-NEXT: call void @use(i64 [[SECOND]])
+; CHECK: call void @use(
+define void @two_for_each_thread()
+    !kweld.schedule !{!{!"items", i64 1, i64 2, i64 3, i64 -1, i64 -1, i64 2, i64 4}} {
+  ret void
+}
+
 ; CHECK-LABEL: @in_chunks(
 ; CHECK: [[FIRST:%.*]] = mul nuw i64
 ; CHECK: [[COUNT:%.*]] = call i64 @llvm.umin.i64

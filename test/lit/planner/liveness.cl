@@ -11,6 +11,7 @@
 // RUN: %plan --gpu --dead=t 'several<64>(a,t)' 'pick<64>(t,i,b)' | %check --check-prefix=DROPPED
 // RUN: %plan --gpu --dead=t 'map<256/64>(a,t)' 'mirror<256/64>(t,b)' --ir \
 // RUN:   | %check --check-prefixes=DROPPED,LOCAL
+// RUN: %plan --gpu 'map<64>(a,t)' 'map<64>(t,b)' 'map<64>(b,t)' | %check --check-prefix=DROPPED
 // DROPPED: internalized: t;
 // KEPT: internalized:;
 // LOCAL: @kweld_fused({{.*}}ptr addrspace(3)

@@ -22,6 +22,11 @@
 // TRANSFERS: fused: transfer join transfer;
 // TRANSFERS-NEXT: internalized: z t;
 
+// RUN: %plan --gpu 'map<64>(t,t)' 'mirror<64>(t,b)' 'map<64>(u,u)' 'mirror<64>(u,c)' \
+// RUN:   | %check --check-prefix=LEVELS
+// LEVELS: {{^}}fused: map map;
+// LEVELS: {{^}}fused: mirror mirror;
+
 // RUN: %plan --gpu 'map<65537>(a,b)' | %check --check-prefix=PRIME
 // RUN: %plan --gpu 'map<65536>(a,b)' | %check --check-prefix=ROUND
 // PRIME: {{^}}fused: map;
@@ -34,3 +39,6 @@ kernel void join(global const float *left, global const float *right, global flo
   out[get_global_id(0)] = left[get_global_id(0)] * right[get_global_id(0)];
 }
 kernel void noisy(global volatile float *t) { t[get_global_id(0)] = 1; }
+kernel void mirror(global const float *in, global float *out) {
+  out[get_global_id(0)] = in[get_global_size(0) - 1 - get_global_id(0)];
+}

@@ -8,6 +8,13 @@
 // ROWS: fused: rows relu;
 // ROWS-NEXT: internalized: y;
 
+// A prologue may update in place, and its store stays. The host loads vectors in an unrolled loop.
+// RUN: %plan --gpu --dead=y 'relu<1024>(h,h)' 'spans<128/64>(h,y,4,64,32)' 'relu<1024>(y,e)' \
+// RUN:   | %check --check-prefix=BOTH
+// BOTH: fused: relu spans relu;
+// BOTH-NEXT: internalized: y;
+// BOTH-NEXT: global: 128 in given groups;
+
 // The map has items whose elements the host never stores.
 // RUN: %plan --gpu 'rows<640/64>(a,y)' 'relu<11>(y,e)' | %check --check-prefix=APART
 // The map overwrites what the host still reads.
@@ -35,4 +42,18 @@ kernel void bias(global const float *in, global const float *v, global float *ou
 }
 kernel void relu(global const float *in, global float *out) {
   out[get_global_id(0)] = fmax(in[get_global_id(0)], 0.0f);
+}
+kernel void spans(global const float4 *in, global float4 *out, int rows, int width, int span) {
+  local float part[64];
+  size_t row = get_global_id(0) / 32;
+  int lane = get_global_id(0) % 32;
+  float4 held[2] = {0};
+  if (row < rows && lane < span)
+    for (int i = 0; i < 2; ++i)
+      held[i] = in[row * width + i * span + lane];
+  part[get_local_id(0)] = held[0].x;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  if (row < rows && lane < span)
+    for (int i = 0; i < 2; ++i)
+      out[row * width + i * span + lane] = held[i] * part[0];
 }

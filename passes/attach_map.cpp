@@ -1,0 +1,101 @@
+#include "passes/attach_map.h"
+
+#include "passes/analysis/element_map.h"
+#include "passes/vocabulary.h"
+
+namespace kweld::passes {
+
+using namespace llvm;
+
+namespace {
+
+constexpr std::int64_t max_map_copies = 64;
+
+/// Whether the two share any memory that either writes, apart from the elements themselves.
+bool interfere(const Stage &host, Direction direction, const Stage &map, std::uint32_t memory) {
+  for (const Access &first : host.accesses)
+    for (const Access &second : map.accesses) {
+      const bool hands_over = first.memory == memory && goes(first.touch, direction);
+      if (first.memory == second.memory && !hands_over &&
+          (first.touch.writes || second.touch.writes))
+        return true;
+    }
+  return false;
+}
+
+bool meets_each_element_once(const Stage &host, Direction direction, const Stage &map,
+                             const ElementMap &elements, std::uint32_t memory,
+                             Assumptions &assumptions) {
+  const auto cover = find_cover(host, memory, assumptions, direction);
+  const auto meets = [&](const Access &each) {
+    return each.memory == memory && goes(each.touch, direction);
+  };
+  if (!cover || count_if(host.accesses, meets) != std::ssize(cover->accesses))
+    return false;
+  std::int64_t copies = 0;
+  for (const Access *access : cover->accesses) {
+    if (!isa<LoadInst, StoreInst>(access->touch.instruction()) ||
+        access->size.sample() % elements.size != 0 ||
+        (*access->touch.pointer)->getType()->getPointerAddressSpace() != global_space)
+      return false;
+    copies += access->size.sample() / elements.size;
+  }
+  const Uniform end = elements.origin + volume(map.geometry.extent) * elements.size;
+  return copies <= max_map_copies && assumptions.require_equal(cover->bytes.low, elements.origin) &&
+         assumptions.require_equal(cover->bytes.high + 1, end);
+}
+
+/// Makes a vector's load or store go through a private copy, one element at a time, so that each
+/// can be forwarded. `visit` is called before an element is loaded, or after it is stored.
+void for_each_element(const Touch &touch, std::int64_t element_size,
+                      function_ref<void(IRBuilderBase &, Value *)> visit) {
+  Instruction &access = touch.instruction();
+  Value *start = *touch.pointer;
+  const Align alignment = getLoadStoreAlignment(&access);
+  Value *copy = redirect_to_private_copy(access);
+  IRBuilder<> builder(touch.writes ? access.getNextNode() : &access);
+  Type *element = FixedVectorType::get(builder.getInt8Ty(), element_size);
+  if (Type *whole = getLoadStoreType(&access);
+      element_size == cast<ConstantInt>(touch.size)->getSExtValue())
+    element = whole;
+  else if (whole->getScalarSizeInBits() == 8 * element_size)
+    element = whole->getScalarType();
+
+  for (std::int64_t at = 0; at < cast<ConstantInt>(touch.size)->getSExtValue();
+       at += element_size) {
+    Value *shared = builder.CreatePtrAdd(start, builder.getInt64(at));
+    Value *own = builder.CreatePtrAdd(copy, builder.getInt64(at));
+    if (!touch.writes)
+      visit(builder, shared);
+    const Align aligned = commonAlignment(alignment, at);
+    builder.CreateAlignedStore(
+        builder.CreateAlignedLoad(element, touch.writes ? own : shared, aligned),
+        touch.writes ? shared : own, aligned);
+    if (touch.writes)
+      visit(builder, shared);
+  }
+}
+
+} // namespace
+
+std::optional<Stage> attach_map(const Stage &host, Direction direction, const Stage &map,
+                                std::uint32_t memory, StageContext &context) {
+  Stage result{nullptr, host.geometry, host.assumptions, {}};
+  result.assumptions.absorb(map.assumptions);
+  const auto elements = find_element_map(map, memory, result.assumptions);
+  if (!elements || interfere(host, direction, map, memory) ||
+      !meets_each_element_once(host, direction, map, *elements, memory, result.assumptions))
+    return std::nullopt;
+
+  Function *body = clone_with_element(map, memory, global_space);
+  result.function = clone_stage(*host.function);
+  for (const Touch &touch : touches_of(*result.function, memory))
+    if (goes(touch, direction))
+      for_each_element(touch, elements->size, [&](IRBuilderBase &builder, Value *element) {
+        inline_stage_at(builder, *body,
+                        elements->item_at(builder, element, memory, map, context.table), element);
+      });
+  return result;
+}
+
+} // namespace kweld::passes
