@@ -43,7 +43,7 @@ TEST_CASE_METHOD(Fusing, "each kernel runs on its own items and sees its own siz
   CHECK(std::ranges::count(content(out), 0) == 3 * items - 120 - 120 - 105);
 }
 
-TEST_CASE_METHOD(Fusing, "a chain with different sizes fuses, if its offsets agree", "[F6]") {
+TEST_CASE_METHOD(Fusing, "a chain with different sizes and offsets fuses", "[F6]") {
   const auto from = [&](int first) {
     out = holding(repeated(0));
     const statistics counts = fuse([&] {
@@ -57,9 +57,7 @@ TEST_CASE_METHOD(Fusing, "a chain with different sizes fuses, if its offsets agr
     return counts;
   };
   CHECK(from(50).kernels_launched == 1);
-  const statistics shifted = from(40);
-  CHECK(shifted.kernels_launched == 2);
-  CHECK(refusal_names(shifted) == Names{"cross_item_dependence"});
+  CHECK(from(40).kernels_launched == 1);
 }
 
 TEST_CASE_METHOD(Fusing, "each kernel keeps its own bounds check", "[F6]") {
