@@ -157,12 +157,9 @@ private:
 std::optional<Command> describe_launch(Layer &layer, Recorder &queue, Session &session,
                                        const LaunchCall &call) {
   const auto kernel = layer.kernels.find(call.kernel);
-  if (!kernel || kernel->program->context.get() != &queue.context())
+  if (!kernel || kernel->program->context.get() != &queue.context() ||
+      queue.passes_by(kernel->function))
     return std::nullopt;
-  if (kernel->function->rest_left > 0 && !queue.is_holding()) {
-    --kernel->function->rest_left;
-    return std::nullopt;
-  }
   return LaunchDescriber(queue, session, *kernel).describe(call);
 }
 

@@ -92,6 +92,7 @@ struct KernelFunction {
   std::shared_ptr<const BuiltKernel> built;
   const KernelLimits *limits = nullptr;
   bool prepared = false;
+  std::uint64_t launches = 0;
 
   /// A kernel whose batches never fuse rests: for a while, its launches go straight to the driver.
   std::uint32_t fruitless = 0;

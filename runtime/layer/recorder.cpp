@@ -51,6 +51,15 @@ Session *Recorder::session(const Layer &layer) {
   return driver ? session : nullptr;
 }
 
+bool Recorder::passes_by(const std::shared_ptr<KernelFunction> &function) {
+  if (newcomers_.is_one_off(function))
+    return true;
+  if (function->rest_left == 0 || is_holding())
+    return false;
+  --function->rest_left;
+  return true;
+}
+
 bool Recorder::record(Layer &layer, Command command, const Enqueue &enqueue) {
   if (!gather_waits(layer, enqueue, command.after))
     return false;
@@ -209,6 +218,7 @@ void Recorder::issue(Layer &layer, std::size_t count, std::string_view cause) {
       proxy->set_failed(layer, status_of(issued.error()));
   }
   rest_if_fruitless(*batch);
+  newcomers_.note_batch_issued();
   quiet_ticks_ = held_ticks_ = 0;
 }
 

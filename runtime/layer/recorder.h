@@ -2,6 +2,7 @@
 
 #include "runtime/engine/queue.h"
 #include "runtime/layer/cut_finder.h"
+#include "runtime/layer/newcomers.h"
 #include "runtime/layer/proxy.h"
 
 #include <deque>
@@ -50,6 +51,8 @@ public:
   /// From now on its commands go straight to the driver.
   void leave_alone() { left_alone_ = true; }
 
+  /// Whether a launch of this kernel had better go straight to the driver.
+  bool passes_by(const std::shared_ptr<KernelFunction> &function);
   /// False if the command must go straight to the driver after all, because of its wait list.
   bool record(Layer &layer, Command command, const Enqueue &enqueue);
 
@@ -85,6 +88,7 @@ private:
 
   std::deque<Command> held_;
   CutFinder cuts_;
+  Newcomers newcomers_;
   /// Of the temporaries that only held launches keep alive.
   std::uint64_t held_bytes_ = 0;
   EventPtr last_batch_;

@@ -49,8 +49,10 @@ private:
 
   void run() {
     constexpr std::uint64_t a_day_in_ms = 86'400'000;
+    // Whoever waits for the compiler wants the same batches in every run, even on a busy machine.
+    const std::uint64_t patience = settings().compile == "blocking" ? 10 : 1;
     const std::chrono::microseconds interval(
-        500 * std::clamp<std::uint64_t>(settings().hold_ms, 1, a_day_in_ms));
+        500 * patience * std::clamp<std::uint64_t>(settings().hold_ms, 1, a_day_in_ms));
     for (std::uint64_t ticks = 1; await_tick(interval); ++ticks) {
       tick_queues();
       // A program that runs until it is interrupted should still be explained.

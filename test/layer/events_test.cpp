@@ -85,7 +85,7 @@ TEST_CASE("wait for a callback without flushing", "[.scenario]") {
 }
 
 TEST_CASE("An idle device is given what is held, though the program never flushes", "[L2]") {
-  const Scenario run = run_scenario("wait for a callback without flushing", {"KWELD_HOLD_MS=20"});
+  const Scenario run = run_scenario("wait for a callback without flushing", {"KWELD_HOLD_MS=5"});
   CHECK(run["kernels_submitted"] == 2);
 }
 

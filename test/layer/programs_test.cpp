@@ -127,6 +127,24 @@ TEST_CASE("A library's own binary fuses if an earlier run saw its source", "[L9]
   CHECK(unseen.err.find("Clear the library's own kernel cache") != std::string::npos);
 }
 
+TEST_CASE("build a new kernel in every iteration", "[.scenario]") {
+  Host host;
+  cl_mem values = host.input();
+  for (int step = 1; step <= 6; ++step) {
+    host.run(host.kernel(host.build(add_step, "-DSTEP=" + std::to_string(step)), "step_up"), values,
+             values, 1);
+    host.run(host.add, values, values, 1);
+    host.run(host.times, values, values, 1);
+    ok(clFinish(host.queue));
+  }
+  CHECK(host.read(values) == line(1, 21 + 6));
+}
+
+TEST_CASE("Kernels that are each launched once do not keep the rest of a loop from repeating") {
+  const Scenario run = run_scenario("build a new kernel in every iteration");
+  CHECK(run["memory_hits"] > 0);
+}
+
 TEST_CASE("A setting excludes kernels by name") {
   const Scenario run = run_scenario("release a temporary", {"KWELD_EXCLUDE=ti*"});
   CHECK(run["excluded_kernel"] == 1);
