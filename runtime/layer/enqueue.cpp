@@ -17,7 +17,7 @@ std::optional<Region> part_of(const Region &whole, std::uint64_t offset, std::ui
 } // namespace
 
 Way make_way(Layer &layer, const Enqueue &enqueue) {
-  const auto queue = layer.queues.find(enqueue.queue);
+  Recorder *queue = layer.queues.peek(enqueue.queue);
   if (queue)
     queue->flush(layer, enqueue.call);
   return {{layer, enqueue.wait_count, enqueue.wait_list, enqueue.call},

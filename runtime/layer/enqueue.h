@@ -28,7 +28,7 @@ cl_int record_or_forward(const Enqueue &enqueue, Describe describe, Forward forw
   std::optional<Way> way;
   {
     const Locked layer;
-    const auto queue = layer->queues.find(enqueue.queue);
+    Recorder *queue = layer->queues.peek(enqueue.queue);
     if (Session *session = queue ? queue->session(*layer) : nullptr)
       if (std::optional<Command> command = describe(*layer, *queue, *session))
         if (queue->record(*layer, *std::move(command), enqueue))

@@ -26,6 +26,13 @@ public:
     return found == entries_.end() ? nullptr : found->second.seen.lock();
   }
 
+  /// Null unless the program holds a reference. It takes none, which the hottest calls save time
+  /// by.
+  [[nodiscard]] Object *peek(const void *handle) const {
+    const auto found = entries_.find(handle);
+    return found == entries_.end() ? nullptr : found->second.owned.get();
+  }
+
   /// Null if the handle is unknown.
   Object *retain(const void *handle) {
     const auto found = entries_.find(handle);

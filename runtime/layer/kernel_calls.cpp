@@ -60,7 +60,9 @@ bool set_if_handle(Layer &layer, ArgumentState &argument, const void *value) {
   std::memcpy(&handle, value, sizeof(handle));
   if (!handle)
     return false;
-  const auto memory = layer.memories.find(handle);
+  const MemoryState *memory = layer.memories.peek(handle);
+  const auto released = memory ? nullptr : layer.memories.find(handle);
+  memory = memory ? memory : released.get();
   if (memory && memory->region.storage)
     set_region(argument, memory->region);
   else if (memory || layer.samplers.contains(handle) || layer.queues.find(handle))
@@ -74,7 +76,7 @@ cl_int CL_API_CALL set_argument(cl_kernel handle, cl_uint index, std::size_t siz
                                 const void *value) {
   const cl_int status = next().clSetKernelArg(handle, index, size, value);
   const Locked layer;
-  const auto kernel = layer->kernels.find(handle);
+  KernelState *kernel = layer->kernels.peek(handle);
   if (!kernel || index >= kernel->arguments.size())
     return status;
   ArgumentState &argument = kernel->arguments[index];

@@ -156,7 +156,7 @@ private:
 
 std::optional<Command> describe_launch(Layer &layer, Recorder &queue, Session &session,
                                        const LaunchCall &call) {
-  const auto kernel = layer.kernels.find(call.kernel);
+  const KernelState *kernel = layer.kernels.peek(call.kernel);
   if (!kernel || kernel->program->context.get() != &queue.context() ||
       queue.passes_by(kernel->function))
     return std::nullopt;

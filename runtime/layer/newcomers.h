@@ -12,7 +12,7 @@ public:
   bool is_one_off(const std::shared_ptr<KernelFunction> &function) {
     if (function->launches++ > 0) {
       repeated_ = true;
-      streak_ = function == latest_.lock() ? 0 : streak_;
+      streak_ = function->launches == 2 && function == latest_.lock() ? 0 : streak_;
       return false;
     }
     streak_ = repeated_ && issued_ && function->name == latest_name_ ? streak_ + 1 : 0;

@@ -39,7 +39,7 @@ function(add_sanitized_layer sanitizer)
     target_link_libraries(${layer} PRIVATE ${part}_${sanitizer}_objects)
   endforeach()
   set_target_properties(${layer} PROPERTIES OUTPUT_NAME kweld-layer_${sanitizer} LINKER_LANGUAGE CXX)
-  target_link_options(${layer} PRIVATE -fsanitize=${sanitizer})
+  target_link_options(${layer} PRIVATE -fsanitize=${sanitizer} LINKER:--exclude-libs,ALL)
 
   kweld_executable(layer_test_${sanitizer} SOURCES sanitizer_options.cpp DEPS layer_cases)
   target_link_options(layer_test_${sanitizer} PRIVATE -fsanitize=${sanitizer} -rdynamic)

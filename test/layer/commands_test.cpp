@@ -87,6 +87,15 @@ TEST_CASE("Other libraries' programs fuse into the same results", "[installed]")
   check_client(name);
 }
 
+TEST_CASE("A SYCL program with fast math keeps its results, and is told why", "[installed]") {
+  const Words program = client("libraries/sycl_gelu_tail_fast_math");
+  if (!std::filesystem::exists(program[0]))
+    SKIP("it needs test/clients/install");
+  const Layered layered = run_layered(program, {"KWELD_COMPILE=blocking"});
+  CHECK(checksum_of(layered) == checksum_of(run(program)));
+  CHECK(layered.stats["refusals"].contains("relaxed_math"));
+}
+
 TEST_CASE("kweld run passes on the exit status, and says if it saw no OpenCL call") {
   const Finished finished = run({"kweld", "run", "--", "sh", "-c", "echo $0; exit 7", "--stats"});
   CHECK(finished.status == 7);

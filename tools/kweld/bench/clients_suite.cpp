@@ -54,7 +54,7 @@ Result<Tables> clients_suite(const Options &options) {
       "cache; ";
   KWELD_ASSIGN(Table libraries, race_clients(cli::own_prefix() / "clients/libraries", options));
   libraries.title = "Unmodified programs that use libraries";
-  libraries.method = method + "Black-Scholes 3x, Adam 10x, and the mean of all eight 2x. "
+  libraries.method = method + "Black-Scholes 3x, Adam 10x, and the mean of all 2x. "
                               "test/clients/install adds those that are missing.";
   KWELD_ASSIGN(Table plain, race_clients(cli::own_prefix() / "clients/plain", options));
   plain.title = "Unmodified programs in plain C";

@@ -101,7 +101,7 @@ Result<Variables> ensure_loader_takes_layers(const std::string &program, const S
   if (!theirs || theirs->empty() || takes_layers(*theirs))
     return {};
 
-  const fs::path shipped = own_prefix() / "lib" / "kweld" / loader_name;
+  const fs::path shipped = own_prefix() / "lib" / loader_name;
   const fs::path ours = takes_layers(shipped) ? shipped : fs::path(KWELD_OPENCL_LOADER);
   if (!takes_layers(ours))
     return fail(ErrorKind::unsupported,
