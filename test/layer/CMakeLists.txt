@@ -40,6 +40,8 @@ function(add_sanitized_layer sanitizer)
   endforeach()
   set_target_properties(${layer} PROPERTIES OUTPUT_NAME kweld-layer_${sanitizer} LINKER_LANGUAGE CXX)
   target_link_options(${layer} PRIVATE -fsanitize=${sanitizer} LINKER:--exclude-libs,ALL)
+  # Only for what they bring along, since the objects above define all that is theirs.
+  target_link_libraries(${layer} PRIVATE kweld_engine kweld_opencl)
 
   kweld_executable(layer_test_${sanitizer} SOURCES sanitizer_options.cpp DEPS layer_cases)
   target_link_options(layer_test_${sanitizer} PRIVATE -fsanitize=${sanitizer} -rdynamic)
