@@ -8,3 +8,8 @@ extern "C" [[gnu::visibility("default")]] const char *__tsan_default_options() {
 extern "C" [[gnu::visibility("default")]] const char *__lsan_default_suppressions() {
   return "leak:libpocl\nleak:libLLVM\nleak:libclang\nleak:libhwloc\n";
 }
+
+/// LeakSanitizer misreads the thread-local blocks of libraries that are loaded late, and crashes.
+extern "C" [[gnu::visibility("default")]] const char *__asan_default_options() {
+  return "intercept_tls_get_addr=0";
+}
