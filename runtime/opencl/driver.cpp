@@ -31,6 +31,7 @@ Result<const Dispatch *> open_loader() {
   KWELD_REQUIRED(clCreateSubBuffer);
   KWELD_REQUIRED(clRetainMemObject);
   KWELD_REQUIRED(clReleaseMemObject);
+  KWELD_REQUIRED(clGetMemObjectInfo);
   KWELD_REQUIRED(clCreateProgramWithSource);
   KWELD_REQUIRED(clCreateProgramWithBinary);
   KWELD_REQUIRED(clRetainProgram);

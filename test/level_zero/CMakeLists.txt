@@ -41,3 +41,7 @@ if(TARGET e2e_test)
   set_tests_properties(level_zero.ocloc PROPERTIES LABELS level_zero SKIP_RETURN_CODE 4
     TIMEOUT 1800 ENVIRONMENT "${validated};${on_test_driver}" DISABLED ${no_test_driver})
 endif()
+
+if(KWELD_LEVEL_ZERO_LOADER)
+  level_zero_suite(c_api c_api_test "[level_zero]")
+endif()

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "runtime/c_api/batch.h"
+#include "runtime/model/plan.h"
+
+namespace kweld::c_api {
+
+/// The memories and programs of the result live as long as the batch.
+BoundRequest describe_batch(const kweld_batch &batch, const FusionOptions &options);
+
+/// A plan that fits the batch's values, from the cache or the compiler.
+Result<Plan> find_plan(const kweld_batch &batch, const BoundRequest &bound);
+
+} // namespace kweld::c_api
