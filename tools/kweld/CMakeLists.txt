@@ -37,6 +37,12 @@ kweld_executable(kweld_cli OUTPUT_NAME kweld
     bench/workloads.cpp
     tune_command.cpp
     tuner.cpp
+    completion_command.cpp
+    doctor_command.cpp
+    fuse/job_file.cpp
+    fuse/json_input.cpp
+    fuse_command.cpp
+    manual_command.cpp
   DEPS
     kweld::kweld
     kweld_command

@@ -17,12 +17,15 @@ Command::Command(const std::string &name, const std::string &summary, const std:
   app_->set_version_flag("--version", name + " " + version);
   app_->require_subcommand(0, 1);
   app_->get_formatter()->enable_footer_formatting(false);
+  example_ = name + " run -- ./program";
+  app_->footer("Example:\n  " + example_);
 }
 
 Command &Command::add(const std::string &name, const std::string &summary,
                       const std::string &example) {
   CLI::App *app = app_->add_subcommand(name, summary)->footer("Example:\n  " + example);
   subcommands_.push_back(Command(app_->get_subcommand_ptr(app)));
+  subcommands_.back().example_ = example;
   return subcommands_.back();
 }
 
@@ -51,6 +54,7 @@ Command &Command::required() {
 
 Command &Command::one_of(const std::vector<std::string> &choices) {
   app_->get_options().back()->check(CLI::IsMember(choices));
+  choices_[app_->get_options().back()->get_name()] = choices;
   return *this;
 }
 
@@ -64,6 +68,26 @@ Command &Command::program(std::vector<std::string> &words) {
 Command &Command::action(Action action) {
   action_ = std::move(action);
   return *this;
+}
+
+CommandInfo Command::describe() const {
+  CommandInfo info{app_->get_name(), app_->get_description(), example_, program_ != nullptr};
+  for (const CLI::Option *option : app_->get_options()) {
+    OptionInfo &described = info.options.emplace_back();
+    for (const std::string &letter : option->get_snames())
+      described.flags.push_back("-" + letter);
+    for (const std::string &word : option->get_lnames())
+      described.flags.push_back("--" + word);
+    if (option->get_items_expected_max() > 0)
+      described.value = described.flags.empty() ? option->get_name() : "VALUE";
+    described.help = option->get_description();
+    if (const auto choices = choices_.find(option->get_name()); choices != choices_.end())
+      described.choices = choices->second;
+  }
+  for (const Command &subcommand : subcommands_)
+    info.commands.push_back(subcommand.describe());
+  std::ranges::sort(info.commands, {}, &CommandInfo::name);
+  return info;
 }
 
 Command &Command::chosen() {

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <list>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -14,6 +15,25 @@ class App;
 }
 
 namespace kweld::cli {
+
+struct OptionInfo {
+  /// Such as "-o" and "--output". A positional argument has none.
+  std::vector<std::string> flags;
+  /// What stands for the value in a synopsis. Empty if it takes none.
+  std::string value;
+  std::string help;
+  std::vector<std::string> choices;
+};
+
+/// A command as the manual and the shell's completion show it.
+struct CommandInfo {
+  std::string name;
+  std::string summary;
+  std::string example;
+  bool takes_program = false;
+  std::vector<OptionInfo> options;
+  std::vector<CommandInfo> commands;
+};
 
 /// One command of the command line. It hides CLI11, whose header is slow to compile.
 class Command {
@@ -46,6 +66,8 @@ public:
 
   Command &action(Action action);
 
+  [[nodiscard]] CommandInfo describe() const;
+
   /// Parses the arguments and runs the chosen command. Bad usage gives status 2.
   int run(int argc, char **argv);
 
@@ -60,6 +82,9 @@ private:
   std::shared_ptr<void> values_;
   std::vector<std::string> *program_ = nullptr;
   Action action_;
+  std::string example_;
+  /// By the name of the option.
+  std::map<std::string, std::vector<std::string>> choices_;
 };
 
 } // namespace kweld::cli

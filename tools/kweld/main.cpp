@@ -12,5 +12,9 @@ int main(int argc, char **argv) {
   add_demo_command(root);
   add_devices_command(root);
   add_tune_command(root);
+  add_doctor_command(root);
+  add_fuse_command(root);
+  add_completion_command(root);
+  add_manual_command(root);
   return root.run(argc, argv);
 }

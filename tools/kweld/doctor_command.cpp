@@ -1,0 +1,239 @@
+#include "cache/disk_store.h"
+#include "cache/files.h"
+#include "cache/server.h"
+#include "runtime/devices/devices.h"
+#include "runtime/engine/compiler_process.h"
+#include "runtime/engine/service_compiler.h"
+#include "runtime/engine/settings.h"
+#include "runtime/engine/stored_compiler.h"
+#include "tools/kweld/commands.h"
+#include "tools/kweld/json.h"
+#include "tools/kweld/layered/layered_run.h"
+
+#include <kweld/kweld.hpp>
+
+#include <algorithm>
+#include <cstring>
+#include <unistd.h>
+
+namespace kweld::cli {
+namespace {
+
+constexpr const char *doctor_kernel = "kernel void next(global int *to, global const int *from) {"
+                                      "  to[get_global_id(0)] = from[get_global_id(0)] + 1; }";
+
+struct Finding {
+  std::string check;
+  /// "ok"; "warning", where kweld works but could do more; or "problem".
+  std::string status;
+  std::string detail;
+  std::string fix;
+};
+
+class Doctor {
+public:
+  std::vector<Finding> examine() {
+    std::vector<std::string> mistakes;
+    settings_ = read_settings(mistakes);
+    check_settings(mistakes);
+    const auto chosen = default_device();
+    for (const BackendDevices &offer : list_devices())
+      check_backend(offer, chosen.has_value());
+    if (chosen)
+      pass("device", (*chosen)->description().name + " is the default");
+    else
+      note("device", "problem", chosen.error().message,
+           "Install a driver, or set KWELD_DEVICE to a device that `kweld devices` lists.");
+    check_disk_cache(cache_options(settings_));
+    check_shared_cache(cache_options(settings_).shared);
+    if (check_compiler() && chosen && (*chosen)->description().format != CodeFormat::none)
+      check_fusion();
+    return std::move(findings_);
+  }
+
+private:
+  void pass(const char *check, std::string detail) { note(check, "ok", std::move(detail), ""); }
+  void note(std::string check, const char *status, std::string detail, std::string fix) {
+    findings_.push_back({std::move(check), status, std::move(detail), std::move(fix)});
+  }
+
+  void check_settings(const std::vector<std::string> &mistakes) {
+    for (const std::string &mistake : mistakes)
+      note("settings", "problem", mistake, "Correct the variable, or unset it.");
+    for (char **entry = environ; *entry != nullptr; ++entry) {
+      const std::string name(*entry, std::strcspn(*entry, "="));
+      const bool is_for_building =
+          name == "KWELD_TOOLCHAIN_DIR" || name == "KWELD_BUILD_DIR" || name == "KWELD_CMAKE_ARGS";
+      if (name.starts_with("KWELD_") && !is_for_building &&
+          std::ranges::count(all_settings(), name, &SettingInfo::variable) == 0)
+        note("settings", "warning", name + " is not a setting, and has no effect",
+             "`kweld config` lists the settings.");
+    }
+    if (findings_.empty())
+      pass("settings", "all are valid");
+  }
+
+  void check_backend(const BackendDevices &offer, bool has_a_device) {
+    const bool is_opencl = offer.backend == "opencl";
+    if (!offer.devices) {
+      note(offer.backend, has_a_device ? "warning" : "problem", offer.devices.error().message,
+           is_opencl ? "Install ocl-icd and your device's OpenCL driver, or PoCL for the CPU. "
+                       "OCL_ICD_VENDORS, if set, must name a folder with the driver's .icd file."
+                     : "Only Intel GPUs use it: install libze_loader and Intel's compute runtime, "
+                       "and join the group that owns /dev/dri/renderD*.");
+      return;
+    }
+    for (const auto &driver : *offer.devices) {
+      const Device &device = driver->description();
+      const std::string name = device.name + " (driver " + device.driver_version + ")";
+      if (device.format == CodeFormat::none)
+        note(offer.backend, "warning", name + " takes neither SPIR-V nor PTX, so nothing fuses",
+             "Install a release of the driver that takes SPIR-V.");
+      else
+        note(offer.backend, "ok",
+             name + (device.format == CodeFormat::ptx ? " takes PTX" : " takes SPIR-V"), "");
+    }
+    if (is_opencl)
+      check_layer();
+  }
+
+  void check_layer() {
+    const auto run = run_under_layer({own_prefix() / "bin" / "kweld", "devices"},
+                                     {{"KWELD_DEVICE", "opencl"}}, {"/dev/null", "/dev/null"});
+    if (!run)
+      note("layer", "problem", run.error().message,
+           "Install kweld whole: `kweld run` needs lib/ beside bin/, and ocl-icd 2.3 or later.");
+    else if (!run->ended.succeeded() || run->reports.empty())
+      note("layer", "problem",
+           "a program did not report through the layer (" + run->ended.in_words() + ")",
+           "Install ocl-icd 2.3 or later, and see what `kweld run -- kweld devices` prints.");
+    else
+      pass("layer", "the OpenCL loader loads it");
+  }
+
+  bool check_compiler() {
+    const std::string path = settings_.jit.empty() ? find_compiler_executable() : settings_.jit;
+    const Program program{{{Language::opencl_c, doctor_kernel}}};
+    ServiceOptions options = service_options(settings_);
+    options.capture_folder.clear();
+    const auto answer = ServiceCompiler(options).inspect(program, {.format = CodeFormat::spirv});
+    if (answer)
+      pass("compiler", path + " answers");
+    else
+      note("compiler", "problem", answer.error().message,
+           "Use the kweld-jit of this very build: unset KWELD_JIT, or install kweld whole. "
+           "`ldd " +
+               path + "` shows any library that it lacks.");
+    return answer.has_value();
+  }
+
+  void check_fusion() try {
+    kweld::queue commands{property::queue::enable_fusion{}};
+    const auto next = program::from_source(commands.get_device(), doctor_kernel).get_kernel("next");
+    const std::vector<int> sevens(64, 7);
+    const range size{sevens.size()};
+    const buffer first{sevens};
+    const buffer<int> second{size};
+    const buffer<int> third{size};
+    fusion_wrapper fusion{commands};
+    fusion.start_fusion();
+    commands.parallel_for(size, next, second, first);
+    commands.parallel_for(size, next, third, second);
+    fusion.complete_fusion();
+    if (third.get_host_access()[63] != 9)
+      note("fusion", "problem", "two kernels gave a wrong result",
+           "Do not use kweld with this driver, and report the output of `kweld devices`.");
+    else if (get_statistics().kernels_launched != 1)
+      note("fusion", "problem", "two simple kernels ran unfused",
+           "Run this again with SYCL_RT_WARNING_LEVEL=1, which prints the reason.");
+    else
+      pass("fusion", "two kernels ran as one, with the right result");
+  } catch (const exception &error) {
+    note("fusion", "problem", error.what(),
+         "Check that the driver works alone, or choose another device with KWELD_DEVICE.");
+  }
+
+  static Result<> try_writing_in(const std::string &folder) {
+    if (folder.empty())
+      return fail(ErrorKind::io, "there is no home folder to hold it");
+    const std::string probe = folder + "/probe" + std::to_string(getpid());
+    KWELD_TRY(make_private_directory(folder));
+    KWELD_TRY(write_file_atomically(probe, "probe"));
+    unlink(probe.c_str());
+    return {};
+  }
+
+  void check_disk_cache(const cache::Options &options) {
+    if (!settings_.fusion_caching || options.max_bytes == 0)
+      return note("disk_cache", "warning", "it is off, so every run compiles again",
+                  "Unset SYCL_ENABLE_FUSION_CACHING and KWELD_CACHE_SIZE.");
+    const cache::DiskStore disk(options.directory, options.max_bytes);
+    const auto items = try_writing_in(options.directory).and_then([&] { return disk.list(); });
+    if (!items)
+      return note("disk_cache", "problem", items.error().message,
+                  "Set KWELD_CACHE_DIR to a folder of your own that nobody else can write to.");
+    const auto damaged =
+        std::ranges::count_if(*items, [&](const auto &item) { return !disk.peek(item.key); });
+    const std::string census = options.directory + " (entries: " + std::to_string(items->size());
+    if (damaged != 0)
+      note("disk_cache", "warning", census + ", damaged: " + std::to_string(damaged) + ")",
+           "Run `kweld cache verify --repair`.");
+    else
+      pass("disk_cache", census + ")");
+  }
+
+  void check_shared_cache(const cache::SharedOptions &options) {
+    if (options.url.empty())
+      return pass("shared_cache", "none is set");
+    const auto address = cache::parse_server_address(options.url);
+    if (!address)
+      return note("shared_cache", "problem", address.error().message,
+                  "Write KWELD_CACHE_URL as redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE].");
+    if (const auto reply = cache::Server(*address, options).call({"GET", "kweld:1:"}); !reply)
+      note("shared_cache", "problem", reply.error().message,
+           "Start the server, or correct KWELD_CACHE_URL, KWELD_CACHE_CA_FILE or "
+           "KWELD_CACHE_TIMEOUT.");
+    else if (options.secret.empty())
+      note("shared_cache", "warning",
+           address->printable() + " answers, but whoever can write to it can run code here",
+           "Give every worker the same KWELD_CACHE_SECRET.");
+    else
+      pass("shared_cache", address->printable() + " answers");
+  }
+
+  Settings settings_;
+  std::vector<Finding> findings_;
+};
+
+int report_findings(const std::vector<Finding> &findings, bool as_json) {
+  const bool healthy = std::ranges::count(findings, "problem", &Finding::status) == 0;
+  Json checks = Json::array();
+  for (const auto &[check, status, detail, fix] : findings) {
+    checks.push_back({{"check", check},
+                      {"status", status},
+                      {"detail", detail},
+                      {"fix", fix.empty() ? Json() : Json(fix)}});
+    if (!as_json)
+      std::printf("%-8s %-13s %s\n", status.c_str(), check.c_str(), detail.c_str());
+    if (!as_json && !fix.empty())
+      std::printf("%-22s %s\n", "", fix.c_str());
+  }
+  if (as_json)
+    print_json({{"healthy", healthy}, {"checks", checks}});
+  return healthy ? 0 : 1;
+}
+
+} // namespace
+
+void add_doctor_command(Command &root) {
+  Command &doctor = root.add("doctor",
+                             "Check the drivers, the layer, the compiler and the caches, and say "
+                             "how to fix each problem. The status is 1 if there is one.",
+                             "kweld doctor");
+  auto &as_json = doctor.values<bool>();
+  doctor.option("--json", as_json, "Print one JSON object.").action([&as_json] {
+    return report_findings(Doctor().examine(), as_json);
+  });
+}
+
+} // namespace kweld::cli

@@ -1,0 +1,124 @@
+#include "tools/kweld/fuse/json_input.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+namespace kweld::cli {
+namespace {
+
+constexpr int deepest_nesting = 32;
+/// Past this, a number written with a point or an exponent may have been rounded.
+constexpr double largest_exact_real = 0x1p53;
+
+} // namespace
+
+Result<Json> parse_json(const std::string &text) {
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff") ||
+      text.find('\0') != std::string::npos)
+    return fail(ErrorKind::invalid_argument, "it is UTF-16 or binary; save it as UTF-8");
+
+  std::vector<std::set<std::string>> open_objects;
+  const auto watch = [&](int depth, Json::parse_event_t event, Json &parsed) {
+    if (depth > deepest_nesting)
+      throw std::runtime_error("it is nested too deeply");
+    if (event == Json::parse_event_t::object_start)
+      open_objects.emplace_back();
+    else if (event == Json::parse_event_t::object_end)
+      open_objects.pop_back();
+    else if (event == Json::parse_event_t::key &&
+             !open_objects.back().insert(parsed.get<std::string>()).second)
+      throw std::runtime_error("the key " + parsed.dump() + " appears twice in one object");
+    return true;
+  };
+  try {
+    return Json::parse(text, watch, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+  } catch (const std::exception &error) {
+    const std::string message = error.what();
+    return fail(ErrorKind::invalid_argument,
+                message.starts_with("[json") ? message.substr(message.find("] ") + 2) : message);
+  }
+}
+
+JsonField JsonField::operator[](const std::string &key) const {
+  const bool present = is_given() && value_->contains(key);
+  return {present ? &value_->at(key) : nullptr, path_.empty() ? key : path_ + "." + key, key};
+}
+
+Result<> JsonField::allow_only(const std::vector<std::string> &keys) const {
+  if (!is_given())
+    return expected("an object");
+  KWELD_ASSIGN(const auto all, members());
+  for (const JsonField &member : all) {
+    if (std::ranges::count(keys, member.key_) != 0)
+      continue;
+    std::string allowed;
+    for (const std::string &key : keys)
+      allowed += (allowed.empty() ? "" : ", ") + key;
+    return member.reject("unknown key; the keys here are " + allowed);
+  }
+  return {};
+}
+
+Result<std::vector<JsonField>> JsonField::items() const {
+  if (is_given() && !value_->is_array())
+    return expected("an array");
+  std::vector<JsonField> all;
+  for (std::size_t i = 0; is_given() && i < value_->size(); ++i)
+    all.push_back({&value_->at(i), path_ + "[" + std::to_string(i) + "]", ""});
+  return all;
+}
+
+Result<std::vector<JsonField>> JsonField::members() const {
+  std::vector<JsonField> all;
+  if (!is_given())
+    return all;
+  if (!value_->is_object())
+    return expected("an object");
+  for (const auto &member : value_->items())
+    all.push_back((*this)[member.key()]);
+  return all;
+}
+
+Result<std::string> JsonField::text() const {
+  if (!is_given() || !value_->is_string() ||
+      value_->get<std::string>().find('\0') != std::string::npos)
+    return expected("text");
+  return value_->get<std::string>();
+}
+
+Result<bool> JsonField::flag() const {
+  if (is_given() && !value_->is_boolean())
+    return expected("true or false");
+  return is_given() && value_->get<bool>();
+}
+
+Result<double> JsonField::real() const {
+  if (!is_given() || !value_->is_number())
+    return expected("a number");
+  return value_->get<double>();
+}
+
+Result<std::uint64_t> JsonField::whole(std::int64_t least, std::uint64_t most) const {
+  const bool is_whole =
+      is_given() && value_->is_number() &&
+      (value_->is_number_integer() || (std::abs(value_->get<double>()) < largest_exact_real &&
+                                       std::trunc(value_->get<double>()) == value_->get<double>()));
+  if (is_whole && value_->get<double>() < 0 && value_->get<std::int64_t>() >= least)
+    return value_->get<std::int64_t>();
+  if (is_whole && value_->get<double>() >= 0 && value_->get<std::uint64_t>() <= most)
+    return value_->get<std::uint64_t>();
+  return expected("a whole number from " + std::to_string(least) + " to " + std::to_string(most));
+}
+
+tl::unexpected<Error> JsonField::reject(const std::string &problem) const {
+  return fail(ErrorKind::invalid_argument, path_.empty() ? problem : path_ + ": " + problem);
+}
+
+tl::unexpected<Error> JsonField::expected(const std::string &what) const {
+  if (value_ == nullptr)
+    return reject("is missing; it must be " + what);
+  return reject("must be " + what + ", not " + value_->dump(-1, ' ', true).substr(0, 60));
+}
+
+} // namespace kweld::cli
