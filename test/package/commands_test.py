@@ -1,0 +1,165 @@
+"""kweld fuse, doctor, completion and manual, the help pages, and the examples of the C API."""
+
+import json
+import shlex
+import shutil
+import socket
+import unittest
+
+from support import BUILD, EMBEDDING, KWELD, Case, flags_in
+
+JOB = (EMBEDDING / "job.json").read_text()
+
+
+class Fuse(Case):
+    def fuse(self, job, *flags, status=0):
+        shutil.copy(EMBEDDING / "kernels.cl", self.scratch)
+        (self.scratch / "job.json").write_bytes(job if isinstance(job, bytes) else job.encode())
+        done = self.call(KWELD, "fuse", "job.json", *flags, status=status)
+        return done.stderr if status else json.loads(done.stdout)
+
+    def test_spirv_files_become_one_valid_module_with_an_argument_map(self):
+        self.spirv_of_example()
+        plan = self.fuse(JOB.replace("kernels.cl", "kernels.spv"), "--output", "new/folder")
+        (step,) = plan["steps"]
+        self.assertEqual(step["launches"], [0, 1])
+        self.assertEqual(step["fused"]["internalized"], ["sum"])
+        arguments = step["fused"]["arguments"]
+        self.assertIn({"buffer": "out", "origin": "launch[1].argument[0].memory"}, arguments)
+        self.assertIn({"bytes": "0000c03f", "origin": "launch[1].argument[2]"}, arguments)
+        self.assertIn("launch[1].global[0]", " ".join(plan["guards"]))
+        self.call("spirv-val", "--target-env", "spv1.2", step["fused"]["file"])
+
+    def test_a_second_run_needs_no_compiler(self):
+        first = self.fuse(JOB)
+        self.assertEqual(self.json_of("fuse", "job.json", KWELD_JIT="/absent"), first)
+
+    def test_a_device_of_this_machine_overrides_the_target(self):
+        self.assertEqual(len(self.fuse(JOB, "--device", "opencl")["steps"]), 1)
+        self.assertIn("opencl:99", self.fuse(JOB, "--device", "opencl:99", status=1))
+
+    def test_other_spellings_of_a_job_mean_the_same(self):
+        plan = self.fuse(JOB)
+        for job in (
+            "\ufeff" + JOB.replace("\n", "\r\n"),
+            "// a comment\n" + JOB,
+            JOB.replace("[1024]", "1.024e3"),
+            JOB.replace('{"float": 1.5}', '{"bytes": "0000C03f"}'),
+        ):
+            self.assertEqual(self.fuse(job), plan)
+
+    def test_a_mistake_is_named_with_its_place(self):
+        for old, new, message in (
+            ('"discard"', '"dead"', "buffers.sum.dead: unknown key"),
+            ('"kernel": "add"', '"kernel": "sub"', "launches[0]: the program has no kernel"),
+            ('"kernel": "add"', '"kernel": "add", "kernel": "add"', '"kernel" appears twice'),
+            ('"kernels.cl"', '"absent.spv"', "programs.p: cannot"),
+            ('{"buffer": "out"}', '{"buffer": "x"}', "launches[1].arguments[0].buffer: must be"),
+            ('"float": 1.5', '"double": 1.5', "argument 2 is a value of 8 bytes"),
+            ('"float": 1.5', '"int": 2147483648', "to 2147483647, not 2147483648"),
+            ('"float": 1.5', '"float": 1e39', "range of a float"),
+            ('"float": 1.5', '"bytes": "0000c03"', "two hexadecimal digits"),
+            ("[1024]", "[-1]", "launches[0].global[0]: must be a whole number"),
+            ("[1024]", '"1024"', "launches[0].global: must be a whole number"),
+            ("[1024]", '[1024], "local": [7]', "does not divide"),
+            ("[1024]", "[1024", "line 7"),
+        ):
+            with self.subTest(new):
+                self.assertIn(message, self.fuse(JOB.replace(old, new), status=1))
+        self.assertIn("UTF-16", self.fuse(JOB.encode("utf-16"), status=1))
+        self.assertIn("too deeply", self.fuse("[" * 100000, status=1))
+
+
+class Examples(Case):
+    def test_the_small_runtime_fuses_on_its_own_queue(self):
+        self.assertEqual(self.counts_of(BUILD / "bin/tiny_sycl"), ("out[10] = 100.5\n", 2, 1))
+        stats = json.loads((self.scratch / "stats.json").read_text())
+        self.assertEqual(stats["buffers_internalized"], 1)
+
+    def test_one_compilation_serves_two_sizes(self):
+        output, _, _ = self.counts_of(BUILD / "bin/compile_only", self.spirv_of_example())
+        self.assertIn("2 launches run as one kernel over 1024 items", output)
+        self.assertIn("2 launches run as one kernel over 4096 items", output)
+        self.assertEqual(json.loads((self.scratch / "stats.json").read_text())["compilations"], 1)
+
+
+class Doctor(Case):
+    def findings(self, status, level, **variables):
+        report = self.json_of("doctor", "--json", status=status, **variables)
+        self.assertEqual(report["healthy"], status == 0)
+        for finding in report["checks"]:
+            self.assertEqual(finding["fix"] is None, finding["status"] == "ok", finding)
+        return {f["check"]: f["detail"] for f in report["checks"] if f["status"] == level}
+
+    def test_a_sound_installation_passes_every_check(self):
+        checks = {"settings", "opencl", "layer", "device", "disk_cache", "compiler", "fusion"}
+        self.assertLessEqual(checks, set(self.findings(0, "ok")))
+
+    def test_each_fault_is_found(self):
+        (self.scratch / "file").touch()
+        with socket.socket() as deaf:
+            deaf.bind(("127.0.0.1", 0))
+            problems = self.findings(
+                1,
+                "problem",
+                KWELD_COMPILE="soon",
+                KWELD_JIT="/absent/kweld-jit",
+                KWELD_CACHE_DIR=self.scratch / "file/cache",
+                KWELD_CACHE_URL=f"redis://:hunter2@127.0.0.1:{deaf.getsockname()[1]}",
+            )
+        self.assertEqual(set(problems), {"settings", "compiler", "disk_cache", "shared_cache"})
+        self.assertRegex(problems["settings"], "KWELD_COMPILE.*blocking")
+        self.assertNotIn("hunter2", problems["shared_cache"])
+
+    def test_a_machine_without_drivers_is_told_so(self):
+        problems = self.findings(1, "problem", OCL_ICD_VENDORS=self.scratch, KWELD_DEVICE="opencl")
+        self.assertIn("no driver", problems["opencl"])
+
+    def test_a_missing_layer_is_found(self):
+        for file in ("bin/kweld", "bin/kweld-jit", "lib/libkweld.so.0"):
+            (self.scratch / file).parent.mkdir(exist_ok=True)
+            shutil.copy(BUILD / file, self.scratch / file)
+        self.assertRegex(self.call("bin/kweld", "doctor", status=1).stdout, "problem +layer")
+
+    def test_kernels_that_do_not_fuse_are_a_problem_and_a_misspelt_name_a_warning(self):
+        self.assertEqual(set(self.findings(1, "problem", KWELD_EXCLUDE="*")), {"fusion"})
+        self.assertIn("KWELD_STRCT", self.findings(0, "warning", KWELD_STRCT="1")["settings"])
+
+
+class Reference(Case):
+    def test_every_command_shows_an_example_of_itself_with_flags_that_exist(self):
+        pages = self.help_pages()
+        self.assertIn(("cache", "stats"), pages)
+        for command, page in pages.items():
+            with self.subTest(command):
+                example = page.partition("Example:")[2]
+                self.assertIn(" ".join(("kweld", *command)), example)
+                words = shlex.split(example.partition(" -- ")[0].partition("|")[0])
+                used = {word for word in words if word.startswith("--")}
+                family = [text for name, text in pages.items() if name[: len(command)] == command]
+                self.assertLessEqual(used, set().union(*map(flags_in, family)))
+
+    def test_the_man_page_has_every_command_flag_and_variable(self):
+        page = self.call(KWELD, "manual").stdout.replace("\\-", "-").replace("\\&", "")
+        for command, text in self.help_pages().items():
+            for word in (" ".join(("kweld", *command)), *flags_in(text)):
+                self.assertIn(word, page)
+        for setting in self.json_of("config", "--json")["settings"]:
+            self.assertIn(setting["variable"], page)
+
+    def test_bash_completes_commands_flags_and_choices(self):
+        script = self.call(KWELD, "completion", "bash").stdout
+        script += 'COMP_WORDS=(kweld "$@") COMP_CWORD=$#; _kweld; echo "${COMPREPLY[*]}"'
+        for words, expected in (
+            (["doc"], "doctor"),
+            (["cache", "ve"], "verify"),
+            (["cache", "verify", "--json", "--r"], "--repair"),
+            (["completion", ""], "bash"),
+            (["fuse", "--output", ""], ""),
+            (["run", "--", "program", "--h"], ""),
+        ):
+            self.assertEqual(self.call("bash", "-c", script, "-", *words).stdout.strip(), expected)
+
+
+if __name__ == "__main__":
+    unittest.main()

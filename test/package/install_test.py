@@ -1,0 +1,113 @@
+"""The package, unpacked far from the checkout, as on a machine that lacks the toolchain."""
+
+import json
+import re
+import shlex
+import shutil
+import unittest
+from pathlib import Path
+
+from support import BUILD, CMAKE, SOURCE, TOOLCHAIN, Case
+
+PROJECT = """
+cmake_minimum_required(VERSION 3.25)
+project(user CXX)
+find_package(kweld 0.1 REQUIRED)
+add_executable(program fuse_two_kernels.cpp)
+target_link_libraries(program PRIVATE kweld::kweld)
+"""
+
+
+class Package(Case):
+    def setUp(self):
+        super().setUp()
+        # This generator lays out what the archive would hold, and spares compressing it.
+        cpack = [CMAKE["CMAKE_CPACK_COMMAND"], "--config", BUILD / "CPackConfig.cmake"]
+        self.call(*cpack, "-G", "External", "-D", "CPACK_EXTERNAL_ENABLE_STAGING=ON", "-B", "made")
+        (staged,) = (self.scratch / "made").glob("**/bin/kweld")
+        self.prefix = staged.parents[1].rename(self.scratch / "moved here")
+        self.examples = self.prefix / "share/doc/kweld/examples"
+        self.variables["PATH"] = "/usr/bin:/bin"
+        self.variables.pop("LD_LIBRARY_PATH", None)
+
+    def test_the_moved_package_works_alone(self):
+        for check in (
+            self.has_its_documents,
+            self.names_no_folder_of_the_build,
+            self.loads_only_its_own_libraries,
+            self.runs_a_program_under_the_layer,
+            self.builds_an_example_with_cmake,
+            self.builds_a_c_example_with_pkg_config,
+        ):
+            with self.subTest(check.__name__):
+                check()
+
+    def has_its_documents(self):
+        for file in ("man/man1/kweld.1", "bash-completion/completions/kweld", "doc/kweld/NOTICE"):
+            self.assertGreater((self.prefix / "share" / file).stat().st_size, 500)
+
+    def binaries(self):
+        return [*self.prefix.glob("bin/*"), *self.prefix.glob("lib/*.so")]
+
+    def names_no_folder_of_the_build(self):
+        texts = [file.read_text() for file in self.prefix.glob("lib/cmake/kweld/*")]
+        texts += [self.call(CMAKE["CMAKE_READELF"], "-d", *self.binaries()).stdout]
+        for folder in (SOURCE, BUILD, *([TOOLCHAIN] if CMAKE["KWELD_BUNDLE"] == "ON" else [])):
+            self.assertNotIn(f"{folder}/", "".join(texts))
+
+    def loads_only_its_own_libraries(self):
+        if CMAKE["KWELD_BUNDLE"] != "ON":
+            self.skipTest("the build does not bundle its libraries")
+        for binary in self.binaries():
+            listing = self.call("ldd", binary)
+            self.assertNotIn("not found", listing.stdout + listing.stderr)
+            for name, path in re.findall(r"(\S+) => (.*) \(", listing.stdout):
+                if not re.match(r"lib(c|dl|m|pthread|rt|gcc_s|stdc\+\+)\.so", name):
+                    self.assertIn(self.prefix, Path(path).resolve().parents, f"{binary}: {name}")
+
+    def runs_a_program_under_the_layer(self):
+        kweld = self.prefix / "bin/kweld"
+        client = shutil.copy(BUILD / "clients/plain/chain8", self.scratch)
+        self.call(kweld, "run", "--stats", "run.json", "--", client, KWELD_COMPILE="blocking")
+        stats = json.loads((self.scratch / "run.json").read_text())
+        self.assertGreater(stats["compilations"], 0)
+        self.assertLess(stats["kernels_launched"], stats["kernels_submitted"] / 2)
+        self.assertIn(f"{self.prefix}/bin/kweld-jit answers", self.call(kweld, "doctor").stdout)
+
+    def compiler(self, name, fallback):
+        """The system's own, if it has one, since it may be older than the toolchain's."""
+        return shutil.which(name, path=self.variables["PATH"]) or CMAKE[fallback]
+
+    def builds_an_example_with_cmake(self):
+        (self.scratch / "CMakeLists.txt").write_text(PROJECT)
+        shutil.copy(self.examples / "fuse_two_kernels.cpp", self.scratch)
+        self.call(
+            *(CMAKE["CMAKE_COMMAND"], "-B", "build", "-G", CMAKE["CMAKE_GENERATOR"]),
+            f"-DCMAKE_MAKE_PROGRAM={CMAKE['CMAKE_MAKE_PROGRAM']}",
+            f"-DCMAKE_CXX_COMPILER={self.compiler('g++', 'CMAKE_CXX_COMPILER')}",
+            f"-DCMAKE_PREFIX_PATH={self.prefix}",
+        )
+        self.call(CMAKE["CMAKE_COMMAND"], "--build", "build")
+        output, *counts = self.counts_of("build/program", LD_LIBRARY_PATH=self.loader_folder())
+        self.assertIn("out[10] = 30\n", output)
+        self.assertEqual(counts, [2, 1])
+
+    def loader_folder(self):
+        """Stands in for the OpenCL loader that a machine with a driver has."""
+        (self.scratch / "loader").mkdir(exist_ok=True)
+        shutil.copy(CMAKE["KWELD_OPENCL_LOADER"], self.scratch / "loader/libOpenCL.so.1")
+        return self.scratch / "loader"
+
+    def builds_a_c_example_with_pkg_config(self):
+        if not shutil.which("pkg-config", path=self.variables["PATH"]):
+            self.skipTest("pkg-config is not installed")
+        search = {"PKG_CONFIG_PATH": self.prefix / "lib/pkgconfig"}
+        flags = shlex.split(self.call("pkg-config", "--cflags", "--libs", "kweld", **search).stdout)
+        gcc = [self.compiler("gcc", "CMAKE_C_COMPILER"), "-std=c99", "-pedantic-errors"]
+        self.call(*gcc, self.examples / "embedding/compile_only.c", *flags)
+        done = self.call("./a.out", self.spirv_of_example(), LD_LIBRARY_PATH=self.prefix / "lib")
+        self.assertIn("2 launches run as one kernel", done.stdout)
+
+
+if __name__ == "__main__":
+    unittest.main()
