@@ -1,8 +1,10 @@
 #include "runtime/engine/built_program.h"
 
+#include "runtime/engine/compiler.h"
 #include "runtime/engine/plan_cache.h"
 #include "runtime/engine/settings.h"
 #include "runtime/engine/stats.h"
+#include "runtime/engine/warnings.h"
 
 #include <algorithm>
 #include <fnmatch.h>
@@ -29,6 +31,23 @@ tl::unexpected<Error> unknown_kernel(const std::string &name,
     list += (list.empty() ? "" : ", ") + each;
   return fail(ErrorKind::invalid_argument, "the program has no kernel named '" + name +
                                                "'; it has " + (list.empty() ? "none" : list));
+}
+
+/// A driver may reject what our compiler passed, and by then the user has launches to lose.
+Result<> build_or_translate(const Engine &engine, BuiltProgram::Parts &parts) {
+  count(Counter::driver_builds);
+  auto built = engine.context().build(*parts.program);
+  if (built) {
+    parts.module = *std::move(built);
+    return {};
+  }
+  if (parts.signatures && built.error().kind == ErrorKind::build_failed)
+    if (auto code = engine.options().compiler->translate(*parts.program, engine.device())) {
+      explain("a program runs as kweld compiles it, because " + built.error().message);
+      parts.translation = *std::move(code);
+      return {};
+    }
+  return tl::unexpected(built.error());
 }
 
 } // namespace
@@ -74,13 +93,12 @@ Result<std::shared_ptr<const BuiltKernel>> BuiltProgram::kernel(const std::strin
 
 Result<std::shared_ptr<Module>> BuiltProgram::module() {
   const std::lock_guard lock(module_mutex_);
-  if (!parts_.module && parts_.translation) {
+  if (!parts_.module && !parts_.translation)
+    KWELD_TRY(build_or_translate(*engine_, parts_));
+  if (!parts_.module) {
     KWELD_ASSIGN(const auto code, engine_->plans().code().load(*parts_.translation));
     code->save_binary(nullptr);
     parts_.module = code->module();
-  } else if (!parts_.module) {
-    count(Counter::driver_builds);
-    KWELD_ASSIGN(parts_.module, engine_->context().build(*parts_.program));
   }
   return parts_.module;
 }

@@ -35,8 +35,16 @@ Connection::Connection(const Dispatch &table, cl_context native, cl_device_id id
     : cl(table), context(ContextHandle::retain(table, native)), device_id(id),
       device(std::move(description)), usm(load_intel_usm(table, id, device)) {}
 
+Connection::~Connection() {
+  if (!placeholder_)
+    return;
+  finish_queues();
+  cl.clSVMFree(context.get(), placeholder_);
+}
+
 void Connection::add_pointer(PointerApi api, void *address) {
   const std::lock_guard lock(mutex_);
+  has_svm_pointers_ = has_svm_pointers_ || api == PointerApi::svm;
   if (api == PointerApi::svm)
     svm_pointers_.insert(address);
   else if (std::exchange(has_usm_pointers_, true))
@@ -47,6 +55,7 @@ void Connection::add_pointer(PointerApi api, void *address) {
 void Connection::remove_pointer(PointerApi api, void *address) {
   if (api != PointerApi::svm)
     return;
+  const std::lock_guard no_launches(freeing_);
   const std::lock_guard lock(mutex_);
   svm_pointers_.erase(svm_pointers_.find(address));
   ++pointer_generation_;
@@ -61,10 +70,16 @@ void Connection::allow_indirect_access(cl_kernel kernel) {
                                            CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL,
                                            CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL})
       cl.clSetKernelExecInfo(kernel, kind, sizeof(yes), &yes);
-  const std::vector<void *> pointers(svm_pointers_.begin(), svm_pointers_.end());
-  if (!pointers.empty())
-    cl.clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, pointers.size() * sizeof(void *),
-                           pointers.data());
+  if (!has_svm_pointers_)
+    return;
+  std::vector<void *> pointers(svm_pointers_.begin(), svm_pointers_.end());
+  if (pointers.empty()) {
+    if (!placeholder_)
+      placeholder_ = cl.clSVMAlloc(context.get(), CL_MEM_READ_WRITE, sizeof(int), 0);
+    pointers.push_back(placeholder_);
+  }
+  cl.clSetKernelExecInfo(kernel, CL_KERNEL_EXEC_INFO_SVM_PTRS, pointers.size() * sizeof(void *),
+                         pointers.data());
 }
 
 void Connection::add_queue(cl_command_queue queue) {
@@ -77,8 +92,7 @@ void Connection::remove_queue(cl_command_queue queue) {
   queues_.erase(queues_.find(queue));
   std::erase_if(orphans_, is_over);
   cl_event last = nullptr;
-  if (!svm_pointers_.empty() &&
-      cl.clEnqueueMarkerWithWaitList(queue, 0, nullptr, &last) == CL_SUCCESS)
+  if (has_svm_pointers_ && cl.clEnqueueMarkerWithWaitList(queue, 0, nullptr, &last) == CL_SUCCESS)
     orphans_.emplace_back(cl, last);
 }
 

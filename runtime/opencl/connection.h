@@ -5,6 +5,7 @@
 
 #include <mutex>
 #include <set>
+#include <shared_mutex>
 
 namespace kweld::opencl {
 
@@ -23,12 +24,15 @@ struct IntelUsm {
 class Connection {
 public:
   Connection(const Dispatch &table, cl_context native, cl_device_id id, Device description);
+  ~Connection();
 
   const Dispatch &cl;
   const ContextHandle context;
   cl_device_id device_id;
   const Device device;
   const std::optional<IntelUsm> usm;
+  const std::uint64_t global_memory_bytes =
+      query_value<cl_ulong>(cl.clGetDeviceInfo, device_id, CL_DEVICE_GLOBAL_MEM_SIZE);
 
   /// A kernel must be told which memory it may reach through pointers that it loads.
   void add_pointer(PointerApi api, void *address);
@@ -36,6 +40,10 @@ public:
   /// Changes whenever `allow_indirect_access` would tell a kernel something new. Zero at first.
   [[nodiscard]] std::uint64_t pointer_generation() const { return pointer_generation_; }
   void allow_indirect_access(cl_kernel kernel);
+  /// No shared virtual memory is freed while this is held: a launch reads all that it was told of.
+  [[nodiscard]] std::shared_lock<std::shared_mutex> hold_pointers() {
+    return std::shared_lock(freeing_);
+  }
 
   /// clSVMFree does not wait for the commands that use the memory, so its caller must.
   void add_queue(cl_command_queue queue);
@@ -44,6 +52,10 @@ public:
 
 private:
   std::mutex mutex_;
+  std::shared_mutex freeing_;
+  /// Stands in a kernel's list of pointers, which a driver will not replace with an empty one.
+  void *placeholder_ = nullptr;
+  bool has_svm_pointers_ = false;
   bool has_usm_pointers_ = false;
   std::multiset<void *> svm_pointers_;
   std::atomic<std::uint64_t> pointer_generation_{0};

@@ -55,6 +55,12 @@ void describe_value(Parameter &parameter) {
   parameter.significant = {{0, scalar->size * lanes}};
 }
 
+bool is_svm(const DriverArgument &argument) {
+  const ClPointer *pointer =
+      argument.kind == ArgumentKind::pointer ? as_pointer(*argument.memory) : nullptr;
+  return pointer && pointer->api() == PointerApi::svm;
+}
+
 } // namespace
 
 ClKernel::ClKernel(ConnectionPtr connection, KernelHandle handle)
@@ -107,18 +113,39 @@ bool ClKernel::Slot::holds(const DriverArgument &argument) const {
   return bytes == argument.bytes;
 }
 
+/// NVIDIA's driver rejects a launch in which a buffer or null has replaced a pointer to shared
+/// virtual memory, so such a launch gets a new kernel object.
+Result<> ClKernel::renew_if_svm_lingers(std::span<const DriverArgument> arguments) {
+  const auto suits = [](const Slot &slot, const DriverArgument &argument) {
+    return !slot.is_svm || is_svm(argument);
+  };
+  if (std::ranges::equal(slots_, arguments, suits))
+    return {};
+  const Dispatch &cl = connection_->cl;
+  auto *program = query_value<cl_program>(cl.clGetKernelInfo, native(), CL_KERNEL_PROGRAM);
+  cl_int status = CL_SUCCESS;
+  KernelHandle renewed(cl, cl.clCreateKernel(program, name().c_str(), &status));
+  KWELD_TRY(check(status, "clCreateKernel"));
+  launched_ = std::move(renewed);
+  for (Slot &slot : slots_)
+    slot = {};
+  pointer_generation_ = 0;
+  return {};
+}
+
 Result<> ClKernel::set_arguments(std::span<const DriverArgument> arguments) {
   if (arguments.size() != slots_.size())
     return fail(ErrorKind::kernel_argument,
                 "kernel " + name() + " takes " + std::to_string(slots_.size()) +
                     " arguments, not " + std::to_string(arguments.size()),
                 CL_INVALID_KERNEL_ARGS);
+  KWELD_TRY(renew_if_svm_lingers(arguments));
   for (cl_uint index = 0; index < slots_.size(); ++index)
     if (!slots_[index].holds(arguments[index]))
       KWELD_TRY(set_argument(index, arguments[index]));
 
   if (const auto now = connection_->pointer_generation(); now != pointer_generation_) {
-    connection_->allow_indirect_access(native());
+    connection_->allow_indirect_access(launched_.get());
     pointer_generation_ = now;
   }
   return {};
@@ -128,16 +155,19 @@ Result<> ClKernel::set_argument(cl_uint index, const DriverArgument &argument) {
   const auto set = connection_->cl.clSetKernelArg;
   Slot &slot = slots_[index];
   slot.known = false;
+  slot.is_svm = is_svm(argument);
   cl_int status = CL_SUCCESS;
   if (argument.kind == ArgumentKind::pointer) {
     KWELD_ASSIGN(status, set_pointer(index, *argument.memory, argument.amount));
     slot.serial = argument.memory->serial();
   } else if (argument.kind == ArgumentKind::value) {
-    status = set(native(), index, argument.bytes.size(), argument.bytes.data());
+    status = set(launched_.get(), index, argument.bytes.size(), argument.bytes.data());
     slot.bytes = argument.bytes;
   } else {
-    const bool is_local = argument.kind == ArgumentKind::local;
-    status = set(native(), index, is_local ? argument.amount : sizeof(cl_mem), nullptr);
+    cl_mem no_buffer = nullptr;
+    status = argument.kind == ArgumentKind::local
+                 ? set(launched_.get(), index, argument.amount, nullptr)
+                 : set(launched_.get(), index, sizeof(cl_mem), &no_buffer);
     slot.bytes.clear();
   }
   if (status != CL_SUCCESS)
@@ -154,8 +184,8 @@ Result<cl_int> ClKernel::set_pointer(cl_uint index, Allocation &memory, std::uin
   const Dispatch &cl = connection_->cl;
   if (const ClPointer *pointer = as_pointer(memory))
     return pointer->api() == PointerApi::svm
-               ? cl.clSetKernelArgSVMPointer(native(), index, pointer->at(offset))
-               : connection_->usm->set_argument(native(), index, pointer->at(offset));
+               ? cl.clSetKernelArgSVMPointer(launched_.get(), index, pointer->at(offset))
+               : connection_->usm->set_argument(launched_.get(), index, pointer->at(offset));
 
   auto &buffer = static_cast<ClBuffer &>(memory);
   cl_mem native_memory = buffer.native();
@@ -163,7 +193,7 @@ Result<cl_int> ClKernel::set_pointer(cl_uint index, Allocation &memory, std::uin
     KWELD_ASSIGN(MemoryHandle tail, buffer.tail(offset));
     native_memory = sub_buffers_.emplace_back(std::move(tail)).get();
   }
-  return cl.clSetKernelArg(native(), index, sizeof(cl_mem), &native_memory);
+  return cl.clSetKernelArg(launched_.get(), index, sizeof(cl_mem), &native_memory);
 }
 
 Result<std::shared_ptr<DriverKernel>> adopt_kernel(Context &context, cl_kernel kernel) {

@@ -15,9 +15,10 @@ public:
   template <class Enqueue>
   Result<> launch(std::span<const DriverArgument> arguments, Enqueue enqueue) {
     const std::lock_guard lock(mutex_);
+    const auto pointers_held = connection_->hold_pointers();
     Result<> launched = set_arguments(arguments);
     if (launched)
-      launched = enqueue(native());
+      launched = enqueue(launched_.get());
     sub_buffers_.clear();
     return launched;
   }
@@ -27,6 +28,7 @@ private:
   struct Slot {
     bool known = false;
     ArgumentKind kind = ArgumentKind::value;
+    bool is_svm = false;
     std::uint64_t serial = 0;
     std::uint64_t amount = 0;
     std::string bytes;
@@ -35,6 +37,7 @@ private:
   };
 
   [[nodiscard]] cl_kernel native() const { return handle_.get(); }
+  Result<> renew_if_svm_lingers(std::span<const DriverArgument> arguments);
   /// Tells the driver only of those that differ from the last launch's.
   Result<> set_arguments(std::span<const DriverArgument> arguments);
   Result<> set_argument(cl_uint index, const DriverArgument &argument);
@@ -46,6 +49,8 @@ private:
   KernelHandle handle_;
   KernelLimits limits_;
   std::mutex mutex_;
+  /// The object whose arguments `slots_` describes. At first it is `handle_`.
+  KernelHandle launched_ = KernelHandle::retain(connection_->cl, native());
   std::vector<Slot> slots_;
   /// Of the launch under way. Any longer, and they would keep their parents alive.
   std::vector<MemoryHandle> sub_buffers_;

@@ -121,6 +121,9 @@ bool supports_memory(const Connection &connection, MemoryKind kind) {
 
 Result<std::shared_ptr<Allocation>> allocate_memory(const ConnectionPtr &connection,
                                                     MemoryKind kind, std::uint64_t size) {
+  // NVIDIA's driver would fail only when the memory is first used.
+  if (kind != MemoryKind::host && size > connection->global_memory_bytes)
+    return allocation_failure(size, CL_INVALID_BUFFER_SIZE);
   if (kind == MemoryKind::buffer)
     return allocate_buffer(*connection, size);
   if (has_intel_usm(*connection, kind))

@@ -9,6 +9,10 @@ namespace {
 
 static_assert(std::is_same_v<Extent::value_type, std::size_t>);
 
+bool is_coarse(Allocation &memory) {
+  return memory.kind() == MemoryKind::device && as_pointer(memory)->api() == PointerApi::svm;
+}
+
 class ClQueue final : public DriverQueue {
 public:
   ClQueue(ConnectionPtr connection, QueueHandle handle, cl_command_queue_properties flags)
@@ -58,6 +62,8 @@ public:
                 const Ordering &ordering) override {
     KWELD_TRY(check_bounds(target, target_offset, size));
     KWELD_TRY(check_bounds(source, source_offset, size));
+    if (is_coarse(source) ? !as_pointer(target) : is_coarse(target) && !as_pointer(source))
+      return copy_through_host(target, target_offset, source, source_offset, size, ordering);
     if (const ClPointer *from = as_pointer(source))
       return write(target, target_offset, from->at(source_offset), size, ordering);
     if (const ClPointer *to = as_pointer(target))
@@ -112,6 +118,21 @@ private:
                 "the launch needs more than the device's " + std::to_string(most) +
                     " bytes of local memory",
                 CL_OUT_OF_RESOURCES);
+  }
+
+  /// On NVIDIA's driver a buffer's read or write does not reach coarse-grained memory, and a write
+  /// cannot be queued behind the read that fills its source. So this one command blocks.
+  Result<> copy_through_host(Allocation &target, std::uint64_t target_offset, Allocation &source,
+                             std::uint64_t source_offset, std::uint64_t size,
+                             const Ordering &ordering) {
+    std::vector<char> staging(size);
+    DriverEventPtr done;
+    KWELD_TRY(read(staging.data(), source, source_offset, size, {ordering.after, &done}));
+    KWELD_TRY(done->wait());
+    KWELD_TRY(write(target, target_offset, staging.data(), size, {.done = &done}));
+    if (ordering.done)
+      *ordering.done = done;
+    return done->wait();
   }
 
   Result<> copy_bytes(PointerApi api, void *target, const void *source, std::uint64_t size,

@@ -416,6 +416,14 @@ TEST_CASE("a program that does not build gives the best message there is") {
   CHECK(rig.program->kernel("sub").error().message.ends_with("it has add, add_through"));
 }
 
+TEST_CASE("source that only our compiler can read runs as it translates it") {
+  Rig rig;
+  rig.add_kernel = must(must(rig.engine->build({.units = {{.code = "a dialect"}}}))->kernel("add"));
+  const auto x = rig.zeros();
+  must(rig.queue->submit(rig.add(x, 2)));
+  CHECK(rig.value_of(x) == 2);
+}
+
 TEST_CASE("SPIR-V that our compiler finds damaged never reaches the driver") {
   Rig rig;
   rig.compiler->inspection_failure = Error{ErrorKind::damaged, "bad magic"};
