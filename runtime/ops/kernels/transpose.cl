@@ -2,13 +2,14 @@
 // that both its loads and its stores run along rows.
 
 #define EACH_CELL(...)                                                                             \
-  UNROLLED(i, HELD / SLICES) UNROLLED(j, HELD / LANES) {                                        \
-    const int y = i * SLICES + get_local_id(1), x = j * LANES + get_local_id(0);                \
+  UNROLLED(i, HELD * HELD / THREADS) {                                                             \
+    const uint item = get_local_id(1) * LANES + get_local_id(0);                                   \
+    const int y = i * THREADS / HELD + item / HELD, x = i * THREADS % HELD + item % HELD;          \
     __VA_ARGS__;                                                                                   \
   }
 
 KERNEL(LANES, SLICES) transpose(global Element *out, global const Element *in, int rows,
-                                   int columns) {
+                                int columns) {
   // The extra column spreads a column of the tile over all memory banks.
   local Element tile[HELD][HELD + 1];
   const uint across = (columns + HELD - 1) / HELD, number = get_group_id(0);

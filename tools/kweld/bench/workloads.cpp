@@ -139,7 +139,7 @@ Workload masked_softmax(Shape shape) {
   const auto submit = [=](queue &commands, const Kernels &kernels, std::size_t) {
     commands.parallel_for(size, kernels[0], scaled, scores, 0.125F);
     commands.parallel_for(size, kernels[1], masked, scaled, mask,
-                          static_cast<std::uint32_t>(mask.size()));
+                          constant(static_cast<std::uint32_t>(mask.size())));
     ops::softmax(commands, out, masked, shape.rows, shape.columns);
   };
   const auto error = [=](const Runner &run) {
