@@ -1,0 +1,170 @@
+#include "test/ops/rig.h"
+
+namespace kweld::test {
+namespace {
+
+/// Squares `count` samples into a buffer that `consume` reads, and that is then released.
+statistics after_a_map(std::size_t count, std::size_t results,
+                       const std::function<void(queue &, buffer<float>, buffer<float>)> &consume) {
+  Rig rig;
+  const auto in = buffer_with(samples(count)), out = poisoned(results);
+  return rig.fuse_like_unfused({out}, [&] {
+    const auto squares = poisoned(count);
+    rig.q.parallel_for(count, user_kernel("square"), squares, in);
+    consume(rig.q, out, squares);
+  });
+}
+
+void check_one_launch(const statistics &counts, std::uint64_t internalized) {
+  CHECK(counts.kernels_submitted > 1);
+  CHECK(counts.kernels_launched == 1);
+  CHECK(counts.buffers_internalized == internalized);
+}
+
+} // namespace
+
+TEST_CASE("A map is computed inside the user's kernel that reads it elsewhere", "[kinds]") {
+  SECTION("a stencil") {
+    check_one_launch(after_a_map(1001, 1001,
+                                 [](queue &q, const auto &out, const auto &in) {
+                                   q.parallel_for(1001, user_kernel("stencil"), out, in, 1001);
+                                 }),
+                     1);
+  }
+  SECTION("a reduction") {
+    check_one_launch(after_a_map(2000, 20,
+                                 [](queue &q, const auto &out, const auto &in) {
+                                   q.parallel_for(nd_range<1>(640, 32), user_kernel("row_sums"),
+                                                  out, in, 100);
+                                 }),
+                     1);
+  }
+  SECTION("a transpose") {
+    check_one_launch(after_a_map(600, 600,
+                                 [](queue &q, const auto &out, const auto &in) {
+                                   q.parallel_for(range<2>(20, 30), user_kernel("flip"), out, in,
+                                                  20, 30);
+                                 }),
+                     1);
+  }
+  SECTION("a gather") {
+    const std::vector<int> places{999, 0, 17, 17, 512};
+    const buffer<int> index(places.begin(), places.end());
+    check_one_launch(after_a_map(1000, 5,
+                                 [&](queue &q, const auto &out, const auto &in) {
+                                   q.parallel_for(5, user_kernel("gather"), out, in, index);
+                                 }),
+                     1);
+  }
+}
+
+TEST_CASE("A map is not recomputed in a kernel that overwrites its input", "[kinds]") {
+  Rig rig;
+  const auto data = buffer_with({1, 2, 3, 4}), squares = poisoned(4);
+  const statistics before = get_statistics();
+  rig.fusion.start_fusion();
+  rig.q.parallel_for(4, user_kernel("square"), squares, data);
+  rig.q.parallel_for(4, user_kernel("stencil"), data, squares, 4);
+  rig.fusion.complete_fusion(property::force_fusion());
+  CHECK(values_in(data) == Doubles{3, 2, 2, -7});
+  const statistics counts = get_statistics() - before;
+  CHECK(counts.kernels_launched == 2);
+  CHECK(counts.refusals.contains("unknown_index"));
+}
+
+TEST_CASE("Bias and activation run where the user's product stores", "[kinds]") {
+  Rig rig;
+  const auto a = buffer_with(samples(247)), b = buffer_with(samples(399, 2));
+  const auto shift = buffer_with(samples(21, 3));
+  const auto out = poisoned(273);
+  check_one_launch(
+      rig.fuse_like_unfused({out},
+                            [&] {
+                              const auto c = poisoned(273), shifted = poisoned(273);
+                              rig.q.parallel_for(nd_range<2>({16, 24}, {8, 8}),
+                                                 user_kernel("product"), c, a, b, 13, 21, 19);
+                              rig.q.parallel_for(273, user_kernel("bias"), shifted, c, shift, 21);
+                              rig.q.parallel_for(273, user_kernel("relu"), out, shifted);
+                            }),
+      2);
+}
+
+TEST_CASE("Independent launches of different sizes share one launch", "[kinds]") {
+  Rig rig;
+  std::vector<buffer<float>> inputs;
+  std::vector<buffer<float>> results;
+  for (unsigned i = 0; i < 12; ++i) {
+    inputs.push_back(buffer_with(samples(1 + 97 * i, i + 1)));
+    results.push_back(poisoned(inputs[i].size()));
+  }
+  check_one_launch(rig.fuse_like_unfused(results,
+                                         [&] {
+                                           for (std::size_t i = 0; i < inputs.size(); ++i)
+                                             rig.q.parallel_for(inputs[i].size(),
+                                                                user_kernel("square"), results[i],
+                                                                inputs[i]);
+                                         }),
+                   0);
+}
+
+TEST_CASE("A map fuses into the operation that follows it", "[kinds]") {
+  SECTION("max") {
+    check_one_launch(after_a_map(3072, 3,
+                                 [](queue &q, const auto &out, const auto &in) {
+                                   ops::max(q, out, in, 3, 1024);
+                                 }),
+                     1);
+  }
+  SECTION("softmax") {
+    check_one_launch(after_a_map(3072, 3072,
+                                 [](queue &q, const auto &out, const auto &in) {
+                                   ops::softmax(q, out, in, 3, 1024);
+                                 }),
+                     1);
+  }
+  SECTION("transpose") {
+    check_one_launch(after_a_map(3000, 3000,
+                                 [](queue &q, const auto &out, const auto &in) {
+                                   ops::transpose(q, out, in, 40, 75);
+                                 }),
+                     1);
+  }
+}
+
+TEST_CASE("A residual that is kept, an RMS norm and an activation are one launch", "[kinds]") {
+  Rig rig;
+  const auto x = buffer_with(samples(3072)), residual = buffer_with(samples(3072, 2));
+  const auto weight = buffer_with(samples(1024, 3));
+  const auto sum = poisoned(3072), out = poisoned(3072);
+  check_one_launch(
+      rig.fuse_like_unfused({sum, out},
+                            [&] {
+                              const auto normed = poisoned(3072);
+                              rig.q.parallel_for(3072, user_kernel("add"), sum, x, residual);
+                              ops::rms_norm(rig.q, normed, sum, weight, 3, 1024);
+                              rig.q.parallel_for(3072, user_kernel("relu"), out, normed);
+                            }),
+      1);
+}
+
+TEST_CASE("Bias and activation run where gemm stores", "[kinds]") {
+  Rig rig;
+  const ops::gemm_shape shape = GENERATE(ops::gemm_shape{1, 24, 64, false, true},
+                                         ops::gemm_shape{3, 24, 64}, ops::gemm_shape{12, 24, 64});
+  CAPTURE(shape.m);
+  const std::size_t size = shape.m * shape.n;
+  const auto a = buffer_with(samples(shape.m * 64)), b = buffer_with(samples(shape.n * 64, 2));
+  const auto shift = buffer_with(samples(24, 3));
+  const auto out = poisoned(size);
+  check_one_launch(
+      rig.fuse_like_unfused({out},
+                            [&] {
+                              const auto c = poisoned(size), shifted = poisoned(size);
+                              ops::gemm(rig.q, c, a, b, shape);
+                              rig.q.parallel_for(size, user_kernel("bias"), shifted, c, shift, 24);
+                              rig.q.parallel_for(size, user_kernel("relu"), out, shifted);
+                            }),
+      2);
+}
+
+} // namespace kweld::test
