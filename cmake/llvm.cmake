@@ -20,7 +20,14 @@ if(KWELD_STATIC_LLVM)
   kweld_dependency(spirv_translator DEFINES KWELD_HAVE_SPIRV_TRANSLATOR=0)
 else()
   kweld_dependency(llvm LIBS deps::llvm_headers LLVM)
-  kweld_dependency(clang LIBS clang-cpp deps::llvm)
+  # Relocating the whole of Clang's shared library would take a fifth of a cold fusion's time.
+  set(clang_parts CodeGen Frontend Driver Parse Sema Serialization Analysis APINotes Edit
+                  ASTMatchers AST Lex Support Basic)
+  list(TRANSFORM clang_parts REPLACE ".+" "${LLVM_LIBRARY_DIR}/libclang\\0.a")
+  if(NOT EXISTS "${LLVM_LIBRARY_DIR}/libclangBasic.a")
+    set(clang_parts clang-cpp)
+  endif()
+  kweld_dependency(clang LIBS ${clang_parts} deps::llvm)
   find_library(KWELD_SPIRV_TRANSLATOR NAMES libLLVMSPIRVLib.so.19.1 LLVMSPIRVLib REQUIRED)
   kweld_dependency(spirv_translator LIBS "${KWELD_SPIRV_TRANSLATOR}" deps::llvm
                    DEFINES KWELD_HAVE_SPIRV_TRANSLATOR=1)

@@ -6,7 +6,8 @@
 #include "runtime/model/encoding.h"
 
 #include <llvm/ADT/ScopeExit.h>
-#include <llvm/Support/FileSystem.h>
+
+#include <filesystem>
 
 #include <poll.h>
 
@@ -32,8 +33,9 @@ Result<std::string> answer_to(const Message &request) {
   if (request.kind == MessageKind::translate)
     return encoded(translate(job.program, job.device));
   // If the folder is gone, so are the files in it. An idle compiler keeps none in use.
-  llvm::sys::fs::set_current_path(job.directory);
-  const auto leave = llvm::make_scope_exit([] { llvm::sys::fs::set_current_path("/"); });
+  std::error_code gone;
+  std::filesystem::current_path(job.directory, gone);
+  const auto leave = llvm::make_scope_exit([&gone] { std::filesystem::current_path("/", gone); });
   return encoded(inspect(job.program, job.device));
 }
 

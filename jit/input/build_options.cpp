@@ -63,13 +63,12 @@ bool apply_option(llvm::StringRef option, const Device &device, BuildOptions &op
   } else if (option == exact_division_option) {
     options.clang_arguments.push_back(option.str());
     options.exact_division = true;
-  } else if (option == "-cl-denorms-are-zero") {
+  } else if (option == "-cl-denorms-are-zero" || option == "-cl-opt-disable") {
     options.relaxed_math |= driver_compiles_source(device);
   } else if (option == "-cl-mad-enable") {
     options.relaxed_math |=
         driver_compiles_source(device) && !is_pocl(device) && !is_nvidia(device);
-  } else if (option == "-cl-opt-disable") {
-    options.relaxed_math |= driver_compiles_source(device);
+
   } else if (option == "-Werror") {
     options.warnings_are_errors = !driver_compiles_source(device);
   } else if (option.consume_front("-cl-std=") && language_version_of(option) != 0) {

@@ -1,6 +1,7 @@
 #include "cache/archive.h"
 #include "cache/disk_store.h"
 #include "cache/server_address.h"
+#include "test/support/mutated.h"
 #include "test/unit/cache/helpers.h"
 
 #include <filesystem>
@@ -23,29 +24,6 @@ Result<std::vector<Entry>> entries_in(const std::string &archive) {
     return Result<>();
   }));
   return entries;
-}
-
-std::string mutated(std::string bytes, std::mt19937 &random) {
-  for (auto edits = 1 + random() % 3; edits > 0 && !bytes.empty(); --edits) {
-    const std::size_t at = random() % bytes.size();
-    switch (random() % 5) {
-    case 0:
-      bytes.resize(at);
-      break;
-    case 1:
-      bytes.erase(at, random() % 9);
-      break;
-    case 2:
-      bytes.insert(at, bytes.substr(random() % bytes.size(), random() % 9));
-      break;
-    case 3:
-      bytes.replace(at, 8, 8, random() % 2 ? '\xff' : '\0');
-      break;
-    default:
-      bytes[at] = static_cast<char>(random());
-    }
-  }
-  return bytes;
 }
 
 std::string with_checksum(const std::string &body) {
@@ -91,9 +69,9 @@ TEST_CASE("mutated entries and exports are refused", "[fuzz]") {
   const std::string entry = sample("entry-1");
   const std::string archive = sample("export-1");
   for (int round = 0; round < 20000; ++round) {
-    const std::string bad_entry = mutated(entry, random);
+    const std::string bad_entry = test::mutated(entry, random);
     REQUIRE(unseal(bad_entry).has_value() == (bad_entry == entry));
-    const std::string bad_archive = mutated(archive, random);
+    const std::string bad_archive = test::mutated(archive, random);
     REQUIRE(entries_in(bad_archive).has_value() == (bad_archive == archive));
   }
 }
@@ -103,7 +81,7 @@ TEST_CASE("behind a right checksum, an entry is refused or read exactly", "[fuzz
   const std::string body = body_of(sample("entry-1"));
   int read = 0;
   for (int round = 0; round < 20000; ++round) {
-    const std::string bytes = with_checksum(mutated(body, random));
+    const std::string bytes = with_checksum(test::mutated(body, random));
     if (const Result<Entry> entry = unseal(bytes)) {
       REQUIRE(seal(*entry) == bytes);
       ++read;
@@ -116,7 +94,8 @@ TEST_CASE("behind a right checksum, an entry is refused or read exactly", "[fuzz
 TEST_CASE("a mutated URL is refused, or prints as one for the same server", "[fuzz]") {
   std::mt19937 random(3);
   for (int round = 0; round < 20000; ++round) {
-    const auto address = parse_server_address(mutated("rediss://me:p%40ss@[::1]:7000/3", random));
+    const auto address =
+        parse_server_address(test::mutated("rediss://me:p%40ss@[::1]:7000/3", random));
     if (!address)
       continue;
     const ServerAddress again = parse_server_address(address->printable()).value();

@@ -2,6 +2,7 @@
 #include "runtime/engine/service_compiler.h"
 #include "runtime/model/capture.h"
 #include "runtime/model/encoding.h"
+#include "test/support/mutated.h"
 #include "test/unit/jit/jobs.h"
 
 #include <random>
@@ -11,23 +12,6 @@ namespace kweld::test::jit {
 namespace {
 
 using protocol::MessageKind;
-
-std::string mutated(std::string bytes, std::mt19937 &random) {
-  for (unsigned changes = 1 + random() % 3; changes > 0 && !bytes.empty(); --changes) {
-    const std::size_t at = random() % bytes.size();
-    switch (random() % 5) {
-    case 0:
-      bytes.resize(at);
-      break;
-    case 1:
-      bytes.insert(at, 1 + random() % 4, '\xff');
-      break;
-    default:
-      bytes[at] = static_cast<char>(bytes[at] ^ 1 << random() % 8);
-    }
-  }
-  return bytes;
-}
 
 /// Whatever is accepted must be exactly what was written.
 template <class T> void fuzz_decoder(const T &sample, std::mt19937 &random) {

@@ -106,11 +106,12 @@ TEST_CASE("legalizing for SPIR-V keeps the values of odd integers and of intrins
       "%r = call $ @llvm.bitreverse.$($ %x)",
       "%r = call $ @llvm.scmp.$.$($ %x, $ %y)",
       "%r = call $ @llvm.fshl.$($ %x, $ %y, $ 5)",
-      "%p = call {$, i1} @llvm.smul.with.overflow.$($ %x, $ %y)  %o = extractvalue {$, i1} %p, 1"
-      "  %v = extractvalue {$, i1} %p, 0  %r = select i1 %o, $ %v, $ %y",
+      R"(%p = call {$, i1} @llvm.smul.with.overflow.$($ %x, $ %y)
+         %o = extractvalue {$, i1} %p, 1  %v = extractvalue {$, i1} %p, 0
+         %r = select i1 %o, $ %v, $ %y)",
       "%slot = alloca $  store $ %x, ptr %slot  %r = load $, ptr %slot",
-      "%v = bitcast i64 %a to <4 x i16>  %c = icmp slt <4 x i16> %v, zeroinitializer"
-      "  %n = bitcast <4 x i1> %c to i4  %r = sext i4 %n to $"};
+      R"(%v = bitcast i64 %a to <4 x i16>  %c = icmp slt <4 x i16> %v, zeroinitializer
+         %n = bitcast <4 x i1> %c to i4  %r = sext i4 %n to $)"};
   if (bits <= 64)
     bodies.insert(bodies.end(), {"%r = srem $ %x, %y", "%r = udiv $ %x, %y"});
   std::mt19937_64 random(bits);
