@@ -28,10 +28,21 @@ void stop_threads() {
   background::stop();
 }
 
+/// A library's destructors may release a context after the driver's compiler has been torn down,
+/// and PoCL then frees what it built for us a second time.
+void keep_contexts() {
+  Locked()->contexts.for_each([](const ContextState &context) {
+    if (context.session && context.session->engine)
+      next().clRetainContext(context.handle);
+  });
+}
+
 void report_at_exit() {
+  if (getpid() != owning_process)
+    return;
   stop_threads();
-  if (getpid() == owning_process)
-    write_report(true);
+  keep_contexts();
+  write_report(true);
 }
 
 /// Drivers register exit handlers at any time, and later ones run first. But the main thread's own
