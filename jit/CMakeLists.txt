@@ -48,6 +48,7 @@ kweld_library(kweld_jit_io
     output/ptx_retarget.cpp
     output/spirv.cpp
     output/spirv_legalize.cpp
+    pass_runner.cpp
     spirv_binary.cpp
     target.cpp
   DEPS kweld_model kweld_passes deps::llvm

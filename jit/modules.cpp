@@ -1,10 +1,10 @@
 #include "jit/modules.h"
 
-#include <llvm/Analysis/TargetLibraryInfo.h>
+#include "jit/pass_runner.h"
+
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/Linker/Linker.h>
-#include <llvm/Passes/PassBuilder.h>
 
 namespace kweld::jit {
 namespace {
@@ -60,28 +60,7 @@ void keep_only_kernels(llvm::Module &module) {
 }
 
 void run_passes(llvm::Module &module, llvm::StringRef pipeline, llvm::TargetMachine *machine) {
-  llvm::PipelineTuningOptions tuning;
-  tuning.LoopVectorization = false;
-  llvm::PassBuilder builder(machine, tuning);
-  // A device has no C library, whatever a function is called.
-  llvm::TargetLibraryInfoImpl no_library{llvm::Triple(module.getTargetTriple())};
-  no_library.disableAllFunctions();
-
-  llvm::LoopAnalysisManager loops;
-  llvm::FunctionAnalysisManager functions;
-  llvm::CGSCCAnalysisManager call_graph;
-  llvm::ModuleAnalysisManager modules;
-  functions.registerPass([&] { return llvm::TargetLibraryAnalysis(no_library); });
-  builder.registerModuleAnalyses(modules);
-  builder.registerCGSCCAnalyses(call_graph);
-  builder.registerFunctionAnalyses(functions);
-  builder.registerLoopAnalyses(loops);
-  builder.crossRegisterProxies(loops, functions, call_graph, modules);
-
-  llvm::ModulePassManager passes;
-  if (llvm::Error error = builder.parsePassPipeline(passes, pipeline))
-    llvm::report_fatal_error(std::move(error));
-  passes.run(module, modules);
+  PassRunner(machine).run(pipeline, module);
 }
 
 } // namespace kweld::jit

@@ -12,7 +12,6 @@ kweld_library(kweld_jit_plan
     layout.cpp
     liveness.cpp
     partition.cpp
-    pipelines.cpp
     prepare.cpp
     properties.cpp
     rewrites.cpp

@@ -1,8 +1,5 @@
 #pragma once
 
-#include <llvm/IR/PassManager.h>
-
-#include <memory>
 #include <string_view>
 
 namespace kweld::jit {
@@ -42,21 +39,5 @@ inline constexpr std::string_view finish =
     "kweld-collect-parameters,globaldce,function(early-cse,simplifycfg)";
 
 } // namespace pipeline
-
-class PassRunner {
-public:
-  PassRunner();
-  PassRunner(const PassRunner &) = delete;
-  PassRunner &operator=(const PassRunner &) = delete;
-  ~PassRunner();
-
-  void run(std::string_view pipeline, llvm::Function &function);
-  void run(std::string_view pipeline, llvm::Module &module);
-  llvm::FunctionAnalysisManager &analyses();
-
-private:
-  struct Managers;
-  std::unique_ptr<Managers> managers_;
-};
 
 } // namespace kweld::jit

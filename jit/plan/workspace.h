@@ -1,5 +1,6 @@
 #pragma once
 
+#include "jit/pass_runner.h"
 #include "jit/plan/pipelines.h"
 #include "passes/analysis/summary.h"
 #include "runtime/model/plan.h"

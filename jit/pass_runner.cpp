@@ -1,4 +1,4 @@
-#include "jit/plan/pipelines.h"
+#include "jit/pass_runner.h"
 
 #include "passes/registry.h"
 
@@ -10,6 +10,9 @@
 namespace kweld::jit {
 
 struct PassRunner::Managers {
+  Managers(llvm::TargetMachine *machine, const llvm::PipelineTuningOptions &tuning)
+      : builder(machine, tuning) {}
+
   llvm::PassBuilder builder;
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
@@ -18,11 +21,14 @@ struct PassRunner::Managers {
   std::map<std::string_view, llvm::FunctionPassManager> parsed;
 };
 
-PassRunner::PassRunner() : managers_(std::make_unique<Managers>()) {
+PassRunner::PassRunner(llvm::TargetMachine *machine) {
+  llvm::PipelineTuningOptions tuning;
+  tuning.LoopVectorization = false;
+  managers_ = std::make_unique<Managers>(machine, tuning);
   auto &[builder, loops, functions, call_graph, modules, parsed] = *managers_;
   passes::register_passes(builder);
   // A device has no C library, so LLVM must neither fold calls to one nor make them.
-  llvm::TargetLibraryInfoImpl no_library;
+  llvm::TargetLibraryInfoImpl no_library(llvm::Triple("spir64"));
   no_library.disableAllFunctions();
   functions.registerPass([&] { return llvm::TargetLibraryAnalysis(no_library); });
   builder.registerModuleAnalyses(modules);
