@@ -332,6 +332,16 @@ TEST_CASE("a long batch is split, and a temporary dies only in its last request"
   CHECK(rig.stats().refusals == Refusals{{"resource_limit", 1}});
 }
 
+TEST_CASE("a device that takes neither SPIR-V nor PTX runs unfused, without the compiler") {
+  Rig rig;
+  rig.device().format = CodeFormat::none;
+  const auto x = rig.zeros();
+  must(rig.fuse_additions(x, 2));
+  CHECK(rig.value_of(x) == 2);
+  CHECK(rig.compiler->jobs().empty());
+  CHECK(rig.stats().refusals == Refusals{{"unsupported_device", 1}});
+}
+
 TEST_CASE("an excluded kernel runs alone between the fusions of its neighbours") {
   Rig rig;
   const ScopedSetting exclude("KWELD_EXCLUDE", "other, a?d*");

@@ -49,7 +49,7 @@ Plan welded_additions(const Request &request) {
 /// Passes everything on to the driver, but builds device code as source.
 class SourceContext final : public Context {
 public:
-  [[nodiscard]] const Device &device() const override { return real_->device(); }
+  [[nodiscard]] const Device &device() const override { return description; }
   [[nodiscard]] bool accepts(const Program &program) const override {
     return real_->accepts(program);
   }
@@ -89,6 +89,9 @@ private:
   std::shared_ptr<Context> real_ = shared_context();
   std::mutex mutex_;
   std::vector<std::weak_ptr<Module>> loaded_;
+
+public:
+  Device description = real_->device();
 };
 
 ScopedSetting::ScopedSetting(const std::string &variable, const std::string &value) {
@@ -206,6 +209,8 @@ int Rig::value_of(const std::shared_ptr<Allocation> &x) const {
   REQUIRE(std::ranges::count(values, values[0]) == std::ssize(values));
   return values[0];
 }
+
+Device &Rig::device() const { return context->description; }
 
 std::size_t Rig::live_modules() const { return context->live_modules(); }
 

@@ -79,6 +79,8 @@ struct Rig {
 
   /// What has been counted since the rig was made.
   [[nodiscard]] Stats stats() const { return current_stats() - start; }
+  /// What the engine is told of the device.
+  [[nodiscard]] Device &device() const;
   /// How many of the fused modules that the driver built are still alive.
   [[nodiscard]] std::size_t live_modules() const;
 
