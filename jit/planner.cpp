@@ -8,6 +8,7 @@
 #include "jit/plan/properties.h"
 
 #include <set>
+#include <utility>
 
 namespace kweld::jit {
 namespace {
@@ -34,7 +35,9 @@ public:
       if (!has_kernel || !write_rescheduled(workspace_.members[launches[0]]))
         add_step({launches, std::nullopt});
     } else if (!has_kernel || !write_fused(launches, std::nullopt)) {
-      const auto middle = launches.begin() + std::ssize(launches) / 2;
+      auto middle = launches.begin() + std::ssize(launches) / 2;
+      if (const auto culprit = std::exchange(culprit_, std::nullopt))
+        middle = std::max(llvm::find(launches, *culprit), launches.begin() + 1);
       write({launches.begin(), middle});
       write({middle, launches.end()});
     }
@@ -72,6 +75,14 @@ private:
     const auto later = llvm::ArrayRef(order_).drop_front(written_ + launches.size());
     const std::vector<std::uint32_t> dead = dead_after(*group, later, workspace_);
     drop_useless_members(*group, dead);
+    if (const Member *cramped =
+            find_cramped_member(group->members, group->layout, group->assumptions)) {
+      culprit_ = cramped->launch;
+      workspace_.refusals.push_back(workspace_.refusal(
+          Reason::incompatible_ranges, {launches.front(), launches.back()}, std::nullopt,
+          cramped->location, "on PoCL, a kernel with a barrier must have the largest range"));
+      return false;
+    }
     auto generated = generate_kernel(*group, dead, workspace_);
     if (!generated) {
       workspace_.refusals.push_back(workspace_.refusal(generated.error().reason,
@@ -101,6 +112,8 @@ private:
   Plan &plan_;
   Launches order_;
   std::size_t written_ = 0;
+  /// The launch at which to split the set that just failed, if one is to blame.
+  std::optional<std::uint32_t> culprit_;
 };
 
 void report_obstacles(Workspace &workspace) {

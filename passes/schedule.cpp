@@ -50,6 +50,8 @@ Value *run_wide_threads(IRBuilderBase &builder, Function &lane, std::vector<Valu
     item[0] = builder.CreateAdd(first, builder.getInt64(copy * thread_block));
     inline_stage_at(builder, lane, item);
   }
+  // Otherwise LLVM merges the last copy with the other path, and its loads wait for the stores.
+  builder.CreateIntrinsic(Intrinsic::sideeffect, {}, {});
   builder.SetInsertPoint(in_rest);
   return builder.CreateAdd(thread, builder.CreateMul(wide, more));
 }

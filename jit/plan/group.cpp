@@ -70,8 +70,13 @@ bool GroupFormer::apply(Remedy remedy, const Verdict &refusing, Group &group) {
   const std::size_t second = llvm::find(group.members, refusing.second) - group.members.begin();
   if (remedy != Remedy::move_code)
     return remedy == Remedy::line_up && rewrites_.line_up(group.members, first, second);
-  group.mended.push_back(refusing.sharings.back().memory);
-  return rewrites_.mend(group.members, first, second, group.mended.back());
+  const std::uint32_t memory = refusing.sharings.back().memory;
+  const std::size_t members = group.members.size();
+  if (!rewrites_.mend(group.members, first, second, memory))
+    return false;
+  if (group.members.size() == members)
+    group.recomputed.push_back(memory);
+  return true;
 }
 
 /// Returns the first verdict that refuses. The nearest writer comes first: it is the one to mend.

@@ -14,8 +14,8 @@ struct Group {
   Layout layout;
   /// One for each pair of members whose order matters.
   std::vector<const Verdict *> verdicts;
-  /// The memories that a member computes or hands over in place of reading another item's store.
-  std::vector<std::uint32_t> mended;
+  /// The memories that a member computes for itself in place of reading another item's store.
+  std::vector<std::uint32_t> recomputed;
   Assumptions assumptions;
 
   /// The widest overlap in one memory, and whether a property is trusted for any of it.

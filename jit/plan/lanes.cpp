@@ -72,10 +72,12 @@ private:
   }
 
   void add_aligned(const Member *member) {
-    close_until([&](const Member *outer) { return holds(outer, member); });
+    close_until(
+        [&](const Member *outer) { return !member->needs_whole_range && holds(outer, member); });
     const Box &outer = open_.empty() ? lane_.extent : extent_of(open_.back());
     const Box &own = extent_of(member);
-    if (!passes::same_box(outer, own) && passes::enforced(passes::Rule::own_range)) {
+    if (!member->needs_whole_range && !passes::same_box(outer, own) &&
+        passes::enforced(passes::Rule::own_range)) {
       passes::Directive &within = body_.emplace_back(passes::Directive{"within", {}});
       for (unsigned dimension = 0; dimension < 3; ++dimension)
         within.numbers.push_back(

@@ -85,18 +85,20 @@ private:
       if (cluster->follows(*other) || other->follows(*cluster) ||
           !can_be_adjacent(*other, *cluster))
         continue;
-      if (const auto group = form_together(*other, *cluster); group && is_cheap(*group))
+      if (const auto group = form_together(*other, *cluster); group && suits_one_launch(*group))
         absorb(cluster, other);
       else
         ++failures;
     }
   }
 
-  static bool is_cheap(const Group &group) {
-    return llvm::all_of(group.layout.reshaped, [](const Member *member) {
-      return member->dimensions == 1 ||
-             passes::volume(member->stage.geometry.extent).sample() <= max_renumbered_items;
-    });
+  static bool suits_one_launch(const Group &group) {
+    Assumptions unused;
+    return !find_cramped_member(group.members, group.layout, unused) &&
+           llvm::all_of(group.layout.reshaped, [](const Member *member) {
+             return member->dimensions == 1 ||
+                    passes::volume(member->stage.geometry.extent).sample() <= max_renumbered_items;
+           });
   }
 
   [[nodiscard]] bool can_be_adjacent(const Cluster &first, const Cluster &second) const {

@@ -1,9 +1,11 @@
 #include "jit/plan/prepare.h"
 
+#include "jit/drivers.h"
 #include "jit/plan/bind.h"
 #include "jit/plan/kernels.h"
 #include "jit/plan/transfers.h"
 #include "passes/analysis/dependence.h"
+#include "passes/builtins.h"
 #include "passes/canonicalize_addresses.h"
 #include "passes/flatten_grid_stride.h"
 #include "passes/simplify_ids.h"
@@ -183,6 +185,8 @@ void finish_member(Member &member, Workspace &workspace) {
   passes::summarize(stage, workspace.context);
 
   member.needs_groups = passes::needs_groups(*stage.function);
+  member.needs_whole_range = member.needs_groups && is_pocl(workspace.job.device) &&
+                             any_of(instructions(*stage.function), passes::synchronizes);
   member.local_bytes = local_memory_bytes(*stage.function, workspace.table);
   member.instructions = stage.function->getInstructionCount();
   note_memories(member, workspace);

@@ -46,7 +46,7 @@ bool honours_promotion(const Group &group, std::uint32_t memory, const Workspace
   const Promotion promotion = workspace.promotions[memory];
   if (promotion == Promotion::none)
     return false;
-  const bool read_by_other_items = llvm::is_contained(group.mended, memory) ||
+  const bool read_by_other_items = llvm::is_contained(group.recomputed, memory) ||
                                    group.sharing_of(memory).overlap > Overlap::same_item;
   return std::ranges::includes(group.launches, users_of(memory, workspace.request)) &&
          (promotion == Promotion::to_local || !read_by_other_items);

@@ -27,6 +27,8 @@ struct Member {
   /// Set if it can only run unfused.
   std::optional<passes::Obstacle> obstacle;
   bool needs_groups = false;
+  /// It has a barrier that the driver would miscompile under a test of ours.
+  bool needs_whole_range = false;
   /// A grid-stride loop became its range.
   bool flattened = false;
   /// 0 when any will do.
