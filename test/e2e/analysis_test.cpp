@@ -90,6 +90,8 @@ TEST_CASE_METHOD(Fusing, "pointers in a struct passed by value are followed", "[
   };
   CHECK(chain(0).kernels_launched == 1);
   CHECK(z.content() == ramp(6));
+  if (q.get_device().has_extension("cl_nv_compiler_options"))
+    SKIP("NVIDIA's own compiler rejects pointers in a struct, so this kernel cannot run unfused");
   CHECK(refusal_names(chain(1)) == Names{"cross_item_dependence"});
   CHECK(z.content() == table([](int i) { return 6 * i + (i < 255 ? 12 * (i + 1) : 0); }));
 }
@@ -142,6 +144,19 @@ TEST_CASE_METHOD(Fusing, "one dependence in the middle leaves both halves fused"
   CHECK(counts.kernels_launched == 2);
   CHECK(refusal_names(counts) == Names{"cross_item_dependence"});
   CHECK(content(out) == table([](int i) { return 3 * (255 - i) - 1 + i; }));
+}
+
+TEST_CASE_METHOD(Fusing, "independent launches are reordered into fewer groups", "[proof]") {
+  const buffer other = holding(repeated(0));
+  const statistics counts = fuse([&] {
+    q.parallel_for(items, increase(), t, a);
+    q.parallel_for(items, reverse(), out, t);
+    q.parallel_for(items, increase(), b, a);
+    q.parallel_for(items, reverse(), other, b);
+  });
+  CHECK(counts.kernels_launched == 2);
+  CHECK(content(out) == table([](int i) { return 254 - i; }));
+  CHECK(content(other) == table([](int i) { return 3 * (255 - i); }));
 }
 
 TEST_CASE_METHOD(Fusing, "fills and copies fuse like kernels", "[proof]") {

@@ -64,6 +64,7 @@ TEST_CASE_METHOD(Promoting, "a promoted temporary is never stored", "[promotion]
 TEST_CASE_METHOD(Promoting, "accessors that disagree promote nothing", "[promotion]") {
   const accessor promoted{t, promote_private{}};
   statistics counts;
+  SECTION("private and local") { counts = through(promoted, accessor{t, promote_local{}}); }
   SECTION("private and none") { counts = through(promoted, accessor{t}); }
   CHECK(counts.buffers_internalized == 0);
   CHECK(refusal_names(counts) == Names{"promotion_conflict"});
