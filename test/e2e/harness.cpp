@@ -57,6 +57,11 @@ kernel increase() { return kernel_of(shared_kernels, "increase"); }
 kernel reverse() { return kernel_of(shared_kernels, "reverse"); }
 kernel reverse_groups() { return kernel_of(shared_kernels, "reverse_groups"); }
 
+bool runs_on_pocl() {
+  return device().get_backend() == backend::opencl &&
+         device().get_info<info::device::name>().starts_with("cpu-");
+}
+
 Ints ramp(int step, std::size_t count) {
   return table([&](int i) { return step * i; }, count);
 }

@@ -34,6 +34,8 @@ kernel reverse();   ///< (out, a): out = a in reverse order
 /// (out, a): each work-group's part of `a` in reverse order
 kernel reverse_groups();
 
+bool runs_on_pocl();
+
 /// `count` values of `make(i)`.
 template <class Make> auto table(Make make, std::size_t count = items) {
   std::vector<decltype(make(0))> values;

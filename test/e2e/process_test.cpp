@@ -50,11 +50,6 @@ std::string run_with_known_compiler(const std::string &name, const std::string &
       .err;
 }
 
-bool runs_on_pocl() {
-  return device().get_backend() == backend::opencl &&
-         device().get_info<info::device::name>().starts_with("cpu-");
-}
-
 std::string without_spaces(std::string text) {
   std::erase(text, ' ');
   return text;

@@ -89,13 +89,19 @@ TEST_CASE_METHOD(Fusing, "an early return skips no later barrier, and scratch is
   CHECK(counts.kernels_launched == 1);
 }
 
-TEST_CASE_METHOD(Fusing, "a kernel with fewer groups keeps them whole", "[F8][F9]") {
-  const statistics counts = fuse_like_unfused(out, [&] {
-    q.parallel_for(small_groups, add(), t, a, b);
-    q.parallel_for(nd_range<1>{192, group_items}, kernel_of(scratch_users, "rotate_group"), out, t,
-                   local_accessor<int>(group_items));
-  });
-  CHECK(counts.kernels_launched == 1);
+TEST_CASE_METHOD(Fusing, "kernels with different numbers of groups keep them whole", "[F8][F9]") {
+  const auto with_items = [&](std::size_t of_map, std::size_t of_barrier) {
+    return fuse_like_unfused(out, [&] {
+      q.parallel_for(nd_range<1>{of_map, group_items}, add(), t, a, b);
+      q.parallel_for(nd_range<1>{of_barrier, group_items}, kernel_of(scratch_users, "rotate_group"),
+                     out, t, local_accessor<int>(group_items));
+    });
+  };
+  CHECK(with_items(192, items).kernels_launched == 1);
+  // PoCL miscompiles a barrier that some groups skip.
+  const statistics fewer = with_items(items, 192);
+  CHECK(fewer.kernels_launched == (runs_on_pocl() ? 2 : 1));
+  CHECK(refusal_names(fewer) == (runs_on_pocl() ? Names{"incompatible_ranges"} : Names{}));
 }
 
 TEST_CASE_METHOD(Fusing, "a required work-group size is kept", "[F9]") {
