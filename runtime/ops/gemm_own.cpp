@@ -46,21 +46,31 @@ event dot_columns(const Product &product) {
   return launch_product(product, code, nd_range<2>(all, group));
 }
 
+/// A tile is computed whole, so a result that would fill little of one gets smaller tiles.
+std::uint32_t tile_threads(const Product &product) {
+  constexpr std::uint32_t fewest = 64;
+  const std::size_t items = product.shape.m * product.shape.n /
+                            (std::size_t{rows_for_an_item} * product.call.full_width());
+  std::uint32_t threads = schedule_for(product.call.device()).product_threads;
+  while (threads > fewest && threads > items)
+    threads /= 4;
+  return threads;
+}
+
 event tiled_product(const Product &product) {
   const Call &call = product.call;
   const gemm_shape &shape = product.shape;
-  const auto [variant, code] =
-      fit(call, schedule_for(call.device()).product_threads, [&](std::uint32_t threads) {
-        return Variant{.source = sources::tiled,
-                       .name = "tiled_product",
-                       .threads = threads,
-                       .lanes = 1U << (std::countr_zero(threads) / 2),
-                       .width = call.full_width(),
-                       .held = rows_for_an_item,
-                       .ragged = call.width_for(shape.n, {&product.c}) == 1,
-                       .transpose_a = shape.transpose_a,
-                       .transpose_b = shape.transpose_b};
-      });
+  const auto [variant, code] = fit(call, tile_threads(product), [&](std::uint32_t threads) {
+    return Variant{.source = sources::tiled,
+                   .name = "tiled_product",
+                   .threads = threads,
+                   .lanes = 1U << (std::countr_zero(threads) / 2),
+                   .width = call.full_width(),
+                   .held = rows_for_an_item,
+                   .ragged = call.width_for(shape.n, {&product.c}) == 1,
+                   .transpose_a = shape.transpose_a,
+                   .transpose_b = shape.transpose_b};
+  });
   const range<3> group(1, variant.slices(), variant.lanes);
   const range<3> all(shape.batches, rounded_up(divided_up(shape.m, variant.held), group[1]),
                      rounded_up(divided_up(shape.n, variant.width), group[2]));

@@ -109,7 +109,11 @@ event rescale(const Call &call, const char *name, std::uint32_t Schedule::*wante
   const std::uint32_t widest =
       std::min(call.width_for(columns, inputs), call.width_for(columns, {&out}));
 
-  const Fitted fitted = fit(call, schedule.*wanted_threads, [&](std::uint32_t threads) {
+  // A larger group would only add idle items to a short row.
+  const std::uint32_t wanted = columns / widest <= ordinary_threads
+                                   ? std::min(schedule.*wanted_threads, ordinary_threads)
+                                   : schedule.*wanted_threads;
+  const Fitted fitted = fit(call, wanted, [&](std::uint32_t threads) {
     // With an item to spare for each element, one build serves every length.
     const std::uint32_t width = few && columns <= threads ? 1 : widest;
     const std::size_t vectors = columns / width;

@@ -33,6 +33,9 @@ std::optional<kernel> build_if_it_fits(const Call &call, const Variant &variant)
       program::from_source(call.commands().get_device(),
                            std::string(sources::common) + variant.source, options_of(variant))
           .get_kernel(variant.name);
+  // Asking makes the driver compile the source, which a fused run has no other use for.
+  if (call.device().vendor_id == nvidia_vendor_id && variant.threads <= ordinary_threads)
+    return code;
   const auto built = detail::internals::state_of(code)->built->driver_kernel();
   // Some drivers refuse to build a kernel whose required group does not fit.
   if (!built && built.error().kind == ErrorKind::build_failed && variant.threads > 1)

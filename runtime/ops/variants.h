@@ -28,6 +28,9 @@ struct Variant {
   auto operator<=>(const Variant &) const = default;
 };
 
+/// NVIDIA's GPUs run a group of this size whatever registers it needs.
+inline constexpr std::uint32_t ordinary_threads = 256;
+
 /// Builds once for each device. Null if the built kernel's limits, or local memory, are too small.
 const kernel *build(const Call &call, Variant variant);
 

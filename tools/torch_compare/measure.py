@@ -11,7 +11,6 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 import torch
-import torch._inductor.compile_fx  # Loaded once, before the forks.
 import workloads
 from report import Row, duration
 
@@ -58,7 +57,7 @@ def time_first_results(rows: list[Row], folder: str, pipe: Connection) -> None:
 
 def time_steps(row: Row, mode: str, folder: str, pipe: Connection) -> None:
     with_empty_caches(folder)
-    torch._inductor.config.compile_threads = 1
+    os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
     work = workload_of(row)
     function = work.function
     if mode != "eager":

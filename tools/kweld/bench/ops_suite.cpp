@@ -22,7 +22,7 @@ constexpr std::array<WorkloadRow, 7> workload_rows{{
     {"residual + RMS norm", residual_norm, {16, 896}, {2048, 4096}, {16384, 4096}},
     {"masked softmax", masked_softmax, {896, 64}, {8192, 1024}, {32768, 2048}},
     {"SwiGLU", swiglu, {4, 4864}, {2048, 4864}, {16384, 4864}},
-    {"Adam", adam_step, {100, 256}, {100, 8192}, {100, 65536}},
+    {"Adam", adam_step, {100, 256}, {100, 8192}, {100, 262144}},
     {"blur + threshold", blur_threshold, {128, 128}, {2048, 4096}, {8192, 8192}},
     {"decoder, prefill", prefill, {}, {32, 896}, {128, 896}},
     {"decoder, one token", decode, {}, {32, 896}, {512, 896}},

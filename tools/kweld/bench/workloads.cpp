@@ -134,8 +134,9 @@ Workload masked_softmax(Shape shape) {
   const std::size_t size = shape.size();
   const auto scores = buffer_of(random_values(size, 16));
   const auto mask = buffer_of(causal_mask(shape.columns));
-  const buffer<float> scaled = temporary(size), out{range<1>(size)};
-  const buffer<float> masked{range<1>(size), property::promote_local()};
+  const auto used_by_one_group = [&] { return buffer<float>(size, property::promote_local()); };
+  const buffer<float> scaled = used_by_one_group(), masked = used_by_one_group();
+  const buffer<float> out{range<1>(size)};
   const auto submit = [=](queue &commands, const Kernels &kernels, std::size_t) {
     commands.parallel_for(size, kernels[0], scaled, scores, 0.125F);
     commands.parallel_for(size, kernels[1], masked, scaled, mask,
