@@ -79,8 +79,8 @@ private:
             find_cramped_member(group->members, group->layout, group->assumptions)) {
       culprit_ = cramped->launch;
       workspace_.refusals.push_back(workspace_.refusal(
-          Reason::incompatible_ranges, {launches.front(), launches.back()}, std::nullopt,
-          cramped->location, "on PoCL, a kernel with a barrier must have the largest range"));
+          Reason::driver_fault, {launches.front(), launches.back()}, std::nullopt,
+          cramped->location, "a barrier in a kernel that has not the largest range"));
       return false;
     }
     auto generated = generate_kernel(*group, dead, workspace_);

@@ -9,6 +9,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Transforms/Utils/Local.h>
+#include <llvm/Transforms/Utils/LowerMemIntrinsics.h>
 
 namespace kweld::jit {
 namespace {
@@ -154,6 +155,18 @@ void point_at_first_characters(llvm::Module &module) {
                                                              {zero, zero}, "", call);
 }
 
+/// The translator would copy from a constant that it leaves out of the entry point's interface.
+void expand_block_fills(llvm::Function &function) {
+  llvm::SmallVector<llvm::MemSetInst *> fills;
+  for (llvm::Instruction &instruction : llvm::instructions(function))
+    if (auto *fill = llvm::dyn_cast<llvm::MemSetInst>(&instruction))
+      fills.push_back(fill);
+  for (llvm::MemSetInst *fill : fills) {
+    llvm::expandMemSetAsLoop(fill);
+    fill->eraseFromParent();
+  }
+}
+
 /// SPIR-V wants every block after its dominators.
 void order_blocks(llvm::Function &function) {
   for (llvm::BasicBlock *block : llvm::ReversePostOrderTraversal<llvm::Function *>(&function))
@@ -163,8 +176,10 @@ void order_blocks(llvm::Function &function) {
 } // namespace
 
 Result<> legalize_for_spirv(llvm::Module &module, bool keep_wrap_flags) {
-  for (llvm::Function &function : module)
+  for (llvm::Function &function : module) {
     remove_foreign_instructions(function);
+    expand_block_fills(function);
+  }
   if (has_odd_vectors(module))
     run_passes(module, "function(scalarizer)");
   run_passes(module, "function(lower-switch,instsimplify,dce),globaldce");

@@ -1,6 +1,9 @@
 #include "jit/plan/group.h"
 
 #include "jit/plan/cost.h"
+#include "jit/plan/properties.h"
+
+#include <functional>
 
 namespace kweld::jit {
 namespace {
@@ -52,12 +55,18 @@ tl::expected<Group, Cut> GroupFormer::form(const Launches &launches, Reshape res
     group.assumptions = {};
     if (auto limit = exceeded_limit(group.members, workspace_, group.assumptions))
       return cut(Reason::resource_limit, std::move(*limit));
+    const bool shuns_barriers = llvm::any_of(group.members, std::mem_fn(&Member::shuns_barriers));
+    if (shuns_barriers && llvm::any_of(group.members, std::mem_fn(&Member::needs_whole_range)))
+      return cut(Reason::driver_fault, "a barrier beside a loop that does not count");
     auto layout = lay_out(group.members, reshape, group.assumptions);
     if (!layout)
       return cut(Reason::incompatible_ranges, "");
     group.layout = std::move(*layout);
 
     const Verdict *refusing = judge_pairs(group);
+    const auto waits = [&](const Verdict *each) { return needs_barrier(*each, workspace_); };
+    if (!refusing && shuns_barriers && llvm::any_of(group.verdicts, waits))
+      return cut(Reason::driver_fault, "a barrier beside a loop that does not count");
     if (!refusing)
       return group;
     if (rewrites == max_rewrites || !apply(remedy, *refusing, group))

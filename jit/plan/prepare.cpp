@@ -12,6 +12,8 @@
 #include "passes/trim_range.h"
 #include "passes/vocabulary.h"
 
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 
@@ -87,6 +89,18 @@ Uniform local_memory_bytes(Function &function, passes::FormulaTable &table) {
                 local_alignment);
     }
   return total;
+}
+
+/// Whether some loop neither counts nor has a barrier, as one that mirrors an index into range.
+bool has_uncounted_loop(Function &function, FunctionAnalysisManager &analyses) {
+  ScalarEvolution &evolution = analyses.getResult<ScalarEvolutionAnalysis>(function);
+  const auto counts = [&](PHINode &phi) {
+    return evolution.isSCEVable(phi.getType()) && isa<SCEVAddRecExpr>(evolution.getSCEV(&phi));
+  };
+  const auto waits = [](const BasicBlock *block) { return any_of(*block, passes::synchronizes); };
+  return any_of(analyses.getResult<LoopAnalysis>(function).getLoopsInPreorder(), [&](Loop *loop) {
+    return none_of(loop->getHeader()->phis(), counts) && none_of(loop->blocks(), waits);
+  });
 }
 
 void note_memories(Member &member, const Workspace &workspace) {
@@ -187,6 +201,8 @@ void finish_member(Member &member, Workspace &workspace) {
   member.needs_groups = passes::needs_groups(*stage.function);
   member.needs_whole_range = member.needs_groups && is_pocl(workspace.job.device) &&
                              any_of(instructions(*stage.function), passes::synchronizes);
+  member.shuns_barriers = is_pocl(workspace.job.device) &&
+                          has_uncounted_loop(*stage.function, workspace.runner.analyses());
   member.local_bytes = local_memory_bytes(*stage.function, workspace.table);
   member.instructions = stage.function->getInstructionCount();
   note_memories(member, workspace);

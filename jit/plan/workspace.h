@@ -29,6 +29,8 @@ struct Member {
   bool needs_groups = false;
   /// It has a barrier that the driver would miscompile under a test of ours.
   bool needs_whole_range = false;
+  /// It has a loop that the driver would miscompile in a kernel with a barrier.
+  bool shuns_barriers = false;
   /// A grid-stride loop became its range.
   bool flattened = false;
   /// 0 when any will do.
