@@ -101,7 +101,7 @@ TEST_CASE_METHOD(Fusing, "kernels with different numbers of groups keep them who
   // PoCL miscompiles a barrier that some groups skip.
   const statistics fewer = with_items(items, 192);
   CHECK(fewer.kernels_launched == (runs_on_pocl() ? 2 : 1));
-  CHECK(refusal_names(fewer) == (runs_on_pocl() ? Names{"incompatible_ranges"} : Names{}));
+  CHECK(refusal_names(fewer) == (runs_on_pocl() ? Names{"driver_fault"} : Names{}));
 }
 
 TEST_CASE_METHOD(Fusing, "a required work-group size is kept", "[F9]") {
