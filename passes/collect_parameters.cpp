@@ -66,6 +66,7 @@ std::vector<Parameter> find_parameters(Function &stage) {
   for (auto &[key, entry] : found)
     ordered[{std::get<0>(key), entry.first}] = std::move(entry.second);
   std::vector<Parameter> parameters;
+  parameters.reserve(ordered.size());
   for (auto &[order, parameter] : ordered)
     parameters.push_back(std::move(parameter));
   return parameters;

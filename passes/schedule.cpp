@@ -25,6 +25,7 @@ void run_in_groups(IRBuilderBase &builder, Function &lane) {
 
 std::vector<Value *> thread_ids(IRBuilderBase &builder, ArrayRef<std::int64_t> extents) {
   std::vector<Value *> ids;
+  ids.reserve(3);
   for (unsigned dimension = 0; dimension < 3; ++dimension)
     ids.push_back(extents[dimension] == absent
                       ? cast<Value>(builder.getInt64(0))

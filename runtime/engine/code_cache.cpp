@@ -30,7 +30,7 @@ std::shared_ptr<LoadedCode> CodeCache::entry_for(const DeviceCode &code) {
 
 Result<std::shared_ptr<LoadedCode>> CodeCache::load(const DeviceCode &code) {
   const bool caching = settings().fusion_caching;
-  const auto entry = caching ? entry_for(code) : std::make_shared<LoadedCode>();
+  auto entry = caching ? entry_for(code) : std::make_shared<LoadedCode>();
   const std::lock_guard lock(entry->building_);
   if (entry->module_)
     return entry;

@@ -19,7 +19,7 @@ struct Recording {
 
   void add(Launch &launch) {
     batch.launches.push_back(std::move(launch));
-    launch.arguments.clear();
+    launch.arguments.clear(); // NOLINT(bugprone-use-after-move): the caller fills it again.
     if (!spare_arguments.empty()) {
       launch.arguments.swap(spare_arguments.back());
       spare_arguments.pop_back();
@@ -28,7 +28,7 @@ struct Recording {
 
   void clear() {
     for (Launch &launch : batch.launches) {
-      launch.arguments.clear();
+      launch.arguments.clear(); // NOLINT(bugprone-use-after-move): the caller fills it again.
       if (spare_arguments.size() < max_request_launches)
         spare_arguments.push_back(std::move(launch.arguments));
     }

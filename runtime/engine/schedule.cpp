@@ -124,9 +124,8 @@ Result<Schedule> parse_schedule(std::string_view text, const Schedule &defaults)
     if (row == schedule_table.end())
       continue;
     std::uint32_t value = 0;
-    const char *end = line.data() + line.size();
-    if (std::from_chars(line.data(), end, value).ptr != end || !std::has_single_bit(value) ||
-        value > row->most)
+    if (std::from_chars(line.begin(), line.end(), value).ptr != line.end() ||
+        !std::has_single_bit(value) || value > row->most)
       return fail(ErrorKind::damaged, std::string(row->name) + " must be a power of two up to " +
                                           std::to_string(row->most));
     schedule.*row->value = value;

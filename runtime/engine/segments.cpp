@@ -82,6 +82,7 @@ std::vector<Segment> split_batch(const Batch &batch) {
             std::ranges::any_of(argument.embedded, crosses_a_cut, &EmbeddedPointer::memory))
           argument.promotion = Promotion::none;
 
+  // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): `dead` is a set.
   for (const auto &[memory, lifetime] : lifetimes) {
     const bool lost_promotion =
         lifetime.always_promoted && lifetime.first_segment != lifetime.last_segment;

@@ -82,8 +82,8 @@ Stats operator-(const Stats &later, const Stats &earlier) {
   for (const CounterField &field : counter_fields)
     change.*field.member -= earlier.*field.member;
   for (const auto &[reason, times] : earlier.refusals)
-    if ((change.refusals[reason] -= times) == 0)
-      change.refusals.erase(reason);
+    change.refusals[reason] -= times;
+  std::erase_if(change.refusals, [](const auto &entry) { return entry.second == 0; });
   return change;
 }
 

@@ -13,7 +13,7 @@ namespace kweld::layer {
 /// as long as another keeps it alive, since a query may hand its handle back to the program.
 template <class Object> class HandleTable {
 public:
-  void add(const void *handle, std::shared_ptr<Object> object) {
+  void add(const void *handle, const std::shared_ptr<Object> &object) {
     if (entries_.size() >= sweep_at_) {
       std::erase_if(entries_, [](const auto &entry) { return entry.second.seen.expired(); });
       sweep_at_ = std::max(2 * entries_.size(), sweep_at_);
@@ -36,7 +36,10 @@ public:
   /// Null if the handle is unknown.
   Object *retain(const void *handle) {
     const auto found = entries_.find(handle);
-    if (found == entries_.end() || !(found->second.owned = found->second.seen.lock()))
+    if (found == entries_.end())
+      return nullptr;
+    found->second.owned = found->second.seen.lock();
+    if (!found->second.owned)
       return nullptr;
     ++found->second.references;
     return found->second.owned.get();

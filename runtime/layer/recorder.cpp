@@ -48,7 +48,7 @@ Session *Recorder::session(const Layer &layer) {
   left_alone_ = !driver;
   if (driver)
     issuer_ = Queue::create(session->engine, *std::move(driver));
-  return driver ? session : nullptr;
+  return left_alone_ ? nullptr : session;
 }
 
 bool Recorder::passes_by(const std::shared_ptr<KernelFunction> &function) {

@@ -77,7 +77,8 @@ Choice Referee::before(const Dispatch &dispatch) {
   if (!subject->verdict) {
     const std::lock_guard lock(subject->mutex);
     turn = subject->trial.next_turn();
-    if ((subject->verdict = subject->trial.verdict())) {
+    subject->verdict = subject->trial.verdict();
+    if (subject->verdict) {
       subject->entry.payload = subject->verdict == Trial::Verdict::drop ? "drop" : "keep";
       default_compiler()->store().save(subject->entry);
     }

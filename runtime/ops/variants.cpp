@@ -29,7 +29,7 @@ std::string options_of(const Variant &variant) {
 }
 
 std::optional<kernel> build_if_it_fits(const Call &call, const Variant &variant) {
-  const kernel code =
+  kernel code =
       program::from_source(call.commands().get_device(),
                            std::string(sources::common) + variant.source, options_of(variant))
           .get_kernel(variant.name);

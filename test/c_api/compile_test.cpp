@@ -129,7 +129,7 @@ TEST_CASE("a bad launch is named, and adds nothing") {
 
 TEST_CASE("a module that is not SPIR-V fails to build") {
   const Recorder recorder = driverless();
-  const kweld_source source{sizeof source, KWELD_CODE_SPIRV, kernels.data(), 64};
+  const kweld_source source{sizeof source, KWELD_CODE_SPIRV, kernels.begin(), 64};
   kweld_program *program = recorder.program.get();
   fails(kweld_program_create(recorder.context.get(), &source, &program), KWELD_BUILD_FAILED,
         "SPIR-V");

@@ -39,7 +39,7 @@ struct Indexing : Fusing {
       q.parallel_for(shape, step, out, t, scalars...);
     });
     CHECK(counts.kernels_launched == 1);
-    CHECK(refusal_names(counts) == Names{});
+    CHECK(refusal_names(counts).empty());
     CHECK(content(out) == table([&](int i) { return covered(i) ? i - 2 : -1; }));
   }
 };

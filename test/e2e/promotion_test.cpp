@@ -57,7 +57,7 @@ TEST_CASE_METHOD(Promoting, "a promoted temporary is never stored", "[promotion]
     counts = through(part, part);
   }
   CHECK(counts.buffers_internalized == 1);
-  CHECK(refusal_names(counts) == Names{});
+  CHECK(refusal_names(counts).empty());
   CHECK(content(t) == repeated(-1, t.size()));
 }
 

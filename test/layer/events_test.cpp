@@ -71,7 +71,7 @@ TEST_CASE("A callback cuts no batch, and gets its event even once that is releas
   host.run(host.times, values, values, 2);
   ok(clFlush(host.queue));
 
-  const auto [event, status] = called.get();
+  auto [event, status] = called.get();
   CHECK(event == first);
   CHECK(status == CL_COMPLETE);
   CHECK(host.launches() == 1);

@@ -172,6 +172,7 @@ TEST_CASE("Threads record and wait side by side", "[L1][L2]") {
   const int threads = share_a_queue ? 2 : 4;
   {
     std::vector<std::jthread> workers;
+    workers.reserve(threads);
     for (int i = 0; i < threads; ++i)
       workers.emplace_back(work, share_a_queue ? host.queue : host.make_queue(),
                            host.kernel(host.program, "add"), host.kernel(host.program, "times"),

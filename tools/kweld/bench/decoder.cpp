@@ -201,6 +201,7 @@ Workload prefill(Shape shape) {
 Workload decode(Shape shape) {
   const auto layer = std::make_shared<const decoder::Layer>(1, shape.rows);
   std::vector<buffer<float>> tokens;
+  tokens.reserve(shape.rows);
   for (std::size_t token = 0; token < shape.rows; ++token)
     tokens.push_back(buffer_of(random_values(decoder::hidden)));
   Workload workload = decoder::with_maps();
