@@ -49,9 +49,6 @@ std::vector<std::uint32_t> dead_after(Group &group, llvm::ArrayRef<std::uint32_t
 }
 
 void drop_useless_members(Group &group, llvm::ArrayRef<std::uint32_t> dead) {
-  // Renumbered members depend on the extent that the others make.
-  if (!group.layout.reshaped.empty())
-    return;
   llvm::BitVector wanted(group.members.front()->writes.size(), true);
   for (const std::uint32_t memory : dead)
     wanted.reset(memory);
@@ -64,6 +61,8 @@ void drop_useless_members(Group &group, llvm::ArrayRef<std::uint32_t> dead) {
   llvm::erase_if(group.verdicts, [&](const Verdict *verdict) {
     return !llvm::is_contained(kept, verdict->first) || !llvm::is_contained(kept, verdict->second);
   });
+  llvm::erase_if(group.layout.reshaped,
+                 [&](const Member *member) { return !llvm::is_contained(kept, member); });
   group.members = std::move(kept);
 }
 
