@@ -14,7 +14,7 @@ cl_context follow_context(cl_context handle) {
     return handle;
   context->platform =
       ask<cl_platform_id>(next().clGetDeviceInfo, context->devices.front(), CL_DEVICE_PLATFORM);
-  Locked()->contexts.add(handle, std::move(context));
+  Locked()->contexts.add(handle, context);
   return handle;
 }
 
