@@ -10,6 +10,7 @@ kweld_library(kweld_engine
     engine.cpp
     event.cpp
     executor.cpp
+    exit_hook.cpp
     group_size.cpp
     launches.cpp
     plan_cache.cpp

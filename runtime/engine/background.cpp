@@ -1,13 +1,13 @@
 #include "runtime/engine/background.h"
 
+#include "runtime/engine/exit_hook.h"
+
 #include <algorithm>
 #include <chrono>
 #include <condition_variable>
 #include <csignal>
-#include <cstdlib>
 #include <list>
 #include <mutex>
-#include <sys/syscall.h>
 #include <thread>
 #include <unistd.h>
 
@@ -18,10 +18,7 @@ constexpr std::size_t max_waiting_tasks = 64;
 /// A compilation that is nearly done is worth having for the next run.
 constexpr std::chrono::seconds patience_at_exit{2};
 
-/// The main thread's thread-local objects die before any static one, a driver's included.
-struct StopAtThreadExit {
-  ~StopAtThreadExit() { stop(); }
-};
+constinit ExitHook stop_at_exit(stop);
 
 class Worker {
 public:
@@ -94,9 +91,7 @@ private:
   bool is_idle() { return !busy_ && next_task() == tasks_.end(); }
 
   bool start() {
-    if (syscall(SYS_gettid) == owner_) {
-      static thread_local const StopAtThreadExit hook;
-    }
+    stop_at_exit.arm();
     if (thread_.joinable())
       return true;
 
@@ -109,7 +104,6 @@ private:
     pthread_sigmask(SIG_BLOCK, &blocked, &previous);
     try {
       thread_ = std::thread([this] { run(); });
-      std::atexit(background::stop);
     } catch (const std::system_error &) {
       stopping_ = true;
     }
@@ -128,6 +122,7 @@ private:
       taken.splice(taken.end(), tasks_, next_task());
       busy_ = true;
       lock.unlock();
+      stop_at_exit.arm();
       taken.front().task();
       taken.clear();
       lock.lock();

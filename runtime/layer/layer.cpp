@@ -3,7 +3,6 @@
 #include "runtime/engine/settings.h"
 #include "runtime/engine/warnings.h"
 #include "runtime/layer/batch_observer.h"
-#include "runtime/layer/lifetime.h"
 #include "runtime/layer/recorder.h"
 
 #include <cstring>
@@ -35,7 +34,6 @@ Session begin_session(ContextState &context, cl_device_id device) {
   // An argument passed by value may hold the address of any of these.
   for (const auto &[address, storage] : context.pointers)
     allocation_for(session, *storage);
-  watch_for_exit();
   return session;
 }
 

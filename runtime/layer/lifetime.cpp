@@ -1,6 +1,7 @@
 #include "runtime/layer/lifetime.h"
 
 #include "runtime/engine/background.h"
+#include "runtime/engine/exit_hook.h"
 #include "runtime/engine/stats.h"
 #include "runtime/layer/journal.h"
 #include "runtime/layer/layer.h"
@@ -9,7 +10,6 @@
 #include <atomic>
 #include <cstdlib>
 #include <pthread.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 namespace kweld::layer {
@@ -45,11 +45,7 @@ void report_at_exit() {
   write_report(true);
 }
 
-/// Drivers register exit handlers at any time, and later ones run first. But the main thread's own
-/// objects are destroyed before them all.
-struct MainThreadExit {
-  ~MainThreadExit() { stop_threads(); }
-};
+constinit ExitHook stop_before_drivers(stop_threads);
 
 } // namespace
 
@@ -62,10 +58,6 @@ void begin_lifetime() {
   watch_for_exit();
 }
 
-void watch_for_exit() {
-  if (syscall(SYS_gettid) == getpid()) {
-    [[maybe_unused]] thread_local const MainThreadExit at_exit;
-  }
-}
+void watch_for_exit() { stop_before_drivers.arm(); }
 
 } // namespace kweld::layer

@@ -2,6 +2,7 @@
 
 #include "runtime/engine/warnings.h"
 #include "runtime/layer/batch_observer.h"
+#include "runtime/layer/lifetime.h"
 #include "runtime/layer/watchdog.h"
 
 namespace kweld::layer {
@@ -69,6 +70,7 @@ bool Recorder::record(Layer &layer, Command command, const Enqueue &enqueue) {
   note_uses(command);
   if (held_.empty()) {
     layer.holding.push_back(shared_from_this());
+    watch_for_exit();
     wake_watchdog();
   }
   held_.push_back(std::move(command));

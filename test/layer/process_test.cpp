@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <csignal>
 #include <filesystem>
+#include <fstream>
 #include <malloc.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -30,6 +31,21 @@ int processes_with(const std::string &entry) {
     environment.resize(std::fread(environment.data(), 1, environment.size(), file));
     std::fclose(file);
     found += environment.find(entry) != std::string::npos ? 1 : 0;
+  }
+  return found;
+}
+
+/// A thread that was joined is listed a moment longer, so one counts only if it lasts.
+int background_threads() {
+  int found = 1;
+  for (int tries = 0; tries < 20 && found > 0; ++tries) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(25));
+    found = 0;
+    for (const auto &task : std::filesystem::directory_iterator("/proc/self/task")) {
+      std::string name;
+      std::ifstream(task.path() / "comm") >> name;
+      found += name == "kweld" ? 1 : 0;
+    }
   }
   return found;
 }
@@ -66,6 +82,20 @@ TEST_CASE("wait from an exit handler", "[.scenario]") {
 
 TEST_CASE("An exit handler sees the launches that were held", "[L8]") {
   CHECK(run_scenario("wait from an exit handler").out.find("seen at exit") != std::string::npos);
+}
+
+TEST_CASE("count background threads from the last exit handler", "[.scenario]") {
+  Host host;
+  host.chain(host.buffer());
+  ok(clFinish(host.queue));
+  REQUIRE(background_threads() == 1);
+  std::atexit([] { std::printf("%d left at exit\n", background_threads()); });
+}
+
+// A driver's compiler is torn down by such handlers, so it must no longer be at work for us.
+TEST_CASE("Background work ends before any exit handler runs", "[L8]") {
+  CHECK(run_scenario("count background threads from the last exit handler")
+            .out.find("0 left at exit") != std::string::npos);
 }
 
 TEST_CASE("fork and wait for every child", "[.scenario]") {
