@@ -1,5 +1,8 @@
 #pragma once
 
+#include "cache/digest.h"
+
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -27,6 +30,12 @@ template <class T> T take_number(std::string_view &bytes) {
   for (std::size_t i = 0; i < taken.size(); ++i)
     number |= T{static_cast<std::uint8_t>(taken[i])} << (8 * i);
   return number;
+}
+
+inline Digest take_digest(std::string_view &bytes) {
+  Digest digest;
+  std::ranges::copy(take_bytes(bytes, sizeof(Digest)), digest.bytes.begin());
+  return digest;
 }
 
 } // namespace kweld::cache

@@ -2,18 +2,10 @@
 
 #include "cache/bytes.h"
 
-#include <algorithm>
-
 namespace kweld::cache {
 namespace {
 
 constexpr std::string_view entry_magic = "kweldent";
-
-Digest take_digest(std::string_view &bytes) {
-  Digest digest;
-  std::ranges::copy(take_bytes(bytes, sizeof(Digest)), digest.bytes.begin());
-  return digest;
-}
 
 bool take_text(std::string_view &bytes, std::string &text) {
   if (bytes.size() < sizeof(std::uint64_t))

@@ -1,8 +1,11 @@
 #include "cache/files.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <fcntl.h>
+#include <fstream>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -106,6 +109,18 @@ Result<> make_private_directory(const std::string &path) {
       return {};
   }
   return fail_with_errno("create", path);
+}
+
+std::string path_of_this_code() {
+  const auto here = reinterpret_cast<std::uintptr_t>(&path_of_this_code);
+  std::ifstream maps("/proc/self/maps");
+  for (std::string line; std::getline(maps, line);) {
+    char *rest = nullptr;
+    const std::uintptr_t start = std::strtoull(line.c_str(), &rest, 16);
+    if (start <= here && here < std::strtoull(rest + 1, nullptr, 16))
+      return line.substr(std::min(line.find('/'), line.size()));
+  }
+  return {};
 }
 
 } // namespace kweld

@@ -50,4 +50,8 @@ Result<> write_file_atomically(const std::string &path, std::string_view bytes,
 /// Creates a folder and its missing parents, private to their user.
 Result<> make_private_directory(const std::string &path);
 
+/// The program or library that this function was linked into, or nothing if /proc is absent.
+/// Unlike dladdr(), it gives an absolute path however the file was loaded.
+std::string path_of_this_code();
+
 } // namespace kweld

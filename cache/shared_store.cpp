@@ -2,7 +2,6 @@
 
 #include "cache/bytes.h"
 
-#include <algorithm>
 #include <condition_variable>
 
 namespace kweld::cache {
@@ -53,8 +52,7 @@ Result<std::optional<Entry>> SharedStore::get(const Digest &key) {
 
 Result<Entry> SharedStore::open_value(std::string_view value, const Digest &key) const {
   if (secret_) {
-    Digest claimed;
-    std::ranges::copy(take_bytes(value, sizeof(Digest)), claimed.bytes.begin());
+    const Digest claimed = take_digest(value);
     if (!securely_equal(claimed, keyed_digest_of(value, *secret_)))
       return fail(ErrorKind::damaged, "it was not written with the configured secret");
   }

@@ -4,6 +4,7 @@
 #include "cache/shared_store.h"
 
 #include <algorithm>
+#include <thread>
 
 namespace kweld::cache {
 namespace {

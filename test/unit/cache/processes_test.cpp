@@ -92,6 +92,15 @@ TEST_CASE("without its module, the shared store says what is missing", "[C9]") {
   CHECK_THAT(stats.out, ContainsSubstring("libkweld-valkey.so is not installed"));
 }
 
+TEST_CASE("a library that was loaded by a relative path finds its module from another folder") {
+  const TempDir dir;
+  const test::ValkeyServer server;
+  const std::string library = std::filesystem::relative(test::build_dir() + "/lib/libkweld.so");
+  const Process process(dir / "cache",
+                        {"KWELD_CACHE_URL=" + server.url(), "LD_PRELOAD=./" + library});
+  CHECK_THAT(process.finished.out, ContainsSubstring("hiredis"));
+}
+
 TEST_CASE("programs with empty disks that share a server compile once between them") {
   const TempDir dir;
   const test::ValkeyServer server;

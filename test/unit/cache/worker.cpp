@@ -36,6 +36,8 @@ int main() {
   using namespace kweld;
   // The compiler detaches itself, and this makes it a child all the same.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
+  // As a daemon does. Relative paths by which libraries were loaded now lead nowhere.
+  std::filesystem::current_path("/");
   queue commands(property::queue::enable_fusion{});
   const program code = program::from_source(commands.get_device(), R"(
     kernel void start(global int *out) { out[get_global_id(0)] = 20; }
