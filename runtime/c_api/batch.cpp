@@ -134,6 +134,12 @@ Result<> add_launch(kweld_batch &batch, const kweld_launch &given) {
   return {};
 }
 
+/// A rejected launch must neither fix an identity's size nor keep the batch from being submitted.
+void forget_unused_names(kweld_batch &batch) {
+  std::erase_if(batch.names,
+                [](const auto &entry) { return entry.second.allocation.use_count() == 1; });
+}
+
 void discard(kweld_batch &batch, const void *name) {
   const auto named = batch.names.find(name);
   const Memory *found = named != batch.names.end() ? named->second.allocation.get() : nullptr;
@@ -175,7 +181,12 @@ kweld_status kweld_batch_create(kweld_context *context, kweld_batch **batch) {
 }
 
 kweld_status kweld_batch_add(kweld_batch *batch, const kweld_launch *launch) {
-  return enter({batch, launch}, [&] { return add_launch(*batch, *launch); });
+  return enter({batch, launch}, [&] {
+    kweld::Result<> added = add_launch(*batch, *launch);
+    if (!added)
+      forget_unused_names(*batch);
+    return added;
+  });
 }
 
 kweld_status kweld_batch_discard(kweld_batch *batch, const void *memory) {

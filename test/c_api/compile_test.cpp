@@ -127,6 +127,15 @@ TEST_CASE("a bad launch is named, and adds nothing") {
   fails(kweld_compile(nullptr, 0, &plan), KWELD_INVALID_ARGUMENT, "NULL");
 }
 
+TEST_CASE("only a launch that was accepted fixes an identity's size") {
+  const Recorder recorder = driverless();
+  recorder.add(identity(2), identity(1), 1);
+  fails(recorder.try_launch("mirror", {identity(3, 0, 8)}), KWELD_INVALID_ARGUMENT, "arguments");
+  ok(recorder.try_launch("mirror", {identity(3), identity(2)}));
+  fails(recorder.try_launch("mirror", {identity(3), identity(1, 0, 8)}), KWELD_INVALID_ARGUMENT,
+        "another size");
+}
+
 TEST_CASE("a module that is not SPIR-V fails to build") {
   const Recorder recorder = driverless();
   const kweld_source source{sizeof source, KWELD_CODE_SPIRV, kernels.begin(), 64};

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -96,8 +97,7 @@ inline kweld_step step_of(const std::shared_ptr<kweld_plan> &plan, std::size_t i
 /// first, first + 1, ...
 inline std::vector<int> counting_from(int first, std::size_t count = items) {
   std::vector<int> values(count);
-  for (int &value : values)
-    value = first++;
+  std::iota(values.begin(), values.end(), first);
   return values;
 }
 

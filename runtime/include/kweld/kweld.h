@@ -152,7 +152,7 @@ typedef struct kweld_launch {
 } kweld_launch;
 
 KWELD_C_API kweld_status kweld_batch_create(kweld_context *context, kweld_batch **batch);
-/* Checks and copies the launch. A failure leaves the batch's launches as they were. */
+/* Checks and copies the launch. A failure leaves the batch as it was. */
 KWELD_C_API kweld_status kweld_batch_add(kweld_batch *batch, const kweld_launch *launch);
 /* Promises that nothing reads an allocation after the batch, so its stores may be dropped.
  * `memory` is a whole cl_mem, an allocation's start, or an identity. Others are ignored. */
