@@ -1,7 +1,7 @@
 kweld_library(kweld SHARED
-  SOURCES buffer.cpp buffer_state.cpp device.cpp event.cpp exception.cpp fusion.cpp handler.cpp
-          kernel_launch.cpp program.cpp queue.cpp statistics.cpp stream.cpp submit.cpp transfer.cpp
-          usm.cpp
+  SOURCES buffer.cpp buffer_state.cpp device.cpp device_state.cpp event.cpp exception.cpp fusion.cpp
+          handler.cpp kernel_launch.cpp program.cpp queue.cpp statistics.cpp stream.cpp submit.cpp
+          transfer.cpp usm.cpp
   PRIVATE_DEPS kweld_devices kweld_engine)
 add_library(kweld::kweld ALIAS kweld)
 

@@ -27,6 +27,12 @@ BoundRequest describe_batch(const kweld_batch &batch, const FusionOptions &optio
   return bound;
 }
 
+Plan plan_for_failed_guard(std::size_t launches) {
+  Plan plan = unfused_plan(launches);
+  plan.refusals.push_back({.reason = Reason::guard_failed});
+  return plan;
+}
+
 Result<Plan> find_plan(const kweld_batch &batch, const BoundRequest &bound) {
   const Engine &engine = *batch.host->engine;
   const std::size_t launches = batch.batch.launches.size();
@@ -41,8 +47,7 @@ Result<Plan> find_plan(const kweld_batch &batch, const BoundRequest &bound) {
   FusionJob job{.request = bound.request, .sample = bound.values, .device = engine.device()};
   for (const Program *program : bound.programs)
     job.programs.push_back(*program);
-  Plan fallback = unfused_plan(launches);
-  fallback.refusals.push_back({.reason = Reason::guard_failed});
+  Plan fallback = plan_for_failed_guard(launches);
   std::vector<std::int64_t> numbers;
   for (; job.variant < max_plan_variants; ++job.variant) {
     KWELD_ASSIGN(Plan plan, engine.options().compiler->fuse(job));

@@ -18,7 +18,7 @@ private:
                                                    std::size_t size) override {
     if (kind != KWELD_MEMORY_USM)
       return fail(ErrorKind::unsupported, "Level Zero has no memory but KWELD_MEMORY_USM");
-    return level_zero::adopt_memory(engine->context(), start, size);
+    return level_zero::adopt_memory(start, size);
   }
 };
 

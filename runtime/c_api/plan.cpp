@@ -58,10 +58,8 @@ void write_texts(kweld_plan &made, const Request &request) {
   for (const Step &step : made.plan.steps)
     made.origins.push_back(step.fused ? origins_of(*step.fused, text) : Origins());
   made.texts[KWELD_TEXT_DEFINITION] = text.definitions();
-  for (const Refusal &refusal : made.plan.refusals) {
+  for (const Refusal &refusal : made.plan.refusals)
     made.texts[KWELD_TEXT_REFUSAL].push_back(to_text(refusal));
-    count_refusal(refusal.reason);
-  }
 }
 
 kweld_argument argument_from(const ArgumentSource &source, const Binding &binding,
@@ -119,10 +117,11 @@ Result<std::unique_ptr<kweld_plan>> compile_batch(const kweld_batch &batch, std:
   KWELD_ASSIGN(made->plan,
                (flags & KWELD_UNFUSED) != 0 ? unfused_plan(launches) : find_plan(batch, bound));
   if (!bind_plan(*made, batch, bound)) {
-    made->plan = unfused_plan(launches);
-    made->plan.refusals.push_back({.reason = Reason::guard_failed});
+    made->plan = plan_for_failed_guard(launches);
     bind_plan(*made, batch, bound);
   }
+  for (const Refusal &refusal : made->plan.refusals)
+    count_refusal(refusal.reason);
   write_texts(*made, bound.request);
   return made;
 }

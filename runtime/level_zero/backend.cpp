@@ -110,8 +110,4 @@ Result<std::shared_ptr<DriverQueue>> adopt_queue(Context &context, ze_command_li
                     BorrowedList{list, list_is_in_order});
 }
 
-std::shared_ptr<Allocation> adopt_memory(Context & /*context*/, void *address, std::uint64_t size) {
-  return borrow_memory(address, size);
-}
-
 } // namespace kweld::level_zero

@@ -18,6 +18,6 @@ Result<std::shared_ptr<Context>> adopt_context(ze_driver_handle_t driver, ze_dev
 Result<std::shared_ptr<DriverQueue>> adopt_queue(Context &context, ze_command_list_handle_t list,
                                                  bool list_is_in_order);
 
-std::shared_ptr<Allocation> adopt_memory(Context &context, void *address, std::uint64_t size);
+std::shared_ptr<Allocation> adopt_memory(void *start, std::uint64_t size);
 
 } // namespace kweld::level_zero

@@ -1,5 +1,7 @@
 #include "runtime/level_zero/memory.h"
 
+#include "runtime/level_zero/interop.h"
+
 #include <algorithm>
 
 namespace kweld::level_zero {
@@ -81,7 +83,7 @@ Result<std::shared_ptr<Allocation>> allocate_memory(const SessionPtr &session, M
   return std::make_shared<ZeAllocation>(session, kind, size, start);
 }
 
-std::shared_ptr<Allocation> borrow_memory(void *start, std::uint64_t size) {
+std::shared_ptr<Allocation> adopt_memory(void *start, std::uint64_t size) {
   return std::make_shared<ZeAllocation>(nullptr, MemoryKind::device, size, start);
 }
 

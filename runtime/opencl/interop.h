@@ -32,9 +32,6 @@ std::shared_ptr<Allocation> adopt_pointer(Context &context, PointerApi api, Memo
 /// disturb the arguments of the program's. A driver will not rebuild it while one of those lives.
 std::shared_ptr<Module> adopt_program(Context &context, cl_program program);
 
-/// From now on, only launches through the wrapper may set this kernel's arguments.
-Result<std::shared_ptr<DriverKernel>> adopt_kernel(Context &context, cl_kernel kernel);
-
 DriverEventPtr adopt_event(Context &context, cl_event event);
 
 /// These do not retain.

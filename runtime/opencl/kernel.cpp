@@ -196,9 +196,4 @@ Result<cl_int> ClKernel::set_pointer(cl_uint index, Allocation &memory, std::uin
   return cl.clSetKernelArg(launched_.get(), index, sizeof(cl_mem), &native_memory);
 }
 
-Result<std::shared_ptr<DriverKernel>> adopt_kernel(Context &context, cl_kernel kernel) {
-  const ConnectionPtr &connection = connection_of(context);
-  return std::make_shared<ClKernel>(connection, KernelHandle::retain(connection->cl, kernel));
-}
-
 } // namespace kweld::opencl

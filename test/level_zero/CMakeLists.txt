@@ -34,13 +34,11 @@ endif()
 
 level_zero_suite(contract contract_test)
 
-if(TARGET e2e_test)
-  level_zero_suite(e2e e2e_test)
-  add_test(NAME level_zero.ocloc
-           COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/ocloc.sh" $<TARGET_FILE:e2e_test>)
-  set_tests_properties(level_zero.ocloc PROPERTIES LABELS level_zero SKIP_RETURN_CODE 4
-    TIMEOUT 1800 ENVIRONMENT "${validated};${on_test_driver}" DISABLED ${no_test_driver})
-endif()
+level_zero_suite(e2e e2e_test)
+add_test(NAME level_zero.ocloc
+         COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/ocloc.sh" $<TARGET_FILE:e2e_test>)
+set_tests_properties(level_zero.ocloc PROPERTIES LABELS level_zero SKIP_RETURN_CODE 4
+  TIMEOUT 1800 ENVIRONMENT "${validated};${on_test_driver}" DISABLED ${no_test_driver})
 
 if(KWELD_LEVEL_ZERO_LOADER)
   level_zero_suite(c_api c_api_test "[level_zero]")

@@ -32,7 +32,7 @@ TEST_CASE("Commands on a program's own list keep their places among the program'
     const int start = 40;
     int result = 0;
     call(ze().zeCommandListAppendMemoryCopy(list, address, &start, 4, nullptr, 0, nullptr));
-    must(launch(queue, add, {pointer(adopt_memory(*context, address, 4)), value(2)}, items(1)));
+    must(launch(queue, add, {pointer(adopt_memory(address, 4)), value(2)}, items(1)));
     call(ze().zeCommandListAppendMemoryCopy(list, &result, address, 4, nullptr, 0, nullptr));
     call(ze().zeCommandListHostSynchronize(list, UINT64_MAX));
     CHECK(result == 42);
