@@ -93,6 +93,8 @@ public:
   [[nodiscard]] virtual const KernelLimits &limits() const = 0;
   /// Absent where the driver does not tell. Sizes that it does not tell are zero.
   [[nodiscard]] virtual std::optional<KernelSignature> signature() const = 0;
+  /// Promises, before its first launch, that it reaches only the memory of its pointer arguments.
+  virtual void forgo_indirect_access() {}
 };
 
 /// A program that the driver has built.

@@ -284,10 +284,12 @@ void PlanCache::build(ReadyPlan &ready) {
       built.code = code;
       return code->module()->make_kernel(step.fused->entry);
     });
-    if (kernel)
+    if (kernel) {
       built.kernel = *std::move(kernel);
-    else
+      built.kernel->forgo_indirect_access();
+    } else {
       built.failure = kernel.error();
+    }
   }
   ready.built = true;
 }

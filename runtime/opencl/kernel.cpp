@@ -144,7 +144,8 @@ Result<> ClKernel::set_arguments(std::span<const DriverArgument> arguments) {
     if (!slots_[index].holds(arguments[index]))
       KWELD_TRY(set_argument(index, arguments[index]));
 
-  if (const auto now = connection_->pointer_generation(); now != pointer_generation_) {
+  if (const auto now = connection_->pointer_generation();
+      reaches_any_memory_ && now != pointer_generation_) {
     connection_->allow_indirect_access(launched_.get());
     pointer_generation_ = now;
   }

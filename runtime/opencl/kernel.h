@@ -10,6 +10,8 @@ public:
 
   [[nodiscard]] const KernelLimits &limits() const override { return limits_; }
   [[nodiscard]] std::optional<KernelSignature> signature() const override;
+  /// At each launch, a driver pays for every pointer that the kernel was told of.
+  void forgo_indirect_access() override { reaches_any_memory_ = false; }
 
   /// Sets the arguments and calls `enqueue(cl_kernel)`, with no other thread in between.
   template <class Enqueue>
@@ -54,6 +56,7 @@ private:
   std::vector<Slot> slots_;
   /// Of the launch under way. Any longer, and they would keep their parents alive.
   std::vector<MemoryHandle> sub_buffers_;
+  bool reaches_any_memory_ = true;
   std::uint64_t pointer_generation_ = 0;
 };
 
