@@ -1,16 +1,17 @@
 #include "passes/analysis/coverage.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Constants.h>
 
 namespace kweld::passes {
 namespace {
 
 using Accesses = std::vector<const Access *>;
 
+/// The size of a block operation with a varying length is only a bound.
 bool is_certain(const Access &access) {
-  return access.touch.is_plain() && access.size.is_constant() && access.size.sample() > 0 &&
-         access.scope->exact && !access.offset.has_opaque_term();
+  return access.touch.is_plain() && llvm::isa<llvm::ConstantInt>(access.touch.size) &&
+         access.size.sample() > 0 && access.scope->exact && !access.offset.has_opaque_term();
 }
 
 bool is_single_value(const Interval &range, Assumptions &assumptions) {
@@ -35,8 +36,10 @@ bool enumerates(const Access &access, const Geometry &geometry, unsigned dimensi
   if (llvm::all_of(atoms, is_item))
     return is_named(item_atom(dimension));
 
+  // The bounds of a quotient and a remainder do not show that a range is empty.
   const Uniform divisor = llvm::find_if_not(atoms, is_item)->divisor;
   return llvm::all_of(atoms, [&](const Atom &atom) { return atom.divisor.same_as(divisor); }) &&
+         assumptions.require(at_most(1, geometry.extent[dimension])) &&
          assumptions.require_equal(geometry.extent[dimension] % divisor, 0) &&
          is_named({Atom::Kind::quotient, dimension, divisor}) &&
          is_named({Atom::Kind::remainder, dimension, divisor});

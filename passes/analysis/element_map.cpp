@@ -27,11 +27,14 @@ bool uses_only_item_number(const Stage &stage, Assumptions &assumptions) {
            (access.offset.only_items() &&
             linearize(access.offset, stage.geometry.extent, assumptions));
   };
-  const auto is_private = [](Instruction &instruction) { return isa<AllocaInst>(instruction); };
+  // Addresses in private arrays and constant tables are not among the accesses.
+  const auto reaches_other = [](Instruction &instruction) {
+    return any_of(touches_of(instruction), [](const Touch &touch) { return touch.reaches_other; });
+  };
   const Box &extent = stage.geometry.extent;
   return (extent[1].is(1) && extent[2].is(1)) || assumptions.attempt([&] {
     return all_of(stage.accesses, is_numbered) &&
-           none_of(instructions(*stage.function), is_private) &&
+           none_of(instructions(*stage.function), reaches_other) &&
            all_of(uses_of(*stage.function, Symbol::item), ends_in_addresses);
   });
 }

@@ -1,5 +1,7 @@
 #include "passes/analysis/index_analysis.h"
 
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/CFG.h>
 #include <llvm/IR/PatternMatch.h>
 
 namespace kweld::passes {
@@ -32,6 +34,12 @@ bool edge_outcomes(const BasicBlock &from, const BasicBlock &to, std::vector<Out
     return branch != nullptr;
   return branch->getSuccessor(0) != branch->getSuccessor(1) &&
          split_condition(branch->getCondition(), branch->getSuccessor(0) == &to, outcomes);
+}
+
+/// A cycle with several entries repeats its blocks, and has no counter to say so.
+bool has_cycle_that_is_no_loop(const Function &function, const LoopInfo &loops) {
+  ReversePostOrderTraversal<const Function *> blocks(&function);
+  return containsIrreducibleCFG<const BasicBlock *>(blocks, loops);
 }
 
 } // namespace
@@ -68,7 +76,7 @@ Scope IndexAnalysis::derive_scope(const BasicBlock &block) {
   const DomTreeNode *node = dominators.getNode(&block);
   if (!node || !node->getIDom()) {
     Scope scope(geometry_);
-    scope.exact = node != nullptr;
+    scope.exact = node && !has_cycle_that_is_no_loop(*block.getParent(), loops);
     return scope;
   }
   const BasicBlock &parent = *node->getIDom()->getBlock();

@@ -17,9 +17,10 @@ Affine unknown_offset(const Touch &touch) {
 }
 
 /// The operand through which a cast or a choice between pointers reaches `memory`, if only one
-/// does.
-Value *source_in(Value *pointer, std::uint32_t memory) {
-  if (!isa<AddrSpaceCastOperator, SelectInst, PHINode>(pointer))
+/// does. At the head of a loop there is none, since the operand's counter is an iteration behind.
+Value *source_in(Value *pointer, std::uint32_t memory, const LoopInfo &loops) {
+  const auto *phi = dyn_cast<PHINode>(pointer);
+  if (phi ? loops.isLoopHeader(phi->getParent()) : !isa<AddrSpaceCastOperator, SelectInst>(pointer))
     return nullptr;
   Value *source = nullptr;
   for (Value *operand : cast<User>(pointer)->operands()) {
@@ -37,7 +38,8 @@ Value *source_in(Value *pointer, std::uint32_t memory) {
 }
 
 /// The pointer's distance from the start of `memory`, where one expression gives it.
-const SCEV *distance_from_start(ScalarEvolution &evolution, Value *pointer, std::uint32_t memory) {
+const SCEV *distance_from_start(IndexAnalysis &indices, Value *pointer, std::uint32_t memory) {
+  ScalarEvolution &evolution = indices.evolution;
   const SCEV *address = evolution.getSCEV(pointer);
   const auto *base = dyn_cast<SCEVUnknown>(evolution.getPointerBase(address));
   if (!base)
@@ -45,8 +47,8 @@ const SCEV *distance_from_start(ScalarEvolution &evolution, Value *pointer, std:
   const SCEV *distance = evolution.removePointerBase(address);
   if (memory_of(base->getValue()))
     return distance;
-  Value *source = source_in(base->getValue(), memory);
-  const SCEV *rest = source ? distance_from_start(evolution, source, memory) : nullptr;
+  Value *source = source_in(base->getValue(), memory, indices.loops);
+  const SCEV *rest = source ? distance_from_start(indices, source, memory) : nullptr;
   return rest ? evolution.getAddExpr(rest, distance) : nullptr;
 }
 
@@ -100,8 +102,7 @@ void summarize(Stage &stage, StageContext &context) {
             scope = std::make_shared<Scope>(indices.scope_of(block));
           FormReader reader = indices.reader_in(*scope);
           const SCEV *distance =
-              touch.size ? distance_from_start(indices.evolution, touch.pointer->get(), memory)
-                         : nullptr;
+              touch.size ? distance_from_start(indices, touch.pointer->get(), memory) : nullptr;
           Access access{touch, memory, distance ? reader.modular(distance) : unknown_offset(touch)};
           unify_offset(access, context.unifier, stage.assumptions);
           access.bounded_offset = merge_bounded_terms(access.offset, *scope, stage.assumptions);

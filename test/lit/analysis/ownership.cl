@@ -60,3 +60,15 @@ kernel void mirror_in_group(global const float *t, global float *out) {
 void bump(float *element) { *element += 1; }
 kernel void helped(global float *t) { bump(t + get_global_id(0)); }
 #endif
+
+// `previous` is from the iteration before, so `lagging` reaches the element that `touch` updates.
+// RUN: %plan --gpu 'touch<1>(t)' 'lagging<2>(t,1,8)' | %check --check-prefix=LAGGING
+// LAGGING: refusal: unknown_index
+kernel void lagging(global float *t, int first, int n) {
+  global float *previous = 0;
+  for (int k = 0; k < n; ++k) {
+    if (k >= first && get_global_id(0) == 1)
+      *previous *= 2;
+    previous = t + k;
+  }
+}
