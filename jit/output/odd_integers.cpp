@@ -302,9 +302,8 @@ Result<> replace_odd_integers(llvm::Function &function) {
   OddIntegerRewriter rewriter(function.getContext());
   for (llvm::Instruction *instruction : odd)
     if (!rewriter.rewrite(*instruction))
-      return fail(ErrorKind::unsupported, std::string("SPIR-V has no ") +
-                                              instruction->getOpcodeName() +
-                                              " for an integer of this width");
+      return fail(ErrorKind::damaged, std::string("SPIR-V has no ") + instruction->getOpcodeName() +
+                                          " for an integer of this width");
   for (llvm::Instruction *instruction : odd)
     if (auto *phi = llvm::dyn_cast<llvm::PHINode>(instruction))
       rewriter.complete(*phi);

@@ -2,6 +2,7 @@
 
 #include "jit/modules.h"
 #include "jit/output/odd_integers.h"
+#include "passes/vocabulary.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/IR/IRBuilder.h>
@@ -104,10 +105,8 @@ void remove_foreign_instructions(llvm::Function &function) {
       replacement = expand_intrinsic(*call);
     else if (llvm::isa<llvm::FreezeInst>(instruction))
       replacement = instruction.getOperand(0);
-    if (replacement) {
-      instruction.replaceAllUsesWith(replacement);
-      instruction.eraseFromParent();
-    }
+    if (replacement)
+      passes::replace_and_erase(&instruction, replacement);
   }
 }
 
@@ -194,7 +193,7 @@ Result<> legalize_for_spirv(llvm::Module &module, bool keep_wrap_flags) {
   point_at_first_characters(module);
   // The translator would end the process.
   if (has_odd_vectors(module))
-    return fail(ErrorKind::unsupported, "the code has a vector type that SPIR-V lacks");
+    return fail(ErrorKind::damaged, "the code has a vector type that SPIR-V lacks");
   std::string faults;
   if (llvm::raw_string_ostream out(faults); llvm::verifyModule(module, &out))
     return fail(ErrorKind::damaged, "the code for SPIR-V is invalid: " + faults);

@@ -162,6 +162,15 @@ TEST_CASE("SPIR-V has the device's version and no extensions, whatever the optim
   CHECK(summary.complaint.empty());
 }
 
+TEST_CASE("a type that cannot be written as SPIR-V is the compiler's failure") {
+  const std::string type = GENERATE("<5 x i32>", "i128");
+  const std::string kernel = "define spir_kernel void @k(ptr addrspace(1) %p) { %a = load " + type +
+                             ", ptr addrspace(1) %p  %b = add " + type + " %a, %a  %c = udiv " +
+                             type + " %a, %b  store " + type +
+                             " %c, ptr addrspace(1) %p ret void }";
+  check_error(emit_ir(kernel, pocl_device()), ErrorKind::damaged, "SPIR-V");
+}
+
 TEST_CASE("the driver may contract nothing, unless the module allows it", "[F10]") {
   const std::string relaxed = std::string(multiply_then_add) + relaxed_flag;
   const std::string strict_ptx = value_of(emit_ir(multiply_then_add, nvidia_device())).bytes;
