@@ -31,7 +31,6 @@ kweld_library(kweld_jit_translator SOURCES output/translator.cpp DEPS kweld_cach
 
 kweld_library(kweld_jit_io
   SOURCES
-    builtin_name.cpp
     frontend.cpp
     input/build_options.cpp
     input/driver_macros.cpp

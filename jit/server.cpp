@@ -24,7 +24,6 @@ template <class T> Result<std::string> encoded(const Result<T> &result) {
 Result<std::string> answer_to(const Message &request) {
   if (request.kind == MessageKind::fuse) {
     KWELD_ASSIGN(const FusionJob job, decode<FusionJob>(request.payload));
-    KWELD_TRY(check_job(job));
     return encoded(make_plan(job));
   }
   if (request.kind != MessageKind::inspect && request.kind != MessageKind::translate)

@@ -10,10 +10,9 @@ namespace kweld::jit {
 
 /// A module flag that lets the driver contract whatever it likes.
 inline constexpr const char *relaxed_math_flag = "kweld.relaxed-math";
-/// A function attribute: the kernel is never launched with a global offset.
-inline constexpr const char *no_offset_attribute = "kweld.no-offset";
 
-/// Compiles an optimized spir64 module, whose arithmetic is pinned, and leaves it unusable.
+/// Compiles an optimized spir64 module, whose arithmetic is pinned, and leaves it unusable. What
+/// the device lacks is `unsupported`; code that kweld should have been able to write is `damaged`.
 Result<DeviceCode> emit(llvm::Module &module, const Device &device);
 
 /// Whether `emit` can resolve a call to this declaration.

@@ -24,6 +24,7 @@ kweld_library(kweld_passes
     inline_producer.cpp
     internalize.cpp
     lower_builtins.cpp
+    mangling.cpp
     narrow_increments.cpp
     pin_arithmetic.cpp
     propagate_constants.cpp

@@ -8,25 +8,17 @@ using namespace llvm;
 
 namespace {
 
-std::pair<StringRef, StringRef> split_mangling(const CallBase &call) {
-  const Function *callee = call.getCalledFunction();
-  const StringRef whole = callee ? callee->getName() : "";
-  StringRef rest = whole;
-  std::size_t length = 0;
-  if (!rest.consume_front("_Z") || rest.consumeInteger(10, length) || length > rest.size())
-    return {whole, ""};
-  return {rest.take_front(length), rest.drop_front(length)};
-}
-
 bool mentions_any(StringRef name, std::initializer_list<StringRef> words) {
   return any_of(words, [&](StringRef word) { return name.contains(word); });
 }
 
 } // namespace
 
-StringRef builtin_name(const CallBase &call) { return split_mangling(call).first; }
-
-StringRef builtin_signature(const CallBase &call) { return split_mangling(call).second; }
+BuiltinName builtin_of(const CallBase &call) {
+  const Function *callee = call.getCalledFunction();
+  const StringRef whole = callee ? callee->getName() : "";
+  return demangle_builtin(whole).value_or(BuiltinName{whole});
+}
 
 BuiltinKind builtin_kind(const CallBase &call) {
   const StringRef name = builtin_name(call);
@@ -61,12 +53,22 @@ CallInst *call_builtin(IRBuilderBase &builder, StringRef mangled_name, Type *res
   return call;
 }
 
-CallInst *call_id_query(IRBuilderBase &builder, StringRef name, unsigned dimension) {
-  CallInst *call = call_builtin(builder, ("_Z" + Twine(name.size()) + name + "j").str(),
-                                builder.getInt64Ty(), builder.getInt32(dimension));
+CallInst *call_pure_builtin(IRBuilderBase &builder, StringRef mangled_name, Type *result,
+                            ArrayRef<Value *> arguments) {
+  CallInst *call = call_builtin(builder, mangled_name, result, arguments);
   call->getCalledFunction()->setDoesNotAccessMemory();
   call->getCalledFunction()->setWillReturn();
   return call;
+}
+
+CallInst *call_id_query(IRBuilderBase &builder, StringRef name, unsigned dimension) {
+  return call_pure_builtin(builder, mangle_builtin(name, "j"), builder.getInt64Ty(),
+                           builder.getInt32(dimension));
+}
+
+unsigned lanes_of(const Type *type) {
+  const auto *vector = dyn_cast<FixedVectorType>(type);
+  return vector ? vector->getNumElements() : 1;
 }
 
 bool synchronizes(const Instruction &instruction) {

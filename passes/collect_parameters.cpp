@@ -100,7 +100,7 @@ void make_kernel(Function &stage) {
   kernel->setCallingConv(CallingConv::SPIR_KERNEL);
   kernel->setDoesNotThrow();
   kernel->setConvergent();
-  kernel->addFnAttr("kweld.no-offset");
+  kernel->addFnAttr(no_offset_attribute);
   kernel->splice(kernel->begin(), &stage);
   attach(*kernel, "kweld.parameters", sources);
 

@@ -12,10 +12,6 @@ using namespace llvm;
 
 namespace {
 
-unsigned lanes_of(const Type *type) {
-  return type->isVectorTy() ? cast<FixedVectorType>(type)->getNumElements() : 1;
-}
-
 /// `vload*(index, pointer)` or `vstore*(data, index, pointer)`.
 struct VectorAccess {
   explicit VectorAccess(CallInst &call)
@@ -83,7 +79,7 @@ void lower_half_access(CallInst &call) {
 
 void lower_integer_extremum(CallInst &call) {
   IRBuilder<> builder(&call);
-  const bool is_signed = StringRef("acsil").contains(builtin_signature(call).front());
+  const bool is_signed = builtin_of(call).is_signed();
   const auto smaller = is_signed ? Intrinsic::smin : Intrinsic::umin;
   const auto larger = is_signed ? Intrinsic::smax : Intrinsic::umax;
   Value *result = builder.CreateBinaryIntrinsic(builtin_name(call) == "min" ? smaller : larger,
@@ -98,7 +94,7 @@ void lower_call(CallInst &call) {
   if (name == "prefetch" || isa<NoAliasScopeDeclInst, AssumeInst>(call) ||
       call.isLifetimeStartOrEnd())
     call.eraseFromParent();
-  else if (builtin_signature(call).empty() || !call.getCalledFunction()->isDeclaration())
+  else if (builtin_of(call).parameters.empty() || !call.getCalledFunction()->isDeclaration())
     return;
   else if (name.starts_with("vload") || name.starts_with("vstore"))
     name.contains("half") ? lower_half_access(call) : lower_vector_access(call);
@@ -109,7 +105,7 @@ void lower_call(CallInst &call) {
 /// Front ends differ in what they say of built-ins, and LLVM fears the worst of a bare one.
 void describe_effects(CallInst &call) {
   Function *callee = call.getCalledFunction();
-  if (builtin_signature(call).empty() || builtin_kind(call) != BuiltinKind::pure ||
+  if (builtin_of(call).parameters.empty() || builtin_kind(call) != BuiltinKind::pure ||
       !callee->isDeclaration())
     return;
   const bool has_pointer =

@@ -1,5 +1,8 @@
 #include "passes/pin_arithmetic.h"
 
+#include "passes/builtins.h"
+#include "passes/vocabulary.h"
+
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/IR/IRBuilder.h>
@@ -23,10 +26,8 @@ void rewrite_arithmetic(
       llvm::IRBuilder<> builder(&instruction);
       if (llvm::isa<llvm::FPMathOperator>(instruction))
         builder.setFastMathFlags(instruction.getFastMathFlags());
-      if (llvm::Value *replacement = rewrite(instruction, builder)) {
-        instruction.replaceAllUsesWith(replacement);
-        instruction.eraseFromParent();
-      }
+      if (llvm::Value *replacement = rewrite(instruction, builder))
+        replace_and_erase(&instruction, replacement);
     }
 }
 
@@ -38,23 +39,10 @@ llvm::Value *make_fma(llvm::IRBuilder<> &builder, llvm::Value *a, llvm::Value *b
 llvm::Value *call_approximation(llvm::IRBuilder<> &builder, llvm::StringRef name,
                                 llvm::ArrayRef<llvm::Value *> operands) {
   llvm::Type *type = operands[0]->getType();
-  const auto *vector = llvm::dyn_cast<llvm::FixedVectorType>(type);
-  std::string mangled = "_Z" + std::to_string(name.size()) + name.str();
-  mangled += vector ? "Dv" + std::to_string(vector->getNumElements()) + "_f" : "f";
+  std::string parameters = type->isVectorTy() ? "Dv" + std::to_string(lanes_of(type)) + "_f" : "f";
   for (std::size_t i = 1; i < operands.size(); ++i)
-    mangled += vector ? "S_" : "f";
-
-  const llvm::SmallVector<llvm::Type *, 2> parameters(operands.size(), type);
-  llvm::FunctionCallee callee = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
-      mangled, llvm::FunctionType::get(type, parameters, false));
-  auto &declaration = llvm::cast<llvm::Function>(*callee.getCallee());
-  declaration.setCallingConv(llvm::CallingConv::SPIR_FUNC);
-  declaration.setDoesNotAccessMemory();
-  declaration.setDoesNotThrow();
-  declaration.setWillReturn();
-  llvm::CallInst *call = builder.CreateCall(callee, operands);
-  call->setCallingConv(llvm::CallingConv::SPIR_FUNC);
-  return call;
+    parameters += type->isVectorTy() ? "S_" : "f";
+  return call_pure_builtin(builder, mangle_builtin(name, parameters), type, operands);
 }
 
 bool calls_builtin(const llvm::Value &value, llvm::StringRef mangled_prefix) {

@@ -68,7 +68,6 @@ bool apply_option(llvm::StringRef option, const Device &device, BuildOptions &op
   } else if (option == "-cl-mad-enable") {
     options.relaxed_math |=
         driver_compiles_source(device) && !is_pocl(device) && !is_nvidia(device);
-
   } else if (option == "-Werror") {
     options.warnings_are_errors = !driver_compiles_source(device);
   } else if (option.consume_front("-cl-std=") && language_version_of(option) != 0) {

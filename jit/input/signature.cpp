@@ -1,6 +1,7 @@
 #include "jit/input/signature.h"
 
-#include "jit/builtin_name.h"
+#include "passes/mangling.h"
+#include "passes/vocabulary.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/Constants.h>
@@ -9,7 +10,6 @@
 namespace kweld::jit {
 namespace {
 
-constexpr unsigned local_address_space = 3;
 /// A value with more parts than this counts as significant throughout.
 constexpr std::uint64_t max_described_bytes = 1 << 16;
 
@@ -56,7 +56,7 @@ Parameter parameter_of(const llvm::Argument &argument) {
   if (type->isTargetExtTy()) {
     parameter.kind = ParameterKind::opaque;
   } else if (type->isPointerTy()) {
-    parameter.kind = type->getPointerAddressSpace() == local_address_space
+    parameter.kind = type->getPointerAddressSpace() == passes::local_space
                          ? ParameterKind::local_pointer
                          : ParameterKind::global_pointer;
   } else {
@@ -72,10 +72,11 @@ Parameter parameter_of(const llvm::Argument &argument) {
 bool concerns_groups(const llvm::Value &value) {
   if (llvm::isa<llvm::GlobalVariable, llvm::Argument>(value))
     return value.getType()->isPointerTy() &&
-           value.getType()->getPointerAddressSpace() == local_address_space;
+           value.getType()->getPointerAddressSpace() == passes::local_space;
   const auto *function = llvm::dyn_cast<llvm::Function>(&value);
-  const auto builtin =
-      function && function->isDeclaration() ? demangle_builtin(function->getName()) : std::nullopt;
+  const auto builtin = function && function->isDeclaration()
+                           ? passes::demangle_builtin(function->getName())
+                           : std::nullopt;
   return builtin && (builtin->name == "barrier" || builtin->name.contains("group") ||
                      builtin->name.contains("_local_"));
 }

@@ -7,6 +7,7 @@
 #include "jit/output/ptx_retarget.h"
 #include "jit/target.h"
 #include "passes/pin_arithmetic.h"
+#include "passes/vocabulary.h"
 
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/InstIterator.h>
@@ -103,7 +104,6 @@ void annotate_kernel(llvm::Function &kernel, llvm::StringRef name, std::uint64_t
 }
 
 void declare_ptx_kernel(llvm::Function &kernel) {
-  constexpr unsigned shared_address_space = 3;
   constexpr std::uint64_t widest_access = 16;
   annotate_kernel(kernel, "kernel", 1);
   if (const auto group = required_group_of(kernel))
@@ -112,7 +112,7 @@ void declare_ptx_kernel(llvm::Function &kernel) {
       annotate_kernel(kernel, name, size);
   // The driver lays local arguments out as their parameters ask.
   for (llvm::Argument &argument : kernel.args())
-    if (argument.getType() == llvm::PointerType::get(kernel.getContext(), shared_address_space) &&
+    if (argument.getType() == llvm::PointerType::get(kernel.getContext(), passes::local_space) &&
         argument.getParamAlign().valueOrOne() < widest_access)
       argument.addAttr(
           llvm::Attribute::getWithAlignment(kernel.getContext(), llvm::Align(widest_access)));

@@ -1,7 +1,8 @@
 #include "jit/output/ptx_builtins.h"
 
 #include "jit/embedded.h"
-#include "jit/target.h"
+#include "passes/collect_parameters.h"
+#include "passes/vocabulary.h"
 
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/Bitcode/BitcodeReader.h>
@@ -72,7 +73,7 @@ llvm::Value *call_on_each_lane(const BuiltinCall &site) {
 }
 
 llvm::Value *lower_global_offset(const BuiltinCall &site) {
-  if (site.call.getFunction()->hasFnAttribute(no_offset_attribute))
+  if (site.call.getFunction()->hasFnAttribute(passes::no_offset_attribute))
     return llvm::Constant::getNullValue(site.result_type());
   return call_on_each_lane(site);
 }
@@ -118,15 +119,13 @@ llvm::Value *lower_shuffle(const BuiltinCall &site) {
 }
 
 llvm::Value *lower_group_copy(const BuiltinCall &site) {
-  constexpr unsigned shared_address_space = 3;
   llvm::IRBuilder<> &builder = site.builder;
   const llvm::StringRef types_by_size = "chchstHHijfflmdd";
   const std::uint64_t size = llvm::bit_ceil(site.builtin.lanes)
                              << types_by_size.find(site.builtin.type) / 4;
   llvm::Value *one = builder.getInt64(1);
   llvm::Value *stride = site.builtin.name.contains("strided") ? site.argument(3) : one;
-  const bool gathers =
-      site.argument(0)->getType()->getPointerAddressSpace() == shared_address_space;
+  const bool gathers = site.argument(0)->getType()->getPointerAddressSpace() == passes::local_space;
   call_library(builder, "ocl.copy_in_group.v", builder.getVoidTy(),
                {site.argument(0), site.argument(1), site.argument(2), gathers ? one : stride,
                 gathers ? stride : one, builder.getInt64(size)});
@@ -153,7 +152,8 @@ llvm::Value *lower_to_nothing(const BuiltinCall &) { return nullptr; }
 
 BuiltinName builtin_called(const llvm::Function &declaration) {
   const llvm::StringRef name = declaration.getName();
-  return demangle_builtin(name).value_or(BuiltinName{name.starts_with("__to_") ? name : ""});
+  return passes::demangle_builtin(name).value_or(
+      BuiltinName{name.starts_with("__to_") ? name : ""});
 }
 
 Lowering lowering_of(const BuiltinName &builtin) {
@@ -178,11 +178,6 @@ Lowering lowering_of(const BuiltinName &builtin) {
 }
 
 } // namespace
-
-unsigned lanes_of(const llvm::Type *type) {
-  const auto *vector = llvm::dyn_cast<llvm::FixedVectorType>(type);
-  return vector ? vector->getNumElements() : 1;
-}
 
 llvm::Value *lane_of(llvm::IRBuilder<> &builder, llvm::Value *value, unsigned lane) {
   return value->getType()->isVectorTy() ? builder.CreateExtractElement(value, lane) : value;

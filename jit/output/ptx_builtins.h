@@ -1,10 +1,13 @@
 #pragma once
 
-#include "jit/builtin_name.h"
+#include "passes/builtins.h"
 
 #include <llvm/IR/IRBuilder.h>
 
 namespace kweld::jit {
+
+using passes::BuiltinName;
+using passes::lanes_of;
 
 /// One call of a built-in function, and a builder that inserts before it.
 struct BuiltinCall {
@@ -23,7 +26,6 @@ using Lowering = llvm::Value *(*)(const BuiltinCall &);
 Lowering atomic_lowering(const BuiltinName &builtin);
 Lowering conversion_lowering(const BuiltinName &builtin);
 
-unsigned lanes_of(const llvm::Type *type);
 /// A scalar is its own every lane.
 llvm::Value *lane_of(llvm::IRBuilder<> &builder, llvm::Value *value, unsigned lane);
 llvm::Value *from_lanes(llvm::IRBuilder<> &builder, llvm::Type *type,

@@ -1,5 +1,7 @@
 #include "jit/output/ptx_retarget.h"
 
+#include "passes/vocabulary.h"
+
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Instructions.h>
@@ -11,11 +13,13 @@ namespace {
 
 /// Global and local memory keep their numbers. Private pointers are generic ones in PTX.
 unsigned ptx_address_space(unsigned spir) {
-  constexpr unsigned spir_constant = 2, spir_generic = 4, ptx_constant = 4, ptx_generic = 0;
-  constexpr unsigned spir_global_device = 5, spir_global_host = 6, global = 1;
+  constexpr unsigned ptx_generic = 0, ptx_constant = 4;
+  constexpr unsigned spir_global_device = 5, spir_global_host = 6;
   if (spir == spir_global_device || spir == spir_global_host)
-    return global;
-  return spir == spir_constant ? ptx_constant : spir == spir_generic ? ptx_generic : spir;
+    return passes::global_space;
+  if (spir == passes::constant_space)
+    return ptx_constant;
+  return spir == passes::generic_space ? ptx_generic : spir;
 }
 
 class AddressSpaceMapper final : public llvm::ValueMapTypeRemapper, public llvm::ValueMaterializer {
@@ -76,10 +80,8 @@ void declare_globals(llvm::Module &from, llvm::Module &to, AddressSpaceMapper &m
 void repair_after_mapping(llvm::Function &function) {
   for (llvm::Instruction &instruction : llvm::make_early_inc_range(llvm::instructions(function)))
     if (llvm::isa<llvm::AddrSpaceCastInst>(instruction) &&
-        instruction.getType() == instruction.getOperand(0)->getType()) {
-      instruction.replaceAllUsesWith(instruction.getOperand(0));
-      instruction.eraseFromParent();
-    }
+        instruction.getType() == instruction.getOperand(0)->getType())
+      passes::replace_and_erase(&instruction, instruction.getOperand(0));
   if (const auto renamed = llvm::Intrinsic::remangleIntrinsicFunction(&function)) {
     function.replaceAllUsesWith(*renamed);
     function.eraseFromParent();

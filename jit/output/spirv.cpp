@@ -1,12 +1,13 @@
 #include "jit/output/spirv.h"
 
-#include "jit/builtin_name.h"
 #include "jit/drivers.h"
 #include "jit/modules.h"
 #include "jit/output/spirv_legalize.h"
 #include "jit/output/translator.h"
 #include "jit/spirv_binary.h"
 #include "jit/target.h"
+#include "passes/mangling.h"
+#include "passes/vocabulary.h"
 
 #include <llvm/IR/IRBuilder.h>
 
@@ -15,6 +16,23 @@ namespace {
 
 /// Later versions add nothing that our code needs.
 constexpr std::uint32_t newest_written_version = 14;
+
+constexpr llvm::StringLiteral builtin_families =
+    "async_work_group_ atom_ atomic_ convert_ fast_ get_enqueued_ get_global_ get_group_ "
+    "get_image_ get_local_ get_num_ get_sub_group_ half_ intel_sub_group_ native_ read_image "
+    "sub_group_ vload vstore work_group_ write_image";
+
+constexpr llvm::StringLiteral builtin_functions =
+    "abs abs_diff acos acosh acospi add_sat all any asin asinh asinpi atan atan2 atan2pi atanh "
+    "atanpi barrier bitselect cbrt ceil clamp clz copysign cos cosh cospi cross ctz degrees "
+    "distance dot erf erfc exp exp10 exp2 expm1 fabs fdim floor fma fmax fmin fmod fract frexp "
+    "get_fence get_max_sub_group_size get_work_dim hadd hypot ilogb isequal isfinite isgreater "
+    "isgreaterequal isinf isless islessequal islessgreater isnan isnormal isnotequal isordered "
+    "isunordered ldexp length lgamma lgamma_r log log10 log1p log2 logb mad mad24 mad_hi mad_sat "
+    "max maxmag mem_fence min minmag mix modf mul24 mul_hi nan nextafter normalize popcount pow "
+    "pown powr prefetch radians read_mem_fence remainder remquo rhadd rint rootn rotate round "
+    "rsqrt select shuffle shuffle2 sign signbit sin sincos sinh sinpi smoothstep sqrt step "
+    "sub_sat tan tanh tanpi tgamma trunc upsample wait_group_events write_mem_fence";
 
 struct SpirvExtension {
   const char *name;
@@ -31,6 +49,13 @@ constexpr SpirvExtension spirv_extensions[] = {
     {"SPV_KHR_subgroup_rotate", "cl_khr_subgroup_rotate"},
 };
 
+/// Whether OpenCL C or one of its common extensions has a function of this name.
+bool is_builtin(llvm::StringRef name) {
+  return llvm::is_contained(llvm::split(builtin_functions, ' '), name) ||
+         llvm::any_of(llvm::split(builtin_families, ' '),
+                      [name](llvm::StringRef family) { return name.starts_with(family); });
+}
+
 bool takes_spirv_extension(const Device &device, llvm::StringRef name) {
   return has_extension(device, name) ||
          llvm::any_of(spirv_extensions, [&](const SpirvExtension &extension) {
@@ -38,11 +63,10 @@ bool takes_spirv_extension(const Device &device, llvm::StringRef name) {
          });
 }
 
-/// The translator itself forbids contraction in every kernel that has a plain addition.
 /// The translator turns `max` into `fmax`, but PoCL's own treats NaNs and zeros otherwise.
 void spell_out_pocl_extremes(llvm::Module &module) {
   for (llvm::Function &function : module) {
-    const auto builtin = demangle_builtin(function.getName());
+    const auto builtin = passes::demangle_builtin(function.getName());
     llvm::Type *type = function.getReturnType();
     if (!builtin || (builtin->name != "max" && builtin->name != "min") ||
         !function.isDeclaration() || !type->isFPOrFPVectorTy())
@@ -53,10 +77,9 @@ void spell_out_pocl_extremes(llvm::Module &module) {
       llvm::Value *a = call.getArgOperand(0), *b = call.getArgOperand(1);
       if (b->getType() != type)
         b = builder.CreateVectorSplat(builtin->lanes, b);
-      call.replaceAllUsesWith(builder.CreateSelect(
-          builtin->name == "max" ? builder.CreateFCmpOGT(a, b) : builder.CreateFCmpOLT(a, b), a,
-          b));
-      call.eraseFromParent();
+      llvm::Value *takes_first =
+          builtin->name == "max" ? builder.CreateFCmpOGT(a, b) : builder.CreateFCmpOLT(a, b);
+      passes::replace_and_erase(&call, builder.CreateSelect(takes_first, a, b));
     }
   }
 }
@@ -84,7 +107,7 @@ void describe_for_translator(llvm::Module &module, std::uint32_t version) {
 } // namespace
 
 bool spirv_provides(const llvm::Function &declaration) {
-  if (const auto builtin = demangle_builtin(declaration.getName()))
+  if (const auto builtin = passes::demangle_builtin(declaration.getName()))
     return is_builtin(builtin->name) || builtin->name.starts_with("__spirv_");
   return llvm::is_contained(
       {"printf", "__to_global", "__to_local", "__to_private", "__translate_sampler_initializer"},

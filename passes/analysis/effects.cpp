@@ -65,7 +65,7 @@ std::optional<Reason> obstacle_in(Instruction &instruction) {
       return Reason::uses_printf;
     const Function *callee = call->getCalledFunction();
     if (builtin_kind(*call) == BuiltinKind::unmodelled || !callee->isDeclaration() ||
-        !(callee->isIntrinsic() || symbol_of(call) || !builtin_signature(*call).empty()))
+        !(callee->isIntrinsic() || symbol_of(call) || !builtin_of(*call).parameters.empty()))
       return Reason::unresolved_call;
   }
   for (const Touch &touch : touches_of(instruction)) {

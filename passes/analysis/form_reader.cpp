@@ -227,7 +227,7 @@ std::optional<Affine> FormReader::read_call(CallInst &call) {
   const StringRef name = builtin_name(call);
   if (name != "mul24" && name != "mad24")
     return std::nullopt;
-  const bool is_signed = builtin_signature(call).starts_with("i");
+  const bool is_signed = builtin_of(call).is_signed();
   Affine left = exact(evolution_.getSCEV(call.getArgOperand(0)), is_signed);
   Affine right = exact(evolution_.getSCEV(call.getArgOperand(1)), is_signed);
   if (!right.is_uniform())

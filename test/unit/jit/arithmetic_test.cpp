@@ -75,15 +75,14 @@ constexpr const char *memory_kernel = R"(
     atom_min((global long *)out + 6, (long)in[i]);
   })";
 
-void check_memory_kernel(Comparison &comparison, const Program &program) {
+void check_memory_kernel(Comparison &comparison) {
   const struct {
     std::int64_t tag = 1;
     double weight = 2.5;
     std::int32_t table[4] = {4, 5, 6};
   } record;
   const float v[4] = {1, 2, 4};
-  comparison.check_kernel(source_program(memory_kernel), program,
-                          {.global = {256, 1, 1}, .local = {64, 1, 1}},
+  comparison.check_kernel(memory_kernel, {.global = {256, 1, 1}, .local = {64, 1, 1}},
                           {{.kind = ArgumentKind::local, .amount = 1024},
                            {.bytes = {reinterpret_cast<const char *>(&record), sizeof record}},
                            {.bytes = {reinterpret_cast<const char *>(v), sizeof v}}});
@@ -128,7 +127,7 @@ TEST_CASE("on PoCL, built-in functions of the other types keep their bits", "[.s
 TEST_CASE("on PoCL, ids, memory and atomics work as in the driver's build") {
   Comparison comparison = on_pocl();
   comparison.check_kernel(work_item_kernel, offset_range);
-  check_memory_kernel(comparison, source_program(memory_kernel));
+  check_memory_kernel(comparison);
 }
 
 TEST_CASE("on NVIDIA, arithmetic is contracted and approximated as by the driver", "[nvidia]") {
@@ -169,7 +168,7 @@ TEST_CASE("on NVIDIA, ids are right with offsets and in grids that the driver cu
 
 TEST_CASE("on NVIDIA, memory and atomics work as in the driver's build", "[nvidia]") {
   Comparison comparison = on_nvidia();
-  check_memory_kernel(comparison, source_program(memory_kernel));
+  check_memory_kernel(comparison);
 }
 
 } // namespace kweld::test::jit

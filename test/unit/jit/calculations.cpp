@@ -56,9 +56,7 @@ Family contractions(const std::string &type, unsigned lanes) {
            "r = c - a / b",
            "r = a / 3 + c",
            "r = a / b + c * d",
-
            "r = a / b + c / d",
-
            "r = a / (sqrt(b) + c)",
            "T t = a * b; r = t + c; s = t * d",
            "T k = (E)0.3, l = (E)0.7; r = k * l + a",

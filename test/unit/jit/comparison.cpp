@@ -111,7 +111,7 @@ Comparison::Comparison(DriverDevice &device)
 
 std::shared_ptr<Module> Comparison::translated(const Program &program) {
   static const auto compiler = make_service_compiler();
-  const DeviceCode code = value_of(compiler->translate(program, device()));
+  const DeviceCode code = value_of(compiler->translate(program, context_->device()));
   REQUIRE((code.bytes != program.units[0].code));
   return value_of(context_->load(code));
 }
@@ -148,20 +148,16 @@ void Comparison::check_family(const Family &family, const std::string &options) 
   check_family(family, source_program(source_of(family), options));
 }
 
-void Comparison::check_kernel(const Program &reference, const Program &program,
-                              const NdRange &range, const std::vector<DriverArgument> &more) {
+void Comparison::check_kernel(const std::string &source, const NdRange &range,
+                              const std::vector<DriverArgument> &more) {
   constexpr std::size_t size = std::size_t{16} << 20;
+  const Program program = source_program(source);
   const std::string inputs = inputs_for({"int"});
   const std::string expected =
-      output_of(*value_of(context_->build(reference)), inputs, size, range, more);
+      output_of(*value_of(context_->build(program)), inputs, size, range, more);
   const std::string found = output_of(*translated(program), inputs, size, range, more);
   const std::size_t same_bytes = std::ranges::mismatch(expected, found).in1 - expected.begin();
   CHECK(same_bytes == size);
-}
-
-void Comparison::check_kernel(const std::string &source, const NdRange &range,
-                              const std::vector<DriverArgument> &more) {
-  check_kernel(source_program(source), source_program(source), range, more);
 }
 
 } // namespace kweld::test::jit

@@ -10,16 +10,11 @@ class Comparison {
 public:
   explicit Comparison(DriverDevice &device);
 
-  [[nodiscard]] const Device &device() const { return context_->device(); }
-
   void check_family(const Family &family, const Program &program);
   void check_family(const Family &family, const std::string &options = "");
 
   /// The kernel `k` takes a zeroed buffer, a buffer of integers, and then `more`.
   void check_kernel(const std::string &source, const NdRange &range,
-                    const std::vector<DriverArgument> &more = {});
-  /// Compares the driver's build of `reference` with kweld's of `program`.
-  void check_kernel(const Program &reference, const Program &program, const NdRange &range,
                     const std::vector<DriverArgument> &more = {});
 
 private:
