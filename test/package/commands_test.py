@@ -1,5 +1,6 @@
-"""kweld fuse, doctor, completion and manual, the help pages, and the examples of the C API."""
+"""The commands of kweld, their help pages, and the examples of the C API."""
 
+import html
 import json
 import shlex
 import shutil
@@ -9,6 +10,19 @@ import unittest
 from support import BUILD, EMBEDDING, KWELD, Case, flags_in
 
 JOB = (EMBEDDING / "job.json").read_text()
+
+PRODUCT = """
+#include <kweld/kweld.hpp>
+#include <kweld/ops.hpp>
+int main() {
+  kweld::queue queue;
+  const std::vector<float> ones(64, 1);
+  const kweld::buffer a{ones};
+  const kweld::buffer<float> c{kweld::range{64}};
+  for (int i = 0; i < 3; ++i)
+    kweld::ops::gemm(queue, c, a, a, {.m = 2, .n = 4, .k = 8}).wait();
+}
+"""
 
 
 class Fuse(Case):
@@ -83,6 +97,49 @@ class Examples(Case):
         self.assertEqual(json.loads((self.scratch / "stats.json").read_text())["compilations"], 1)
 
 
+class Explain(Case):
+    def explain(self, *program, **variables):
+        """The text and the page."""
+        done = self.call(KWELD, "explain", "--html", "page.html", "--", *program, **variables)
+        return done.stdout, (self.scratch / "page.html").read_text()
+
+    def test_amounts_of_memory_are_in_a_unit_that_fits(self):
+        for floats, size in ((100, "400 B"), (1024, "4.0 KiB"), (3 << 17, "1.5 MiB")):
+            text, page = self.explain(BUILD / "clients/plain/chain8", str(floats), "1")
+            self.assertIn(f"b0: {size},", page)
+            self.assertRegex(text, r", [1-9]\d*\.\d [KM]iB of memory traffic saved")
+            self.assertNotIn("Matrix products", text + page)
+
+    def test_matrix_products_are_listed_once_with_the_reason_for_the_choice(self):
+        program = self.compile("cpp", PRODUCT)
+        text, page = self.explain("sh", "-c", '"$0" && "$0"', program, KWELD_GEMM="own")
+        line = (
+            "gemm 2x4x8 float: kweld's own kernel "
+            "(not oneDNN: KWELD_GEMM passes it over; not CLBlast: KWELD_GEMM passes it over)"
+        )
+        self.assertIn(f"\nMatrix products\n  {line}\n", text)
+        self.assertIn(f"<h2>Matrix products</h2>\n<ul><li>{line}</li>\n</ul>", html.unescape(page))
+        self.assertEqual(text.count("gemm 2x4x8"), 1)
+
+
+class Config(Case):
+    def test_a_mistyped_name_is_reported_with_the_nearest_setting(self):
+        for typed, meant in (
+            ("KWELD_STIRCT", "KWELD_STRICT"),
+            ("KWELD_device", "KWELD_DEVICE"),
+            ("KWELD_CACHE_PATH", "KWELD_CACHE_DIR"),
+            ("KWELD_ENABLE_FUSION_CACHING", "SYCL_ENABLE_FUSION_CACHING"),
+        ):
+            self.assertEqual(
+                self.call(KWELD, "config", **{typed: "1"}).stderr,
+                f"kweld: {typed} is not a setting, and has no effect; did you mean {meant}?\n",
+            )
+
+    def test_a_name_like_no_other_gets_no_suggestion_and_the_builds_own_no_warning(self):
+        report = self.json_of("config", "--json", KWELD_FOO="1", KWELD_BUILD_DIR="build")
+        self.assertEqual(report["warnings"], ["KWELD_FOO is not a setting, and has no effect"])
+
+
 class Doctor(Case):
     def findings(self, status, level, **variables):
         report = self.json_of("doctor", "--json", status=status, **variables)
@@ -123,7 +180,8 @@ class Doctor(Case):
 
     def test_kernels_that_do_not_fuse_are_a_problem_and_a_misspelt_name_a_warning(self):
         self.assertEqual(set(self.findings(1, "problem", KWELD_EXCLUDE="*")), {"fusion"})
-        self.assertIn("KWELD_STRCT", self.findings(0, "warning", KWELD_STRCT="1")["settings"])
+        warning = self.findings(0, "warning", KWELD_STRCT="1")["settings"]
+        self.assertRegex(warning, "KWELD_STRCT .* did you mean KWELD_STRICT")
 
 
 class Reference(Case):

@@ -8,7 +8,7 @@ import json
 import re
 import unittest
 
-from support import BUILD, CMAKE, SOURCE, Case, flags_in
+from support import SOURCE, Case, flags_in
 
 PAGES = [*SOURCE.glob("README.md"), *sorted(SOURCE.glob("docs/*.md"))]
 QUOTABLE = {
@@ -59,14 +59,7 @@ class Docs(Case):
             if "int main(" not in code:
                 continue
             with self.subTest(place):
-                (self.scratch / f"main.{language}").write_text(code)
-                compiler = [CMAKE["CMAKE_CXX_COMPILER"], "-std=c++20"]
-                self.call(
-                    *(compiler if language == "cpp" else [CMAKE["CMAKE_C_COMPILER"]]),
-                    *(f"main.{language}", "-Wall", "-Werror", f"-I{SOURCE}/runtime/include"),
-                    *(f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lkweld"),
-                )
-                self.call("./a.out")
+                self.call(self.compile(language, code))
 
     def test_excerpts_are_quoted_from_code_that_is_built(self):
         texts = {name: list(map(squeezed, sources(*ends))) for name, ends in QUOTABLE.items()}

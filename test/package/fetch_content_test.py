@@ -41,10 +41,7 @@ class FetchContent(Case):
             f"-Durl={self.publish_the_working_tree()}",
             *(f"-DCMAKE_{name}={CMAKE.get(f'CMAKE_{name}', '')}" for name in inherited),
             f"-DKWELD_LIBDEVICE={CMAKE['KWELD_LIBDEVICE']}",
-            *(
-                "-DCMAKE_BUILD_TYPE=Unoptimized",
-                "-DCMAKE_UNITY_BUILD=ON",
-            ),
+            *("-DCMAKE_BUILD_TYPE=Unoptimized", "-DCMAKE_UNITY_BUILD=ON"),
             *(f"-DKWELD_{part}=OFF" for part in ("LEVEL_ZERO", "ONEDNN", "CLBLAST")),
         )
         ninja = [CMAKE["CMAKE_MAKE_PROGRAM"], "-C", "build"]

@@ -32,7 +32,6 @@ class Case(unittest.TestCase):
             self.variables.setdefault("OCL_ICD_VENDORS", TOOLCHAIN / "etc/OpenCL/vendors")
 
     def call(self, *command, status=0, **variables):
-        """Checks the exit status, unless `status` is None."""
         done = subprocess.run(
             command,
             cwd=self.scratch,
@@ -42,8 +41,7 @@ class Case(unittest.TestCase):
             text=True,
             errors="replace",
         )
-        if status is not None:
-            self.assertEqual(done.returncode, status, f"{command}\n{done.stdout}{done.stderr}")
+        self.assertEqual(done.returncode, status, f"{command}\n{done.stdout}{done.stderr}")
         return done
 
     def json_of(self, *arguments, **variables):
@@ -55,6 +53,17 @@ class Case(unittest.TestCase):
         output = self.call(*command, KWELD_STATS=file, **variables).stdout
         stats = json.loads(file.read_text())
         return output, stats["kernels_submitted"], stats["kernels_launched"]
+
+    def compile(self, language, code):
+        """Builds a "c" or "cpp" program against the library, and gives its path."""
+        (self.scratch / f"main.{language}").write_text(code)
+        cpp = [CMAKE["CMAKE_CXX_COMPILER"], "-std=c++20"]
+        self.call(
+            *(cpp if language == "cpp" else [CMAKE["CMAKE_C_COMPILER"]]),
+            *(f"main.{language}", "-Wall", "-Werror", f"-I{SOURCE}/runtime/include"),
+            *(f"-L{BUILD}/lib", f"-Wl,-rpath,{BUILD}/lib", "-lkweld"),
+        )
+        return self.scratch / "a.out"
 
     def spirv_of_example(self):
         clang = [CMAKE["KWELD_CLANG"], "--no-default-config", "-target", "spir64", "-O2"]

@@ -6,43 +6,46 @@ kweld_library(kweld_local_server SOURCES bench/local_server.cpp DEPS kweld_cache
 
 kweld_executable(kweld_cli OUTPUT_NAME kweld
   SOURCES
+    bench_command.cpp
     cache_command.cpp
+    completion_command.cpp
     config_command.cpp
-    main.cpp
-    replay_command.cpp
+    demo_command.cpp
+    devices_command.cpp
+    doctor_command.cpp
     explain_command.cpp
+    fuse_command.cpp
+    main.cpp
+    manual_command.cpp
+    output_file.cpp
+    replay_command.cpp
     run_command.cpp
+    tune_command.cpp
+    tuner.cpp
+    unknown_variables.cpp
+    wording.cpp
+    bench/cache_suite.cpp
+    bench/chain.cpp
+    bench/chain8_suite.cpp
     bench/clients_suite.cpp
+    bench/compile_suite.cpp
+    bench/decoder.cpp
+    bench/decoder_reference.cpp
+    bench/frame.cpp
+    bench/memory_suite.cpp
+    bench/ops_suite.cpp
+    bench/plain_chain.cpp
+    bench/process_memory.cpp
     bench/program.cpp
+    bench/workloads.cpp
+    fuse/job_file.cpp
+    fuse/json_input.cpp
     layered/child.cpp
     layered/explanation.cpp
     layered/explanation_page.cpp
     layered/kernel_labels.cpp
     layered/layered_run.cpp
     layered/loader.cpp
-    bench_command.cpp
-    bench/cache_suite.cpp
-    bench/chain.cpp
-    bench/chain8_suite.cpp
-    bench/compile_suite.cpp
-    bench/frame.cpp
-    bench/memory_suite.cpp
-    bench/plain_chain.cpp
-    bench/process_memory.cpp
-    demo_command.cpp
-    devices_command.cpp
-    bench/decoder.cpp
-    bench/decoder_reference.cpp
-    bench/ops_suite.cpp
-    bench/workloads.cpp
-    tune_command.cpp
-    tuner.cpp
-    completion_command.cpp
-    doctor_command.cpp
-    fuse/job_file.cpp
-    fuse/json_input.cpp
-    fuse_command.cpp
-    manual_command.cpp
   DEPS
     kweld::kweld
     kweld_command
@@ -50,5 +53,5 @@ kweld_executable(kweld_cli OUTPUT_NAME kweld
     kweld_engine
     kweld_local_server
     deps::json)
-target_compile_definitions(kweld_cli PRIVATE KWELD_VERSION="${PROJECT_VERSION}")
-target_compile_definitions(kweld_cli PRIVATE KWELD_OPENCL_LOADER="${KWELD_OPENCL_LOADER}")
+target_compile_definitions(kweld_cli PRIVATE KWELD_VERSION="${PROJECT_VERSION}"
+                                             KWELD_OPENCL_LOADER="${KWELD_OPENCL_LOADER}")

@@ -6,6 +6,7 @@
 #include "runtime/engine/stored_compiler.h"
 #include "tools/kweld/commands.h"
 #include "tools/kweld/json.h"
+#include "tools/kweld/wording.h"
 
 #include <algorithm>
 #include <ctime>
@@ -38,20 +39,7 @@ struct CacheReport {
   int status = 0;
 };
 
-std::string count_of_entries(std::size_t count) {
-  return std::to_string(count) + (count == 1 ? " entry" : " entries");
-}
-
-std::string in_binary_units(std::uint64_t bytes) {
-  constexpr const char *units[] = {"KiB", "MiB", "GiB", "TiB"};
-  double amount = static_cast<double>(bytes) / 1024;
-  std::size_t unit = 0;
-  for (; amount >= 1024 && unit + 1 < std::size(units); ++unit)
-    amount /= 1024;
-  char text[32];
-  std::snprintf(text, sizeof text, "%.1f %s", amount, units[unit]);
-  return text;
-}
+std::string count_of_entries(std::size_t count) { return counted(count, "entry", "entries"); }
 
 std::string as_utc(std::chrono::system_clock::time_point when) {
   const std::time_t seconds = std::chrono::system_clock::to_time_t(when);
@@ -95,8 +83,8 @@ Result<CacheReport> cache_stats(const CacheJob &job) {
                       {"shared", nullptr}},
                      "folder   " + job.options.directory + "\nentries  " +
                          std::to_string(items.size()) + "\nsize     " +
-                         in_binary_units(total_bytes(items)) + " of " +
-                         in_binary_units(job.options.max_bytes) + "\n"};
+                         bytes_in_words(total_bytes(items)) + " of " +
+                         bytes_in_words(job.options.max_bytes) + "\n"};
   if (!job.options.shared.url.empty())
     KWELD_TRY(describe_shared_store(job.options.shared, report));
   return report;
@@ -118,7 +106,7 @@ Result<CacheReport> cache_list(const CacheJob &job) {
                                       {"last_used", as_utc(item.last_used)}});
     char columns[96];
     std::snprintf(columns, sizeof columns, "%.12s  %s  %10s  %-12.24s", item.key.hex().c_str(),
-                  as_utc(item.last_used).c_str(), in_binary_units(item.bytes).c_str(),
+                  as_utc(item.last_used).c_str(), bytes_in_words(item.bytes).c_str(),
                   entry->kind.c_str());
     report.text += without_controls(columns + (" " + entry->label)) + "\n";
   }

@@ -1,4 +1,5 @@
 #include "tools/kweld/commands.h"
+#include "tools/kweld/wording.h"
 
 #include <cstdio>
 
@@ -27,10 +28,7 @@ complete -o default -F _kweld kweld
 )";
 
 void print_case(const std::string &before, const std::vector<std::string> &words) {
-  std::string list;
-  for (const std::string &word : words)
-    list += (list.empty() ? "" : " ") + word;
-  std::printf("    '%s') words='%s' ;;\n", before.c_str(), list.c_str());
+  std::printf("    '%s') words='%s' ;;\n", before.c_str(), joined(words, " ").c_str());
 }
 
 void print_cases(const CommandInfo &command, const std::string &path) {

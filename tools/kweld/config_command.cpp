@@ -2,6 +2,7 @@
 #include "runtime/engine/warnings.h"
 #include "tools/kweld/commands.h"
 #include "tools/kweld/json.h"
+#include "tools/kweld/unknown_variables.h"
 
 #include <cstdlib>
 
@@ -30,7 +31,8 @@ void print_settings_as_text() {
   }
 }
 
-void print_settings_as_json(const std::vector<std::string> &problems) {
+void print_settings_as_json(const std::vector<std::string> &problems,
+                            const std::vector<std::string> &warnings) {
   Json settings = Json::array();
   for (const SettingInfo &setting : all_settings()) {
     const std::optional<std::string> value = shown_value(setting);
@@ -40,7 +42,7 @@ void print_settings_as_json(const std::vector<std::string> &problems) {
                         {"allowed", allowed_values(setting)},
                         {"description", setting.description}});
   }
-  print_json({{"settings", settings}, {"problems", problems}});
+  print_json({{"settings", settings}, {"problems", problems}, {"warnings", warnings}});
 }
 
 std::string as_table_cell(std::string_view text) {
@@ -75,12 +77,15 @@ Result<int> show_config(const ConfigArguments &arguments) {
   }
   std::vector<std::string> problems;
   read_settings(problems);
+  const std::vector<std::string> warnings = unknown_variables();
   if (arguments.json)
-    print_settings_as_json(problems);
+    print_settings_as_json(problems, warnings);
   else
     print_settings_as_text();
   for (const std::string &problem : problems)
     warn(problem);
+  for (const std::string &warning : warnings)
+    warn(warning);
   return problems.empty() ? 0 : 1;
 }
 

@@ -86,8 +86,7 @@ void add_demo_command(Command &root) {
       .action([&items]() -> Result<int> {
         if (items == 0 || items > UINT32_MAX)
           return fail(ErrorKind::invalid_argument, "--elements must be between 1 and 2^32 - 1");
-        // The first fusion must be a real miss, and the cache must outlive the process that uses
-        // it.
+        // The first fusion must be a real miss, and the cache must outlive its process.
         const bench::EmptyCache cache;
         KWELD_TRY(bench::in_new_process([&] { return demonstrate(items); }));
         return 0;

@@ -1,28 +1,28 @@
 #include "runtime/devices/devices.h"
 #include "runtime/engine/group_size.h"
 #include "tools/kweld/commands.h"
+#include "tools/kweld/json.h"
+#include "tools/kweld/wording.h"
 
+#include <algorithm>
+#include <array>
 #include <cstdio>
-
-#include <nlohmann/json.hpp>
 
 namespace kweld::cli {
 namespace {
 
-using DeviceJson = nlohmann::ordered_json;
-
 std::string emitted_code(const Device &device) {
-  const std::uint32_t version = device.format_version;
+  const std::string version =
+      std::to_string(device.format_version / 10) + "." + std::to_string(device.format_version % 10);
   if (device.format == CodeFormat::spirv)
-    return "SPIR-V, up to " + std::to_string(version / 10) + "." + std::to_string(version % 10);
+    return "SPIR-V, up to " + version;
   if (device.format == CodeFormat::ptx)
-    return "PTX, for compute capability " + std::to_string(version / 10) + "." +
-           std::to_string(version % 10);
+    return "PTX, for compute capability " + version;
   return "nothing: the driver takes neither SPIR-V nor PTX, so kernels run unfused";
 }
 
-DeviceJson unified_memory_of(DriverDevice &device) {
-  DeviceJson kinds = DeviceJson::array();
+Json unified_memory_of(DriverDevice &device) {
+  Json kinds = Json::array();
   const auto context = device.make_context();
   for (const auto &[kind, name] : {std::pair{MemoryKind::device, "device"},
                                    {MemoryKind::host, "host"},
@@ -32,7 +32,7 @@ DeviceJson unified_memory_of(DriverDevice &device) {
   return kinds;
 }
 
-DeviceJson facts_of(DriverDevice &driver, const std::string &selector, bool is_default) {
+Json facts_of(DriverDevice &driver, const std::string &selector, bool is_default) {
   const Device &device = driver.description();
   static constexpr std::array kinds{"cpu", "gpu", "other"};
   return {{"selector", selector},
@@ -53,16 +53,13 @@ DeviceJson facts_of(DriverDevice &driver, const std::string &selector, bool is_d
           {"unified_memory", unified_memory_of(driver)}};
 }
 
-std::string plain_text_of(const DeviceJson &value) {
-  if (!value.is_array())
-    return value.is_string() ? value.get<std::string>() : value.dump();
-  std::string text;
-  for (const DeviceJson &item : value)
-    text += (text.empty() ? "" : ", ") + (item.is_string() ? item.get<std::string>() : item.dump());
-  return text.empty() ? "none" : text;
+std::string plain_text_of(const Json &value) {
+  if (value.is_array())
+    return value.empty() ? "none" : joined(value, ", ", plain_text_of);
+  return value.is_string() ? value.get<std::string>() : value.dump();
 }
 
-void print_device(DeviceJson facts) {
+void print_device(Json facts) {
   std::printf("%s  %s%s\n", plain_text_of(facts["selector"]).c_str(),
               plain_text_of(facts["name"]).c_str(), facts["default"] == true ? "  (default)" : "");
   for (const char *heading : {"selector", "name", "default"})
@@ -76,8 +73,8 @@ void print_device(DeviceJson facts) {
 
 Result<int> show_devices(bool as_json) {
   const auto chosen = default_device();
-  DeviceJson found = DeviceJson::array();
-  DeviceJson unavailable = DeviceJson::object();
+  Json found = Json::array();
+  Json unavailable = Json::object();
   for (const auto &[backend, devices] : list_devices()) {
     if (!devices)
       unavailable[backend] = devices.error().message;
@@ -87,10 +84,9 @@ Result<int> show_devices(bool as_json) {
   }
 
   if (as_json) {
-    const DeviceJson all{{"devices", found}, {"unavailable", unavailable}};
-    std::puts(all.dump(2, ' ', false, DeviceJson::error_handler_t::replace).c_str());
+    print_json({{"devices", found}, {"unavailable", unavailable}});
   } else {
-    for (const DeviceJson &facts : found)
+    for (const Json &facts : found)
       print_device(facts);
     for (const auto &reason : unavailable.items())
       std::printf("%s  none: %s\n", reason.key().c_str(), plain_text_of(reason.value()).c_str());

@@ -9,11 +9,11 @@
 #include "tools/kweld/commands.h"
 #include "tools/kweld/json.h"
 #include "tools/kweld/layered/layered_run.h"
+#include "tools/kweld/unknown_variables.h"
 
 #include <kweld/kweld.hpp>
 
 #include <algorithm>
-#include <cstring>
 #include <unistd.h>
 
 namespace kweld::cli {
@@ -60,15 +60,8 @@ private:
   void check_settings(const std::vector<std::string> &mistakes) {
     for (const std::string &mistake : mistakes)
       note("settings", "problem", mistake, "Correct the variable, or unset it.");
-    for (char **entry = environ; *entry != nullptr; ++entry) {
-      const std::string name(*entry, std::strcspn(*entry, "="));
-      const bool is_for_building =
-          name == "KWELD_TOOLCHAIN_DIR" || name == "KWELD_BUILD_DIR" || name == "KWELD_CMAKE_ARGS";
-      if (name.starts_with("KWELD_") && !is_for_building &&
-          std::ranges::count(all_settings(), name, &SettingInfo::variable) == 0)
-        note("settings", "warning", name + " is not a setting, and has no effect",
-             "`kweld config` lists the settings.");
-    }
+    for (const std::string &unknown : unknown_variables())
+      note("settings", "warning", unknown, "`kweld config` lists the settings.");
     if (findings_.empty())
       pass("settings", "all are valid");
   }

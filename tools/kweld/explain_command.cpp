@@ -1,6 +1,7 @@
 #include "cache/files.h"
 #include "tools/kweld/commands.h"
 #include "tools/kweld/layered/explanation.h"
+#include "tools/kweld/output_file.h"
 
 #include <cstdio>
 

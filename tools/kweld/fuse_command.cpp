@@ -1,10 +1,9 @@
-#include "cache/files.h"
 #include "tools/kweld/commands.h"
 #include "tools/kweld/fuse/job_file.h"
 #include "tools/kweld/json.h"
+#include "tools/kweld/output_file.h"
 
 #include <filesystem>
-#include <fstream>
 #include <span>
 
 namespace kweld::cli {
@@ -64,9 +63,7 @@ Result<Json> write_step_code(const kweld_step &step, std::size_t index, const st
   std::filesystem::create_directories(folder, reported_below);
   const std::string path =
       folder + "/step" + std::to_string(index) + (step.format == KWELD_CODE_PTX ? ".ptx" : ".spv");
-  std::ofstream out(path, std::ios::binary);
-  if (!out.write(static_cast<const char *>(step.code), step.code_size).flush())
-    return fail_with_errno("write", path);
+  KWELD_TRY(write_output(path, {static_cast<const char *>(step.code), step.code_size}));
   return Json(path);
 }
 

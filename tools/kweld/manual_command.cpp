@@ -1,5 +1,6 @@
 #include "runtime/engine/settings.h"
 #include "tools/kweld/commands.h"
+#include "tools/kweld/wording.h"
 
 #include <cstdio>
 
@@ -25,14 +26,10 @@ void print_tagged(std::string_view tag, std::string_view text) {
 }
 
 void print_option(const OptionInfo &option) {
-  std::string tag;
-  for (const std::string &flag : option.flags)
-    tag += (tag.empty() ? "" : ", ") + flag;
-  std::string value;
-  for (const std::string &choice : option.choices)
-    value += (value.empty() ? "" : "|") + choice;
+  std::string tag = joined(option.flags, ", ");
   if (!option.value.empty())
-    tag += (tag.empty() ? "" : " ") + (value.empty() ? option.value : value);
+    tag += (tag.empty() ? "" : " ") +
+           (option.choices.empty() ? option.value : joined(option.choices, "|"));
   print_tagged(tag, option.help);
 }
 

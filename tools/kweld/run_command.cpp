@@ -1,6 +1,7 @@
 #include "runtime/engine/warnings.h"
 #include "tools/kweld/commands.h"
 #include "tools/kweld/layered/layered_run.h"
+#include "tools/kweld/output_file.h"
 
 namespace kweld::cli {
 namespace {

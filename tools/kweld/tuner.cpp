@@ -12,8 +12,8 @@ namespace {
 constexpr double least_gain = 1.03;
 
 /// The data that candidates run on.
-struct Scratch {
-  explicit Scratch(const bench::Options &options)
+struct Workbench {
+  explicit Workbench(const bench::Options &options)
       : rows(options.quick     ? 16
              : target.is_gpu() ? 16384
                                : 2048),
@@ -33,7 +33,7 @@ struct Scratch {
   kernel multiply = maps.get_kernel("multiply");
 };
 
-void run_map(Scratch &on) {
+void run_map(Workbench &on) {
   fusion_wrapper fusion(on.commands);
   fusion.start_fusion();
   on.commands.parallel_for(on.in.size(), on.multiply, on.temporary, on.in, on.in);
@@ -41,28 +41,28 @@ void run_map(Scratch &on) {
   fusion.complete_fusion();
 }
 
-void run_reductions(Scratch &on) {
-  ops::sum(on.commands, on.out, on.in, on.rows, Scratch::columns);
-  ops::softmax(on.commands, on.out, on.in, on.rows, Scratch::columns);
-  ops::gemm(on.commands, on.out, on.in, on.in, {.m = on.rows, .k = Scratch::columns});
+void run_reductions(Workbench &on) {
+  ops::sum(on.commands, on.out, on.in, on.rows, Workbench::columns);
+  ops::softmax(on.commands, on.out, on.in, on.rows, Workbench::columns);
+  ops::gemm(on.commands, on.out, on.in, on.in, {.m = on.rows, .k = Workbench::columns});
 }
 
-void run_norm(Scratch &on) {
-  ops::rms_norm(on.commands, on.out, on.in, on.in, on.rows, Scratch::columns);
+void run_norm(Workbench &on) {
+  ops::rms_norm(on.commands, on.out, on.in, on.in, on.rows, Workbench::columns);
 }
 
-void run_transpose(Scratch &on) {
-  ops::transpose(on.commands, on.out, on.in, on.rows, Scratch::columns);
+void run_transpose(Workbench &on) {
+  ops::transpose(on.commands, on.out, on.in, on.rows, Workbench::columns);
 }
 
-void run_product(Scratch &on) {
+void run_product(Workbench &on) {
   ops::gemm(on.commands, on.out, on.in, on.in, {.m = on.side, .n = on.side, .k = on.side});
 }
 
 /// A kind owns the rows whose names start with its own.
 struct Kind {
   std::string_view name;
-  void (*run)(Scratch &);
+  void (*run)(Workbench &);
 };
 
 constexpr std::array<Kind, 5> all_kinds{{{"map", run_map},
@@ -71,21 +71,22 @@ constexpr std::array<Kind, 5> all_kinds{{{"map", run_map},
                                          {"transpose", run_transpose},
                                          {"product", run_product}}};
 
+std::uint32_t least_candidate(const ScheduleRow &row, bool is_gpu) {
+  if (row.name.ends_with("unroll"))
+    return row.most / 16;
+  if (!is_gpu && row.value != &Schedule::map_threads)
+    return 1;
+  return row.name.ends_with("threads") ? 64 : 4;
+}
+
 std::vector<std::uint32_t> candidates_for(const ScheduleRow &row, const Device &device,
                                           bool quick) {
-  const bool is_threads = row.name.ends_with("threads");
-  const bool is_unroll = row.name.ends_with("unroll");
   const bool is_gpu = device.kind == DeviceKind::gpu;
-  const bool starts_high = is_gpu || row.value == &Schedule::map_threads;
-  const std::uint64_t most =
-      std::min<std::uint64_t>(row.most, is_unroll ? row.most : device.max_group_size);
-  const std::uint32_t step = quick ? 32 : is_threads && !is_gpu ? 4 : 2;
+  const std::uint64_t most = std::min<std::uint64_t>(
+      row.most, row.name.ends_with("unroll") ? row.most : device.max_group_size);
+  const std::uint32_t step = quick ? 32 : row.name.ends_with("threads") && !is_gpu ? 4 : 2;
   std::vector<std::uint32_t> values;
-  for (std::uint32_t value = is_unroll      ? row.most / 16
-                             : !starts_high ? 1
-                             : is_threads   ? 64
-                                            : 4;
-       value <= most; value *= step)
+  for (std::uint32_t value = least_candidate(row, is_gpu); value <= most; value *= step)
     values.push_back(value);
   return values;
 }
@@ -94,7 +95,7 @@ std::vector<std::uint32_t> candidates_for(const ScheduleRow &row, const Device &
 class Tuner {
 public:
   Tuner(const Device &description, const bench::Options &options, const Progress &progress)
-      : description_(description), options_(options), progress_(progress), scratch_(options) {}
+      : description_(description), options_(options), progress_(progress), workbench_(options) {}
 
   std::vector<Tuned> run(const std::vector<std::string> &names, Schedule &schedule) {
     std::vector<const Kind *> kinds;
@@ -121,12 +122,12 @@ private:
 
   bench::Contender contender(const Kind &kind, const Schedule &schedule) {
     return [this, &kind, schedule] {
-      const int repeats = scratch_.target.is_gpu() ? 4 : 1;
-      detail::try_schedule(scratch_.target, schedule);
+      const int repeats = workbench_.target.is_gpu() ? 4 : 1;
+      detail::try_schedule(workbench_.target, schedule);
       return bench::seconds_of([&] {
                for (int i = 0; i < repeats; ++i)
-                 kind.run(scratch_);
-               scratch_.commands.wait();
+                 kind.run(workbench_);
+               workbench_.commands.wait();
              }) /
              repeats;
     };
@@ -170,7 +171,7 @@ private:
   const Device &description_;
   bench::Options options_;
   const Progress &progress_;
-  Scratch scratch_;
+  Workbench workbench_;
   std::size_t done_ = 0;
   std::size_t total_ = 0;
 };

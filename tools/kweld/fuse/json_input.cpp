@@ -1,5 +1,7 @@
 #include "tools/kweld/fuse/json_input.h"
 
+#include "tools/kweld/wording.h"
+
 #include <algorithm>
 #include <cmath>
 #include <set>
@@ -49,14 +51,9 @@ Result<> JsonField::allow_only(const std::vector<std::string> &keys) const {
   if (!is_given())
     return expected("an object");
   KWELD_ASSIGN(const auto all, members());
-  for (const JsonField &member : all) {
-    if (std::ranges::count(keys, member.key_) != 0)
-      continue;
-    std::string allowed;
-    for (const std::string &key : keys)
-      allowed += (allowed.empty() ? "" : ", ") + key;
-    return member.reject("unknown key; the keys here are " + allowed);
-  }
+  for (const JsonField &member : all)
+    if (std::ranges::count(keys, member.key_) == 0)
+      return member.reject("unknown key; the keys here are " + joined(keys, ", "));
   return {};
 }
 

@@ -50,11 +50,6 @@ private:
   std::filesystem::path path_;
 };
 
-/// Unlike an atomic write, this also works on a pipe or a terminal.
-Result<> write_output(const std::string &path, std::string_view text);
-/// Whether that is likely to work. It changes nothing.
-Result<> check_output(const std::string &path);
-
 /// The folder that has this program's bin/ and lib/.
 std::filesystem::path own_prefix();
 

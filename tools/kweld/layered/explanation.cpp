@@ -2,6 +2,7 @@
 
 #include "tools/kweld/bench/frame.h"
 #include "tools/kweld/layered/kernel_labels.h"
+#include "tools/kweld/wording.h"
 
 #include <algorithm>
 
@@ -10,25 +11,14 @@ namespace {
 
 constexpr std::size_t most_in_text = 20;
 
-std::string bytes_in_words(std::uint64_t bytes) {
-  return bench::bytes_cell(static_cast<double>(bytes)).text;
-}
-
-template <class Items, class Name> std::string listed(const Items &items, Name name) {
-  std::string text;
-  for (const auto &item : items)
-    text += (text.empty() ? "" : ", ") + name(item);
-  return text;
-}
-
 std::string step_in_words(const ExplainedSequence &sequence, const layer::ReportedStep &step) {
   const std::string kernels =
-      listed(step.launches, [&](std::uint32_t launch) { return sequence.labels[launch]; });
+      joined(step.launches, ", ", [&](std::uint32_t launch) { return sequence.labels[launch]; });
   if (!step.fused)
     return "unfused: " + kernels;
   std::string text = (step.launches.size() > 1 ? "fused: " : "recompiled alone: ") + kernels;
   if (!step.internalized.empty())
-    text += "; internalized " + listed(step.internalized, buffer_name);
+    text += "; internalized " + joined(step.internalized, ", ", buffer_name);
   return text + "; stores to " + counted(step.written.size(), "buffer");
 }
 
@@ -72,7 +62,7 @@ ExplainedSequence explain_sequence(const layer::Report &report, const KernelLabe
     if (std::ranges::count(sequence.cuts, cut) == 0)
       sequence.cuts.push_back(std::move(cut));
   }
-  sequence.cuts.push_back("ended by " + listed(facts.endings, [](const auto &ending) {
+  sequence.cuts.push_back("ended by " + joined(facts.endings, ", ", [](const auto &ending) {
                             return ending.cause + " (" + counted(ending.count, "time") + ")";
                           }));
   return sequence;
@@ -102,19 +92,14 @@ std::string text_list(const std::string &heading, const std::vector<std::string>
 
 } // namespace
 
-std::string counted(std::uint64_t count, const std::string &one, const std::string &many) {
-  return std::to_string(count) + " " + (count == 1 ? one : many.empty() ? one + "s" : many);
-}
-
 std::string buffer_name(std::uint32_t buffer) { return "b" + std::to_string(buffer); }
 
 Explanation explain_run(const std::vector<std::string> &command, const LayeredRun &run) {
   const KernelLabels labels(run.reports);
   Explanation explanation{
+      .program = joined(command, " "),
       .matrix_products = {run.matrix_products.begin(), run.matrix_products.end()},
       .kernels = labels.notes()};
-  for (const std::string &word : command)
-    explanation.program += (explanation.program.empty() ? "" : " ") + word;
   explanation.summary = counted(run.total("kernels_submitted"), "launch", "launches") +
                         " submitted, " + std::to_string(run.total("kernels_launched")) +
                         " reached the driver; " +

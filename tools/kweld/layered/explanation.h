@@ -41,8 +41,6 @@ std::string to_text(const Explanation &explanation);
 /// One page that needs no other file, and runs no script.
 std::string to_html(const Explanation &explanation);
 
-/// "1 run", "2 runs".
-std::string counted(std::uint64_t count, const std::string &one, const std::string &many = "");
 std::string buffer_name(std::uint32_t buffer);
 
 } // namespace kweld::cli

@@ -1,5 +1,5 @@
-#include "tools/kweld/bench/frame.h"
 #include "tools/kweld/layered/explanation.h"
+#include "tools/kweld/wording.h"
 
 #include <algorithm>
 
@@ -149,8 +149,7 @@ private:
     const auto &[bytes, released] = facts_.buffers[buffer];
     return element(
         "g", is_internalized(buffer) ? "buffer internalized" : "buffer", {},
-        with_text("title", buffer_name(buffer) + ": " +
-                               bench::bytes_cell(static_cast<double>(bytes)).text +
+        with_text("title", buffer_name(buffer) + ": " + bytes_in_words(bytes) +
                                (released ? ", released" : ", kept by the program")) +
             element("text", "", {{"x", x}, {"y", row_height - padding}}, buffer_name(buffer)) +
             element("line", "", {{"x1", x}, {"y1", first}, {"x2", x}, {"y2", last}}) + dots);

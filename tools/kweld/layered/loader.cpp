@@ -1,6 +1,7 @@
 #include "tools/kweld/layered/loader.h"
 
 #include "cache/files.h"
+#include "tools/kweld/output_file.h"
 
 #include <algorithm>
 #include <dlfcn.h>
