@@ -50,6 +50,11 @@ if(KWELD_BUNDLE)
           LIBRARY DESTINATION lib/kweld/runtime)
   install(RUNTIME_DEPENDENCY_SET compiler PRE_EXCLUDE_REGEXES ${of_glibc} "^libstdc\\+\\+" "^libgcc_s"
           LIBRARY DESTINATION lib/kweld/compiler)
+  if(KWELD_LLVM_SPIRV AND NOT KWELD_STATIC_LLVM)
+    file(REAL_PATH "${KWELD_LLVM_SPIRV}" translator)
+    install(PROGRAMS "${translator}" DESTINATION lib/kweld/compiler RENAME llvm-spirv-19)
+    install(PROGRAMS "${packaging}/llvm-spirv-19.sh" DESTINATION bin RENAME llvm-spirv-19)
+  endif()
   if(TARGET kweld_layer)
     # For programs whose own loader ignores layers.
     file(REAL_PATH "${KWELD_OPENCL_LOADER}" loader)

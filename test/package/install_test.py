@@ -35,7 +35,10 @@ class Package(Case):
             self.has_its_documents,
             self.names_no_folder_of_the_build,
             self.loads_only_its_own_libraries,
+            self.gives_the_licence_of_each_bundled_file,
             self.runs_a_program_under_the_layer,
+            self.reads_spirv_without_the_toolchain,
+            self.replaces_a_loader_that_ignores_layers,
             self.builds_an_example_with_cmake,
             self.builds_a_c_example_with_pkg_config,
         ):
@@ -47,7 +50,7 @@ class Package(Case):
             self.assertGreater((self.prefix / "share" / file).stat().st_size, 500)
 
     def binaries(self):
-        return [*self.prefix.glob("bin/*"), *self.prefix.glob("lib/*.so")]
+        return [*self.prefix.glob("bin/kweld*"), *self.prefix.glob("lib/*.so")]
 
     def names_no_folder_of_the_build(self):
         texts = [file.read_text() for file in self.prefix.glob("lib/cmake/kweld/*")]
@@ -55,15 +58,33 @@ class Package(Case):
         for folder in (SOURCE, BUILD, *([TOOLCHAIN] if CMAKE["KWELD_BUNDLE"] == "ON" else [])):
             self.assertNotIn(f"{folder}/", "".join(texts))
 
-    def loads_only_its_own_libraries(self):
+    def skip_unless_bundled(self):
         if CMAKE["KWELD_BUNDLE"] != "ON":
             self.skipTest("the build does not bundle its libraries")
+
+    def loads_only_its_own_libraries(self):
+        self.skip_unless_bundled()
         for binary in self.binaries():
             listing = self.call("ldd", binary)
             self.assertNotIn("not found", listing.stdout + listing.stderr)
             for name, path in re.findall(r"(\S+) => (.*) \(", listing.stdout):
                 if not re.match(r"lib(c|dl|m|pthread|rt|gcc_s|stdc\+\+)\.so", name):
                     self.assertIn(self.prefix, Path(path).resolve().parents, f"{binary}: {name}")
+
+    def gives_the_licence_of_each_bundled_file(self):
+        self.skip_unless_bundled()
+        packages = [json.loads(file.read_text()) for file in TOOLCHAIN.glob("conda-meta/*.json")]
+        if not packages:
+            self.skipTest("only conda's packages declare their licences")
+        licence_of = {
+            file.rpartition("/")[2]: package.get("license")
+            for package in packages
+            for file in package["files"]
+        }
+        notice = (self.prefix / "share/doc/kweld/NOTICE").read_text()
+        for file in filter(Path.is_file, self.prefix.glob("lib/kweld/**/*")):
+            name, licence = file.name.partition(".so")[0], licence_of[file.name]
+            self.assertRegex(notice, rf" {re.escape(name)} .* {re.escape(licence)}\n")
 
     def runs_a_program_under_the_layer(self):
         kweld = self.prefix / "bin/kweld"
@@ -73,6 +94,29 @@ class Package(Case):
         self.assertGreater(stats["compilations"], 0)
         self.assertLess(stats["kernels_launched"], stats["kernels_submitted"] / 2)
         self.assertIn(f"{self.prefix}/bin/kweld-jit answers", self.call(kweld, "doctor").stdout)
+
+    def reads_spirv_without_the_toolchain(self):
+        self.skip_unless_bundled()
+        job = (self.examples / "embedding/job.json").read_text()
+        (self.scratch / "job.json").write_text(
+            job.replace("kernels.cl", self.spirv_of_example().name)
+        )
+        tracing = {"LD_DEBUG": "libs", "LD_DEBUG_OUTPUT": self.scratch / "trace"}
+        done = self.call(self.prefix / "bin/kweld", "fuse", "job.json", **tracing)
+        self.assertEqual([step["launches"] for step in json.loads(done.stdout)["steps"]], [[0, 1]])
+        traces = "".join(file.read_text() for file in self.scratch.glob("trace.*"))
+        self.assertTrue(re.search("initialize program: .*llvm-spirv-19", traces))
+        self.assertEqual(re.findall(f".*{re.escape(str(TOOLCHAIN))}/.*", traces), [])
+
+    def replaces_a_loader_that_ignores_layers(self):
+        self.skip_unless_bundled()
+        loader = self.loader_folder() / "libOpenCL.so.1"
+        loader.write_bytes(loader.read_bytes().replace(b"OPENCL_LAYERS", b"OPENCL_LAYERX"))
+        program = ["sh", "-c", 'readlink "$LD_PRELOAD"']
+        done = self.call(
+            self.prefix / "bin/kweld", "run", "--", *program, LD_LIBRARY_PATH=loader.parent
+        )
+        self.assertEqual(done.stdout, f"{self.prefix}/lib/kweld/libOpenCL.so.1\n")
 
     def compiler(self, name, fallback):
         """The system's own, if it has one, since it may be older than the toolchain's."""

@@ -4,6 +4,7 @@
 #include "tools/kweld/output_file.h"
 
 #include <algorithm>
+#include <array>
 #include <dlfcn.h>
 #include <sstream>
 #include <sys/auxv.h>
@@ -102,16 +103,18 @@ Result<Variables> ensure_loader_takes_layers(const std::string &program, const S
   if (!theirs || theirs->empty() || takes_layers(*theirs))
     return {};
 
-  const fs::path shipped = own_prefix() / "lib" / loader_name;
-  const fs::path ours = takes_layers(shipped) ? shipped : fs::path(KWELD_OPENCL_LOADER);
-  if (!takes_layers(ours))
+  const fs::path beside = own_prefix() / "lib" / loader_name;
+  const fs::path bundled = own_prefix() / "lib" / "kweld" / loader_name;
+  const std::array candidates{beside, bundled, fs::path(KWELD_OPENCL_LOADER)};
+  const auto ours = std::ranges::find_if(candidates, takes_layers);
+  if (ours == candidates.end())
     return fail(ErrorKind::unsupported,
-                *theirs + " ignores OpenCL layers; copy ocl-icd's loader to " + shipped.string());
+                *theirs + " ignores OpenCL layers; copy ocl-icd's loader to " + beside.string());
 
   const fs::path folder = scratch.path() / "loader";
   KWELD_TRY(make_private_directory(folder));
   for (const char *name : {loader_name, "libOpenCL.so"})
-    if (symlink(ours.c_str(), (folder / name).c_str()) != 0)
+    if (symlink(ours->c_str(), (folder / name).c_str()) != 0)
       return fail_with_errno("create", folder / name);
   KWELD_TRY(list_drivers(folder));
   // Preloading overrides a program's own search path; the folder serves those that use dlopen.
