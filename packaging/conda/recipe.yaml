@@ -30,6 +30,7 @@ requirements:
     - clangdev 19.1.7.*
     - clang-19 19.1.7.*
     - libllvmspirv19 19.1.*
+    - llvm-spirv-19 19.1.*
     - spirv-tools 2024.3.*
     - zlib
     - zstd
@@ -43,8 +44,8 @@ requirements:
     - openssl 3.*
   run:
     - libllvm19 19.1.7.*
-    - libclang-cpp19.1 19.1.7.*
     - libllvmspirv19 19.1.*
+    - llvm-spirv-19 19.1.*
     - ocl-icd >=2.3
 
 tests:
