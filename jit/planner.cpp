@@ -1,6 +1,7 @@
 #include "jit/planner.h"
 
 #include "jit/plan/codegen.h"
+#include "jit/plan/driver_faults.h"
 #include "jit/plan/guards.h"
 #include "jit/plan/liveness.h"
 #include "jit/plan/partition.h"

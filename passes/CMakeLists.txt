@@ -21,6 +21,7 @@ kweld_library(kweld_passes
     flatten_grid_stride.cpp
     forward_stores.cpp
     fuse_bodies.cpp
+    hoist_loads.cpp
     inline_producer.cpp
     internalize.cpp
     lower_builtins.cpp
@@ -31,6 +32,7 @@ kweld_library(kweld_passes
     registry.cpp
     rules.cpp
     schedule.cpp
+    settle_branches.cpp
     shift_items.cpp
     simplify_ids.cpp
     trim_range.cpp

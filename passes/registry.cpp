@@ -6,6 +6,7 @@
 #include "passes/elide_stores.h"
 #include "passes/forward_stores.h"
 #include "passes/fuse_bodies.h"
+#include "passes/hoist_loads.h"
 #include "passes/internalize.h"
 #include "passes/lower_builtins.h"
 #include "passes/narrow_increments.h"
@@ -53,6 +54,7 @@ void register_passes(PassBuilder &builder) {
   name_pass(builder, "kweld-forward-stores", ForwardStoresPass());
   name_pass(builder, "kweld-elide-stores", ElideStoresPass());
   name_pass(builder, "kweld-schedule", SchedulePass());
+  name_pass(builder, "kweld-hoist-loads", HoistLoadsPass());
   name_pass<ModulePassManager>(builder, "kweld-collect-parameters", CollectParametersPass());
 }
 

@@ -11,6 +11,10 @@ using namespace llvm;
 
 namespace {
 
+Function &stage_of(const IRBuilderBase &builder, const Directive &lane) {
+  return *stage_numbered(*builder.GetInsertBlock()->getModule(), lane.numbers[0]);
+}
+
 void run_in_groups(IRBuilderBase &builder, Function &lane) {
   Function &kernel = *builder.GetInsertBlock()->getParent();
   inline_stage(builder, lane, [](SymbolUse) { return nullptr; });
@@ -84,6 +88,26 @@ void run_chunks(IRBuilderBase &builder, Function &lane, Value *length,
   builder.SetInsertPoint(after);
 }
 
+/// Finds a thread's lane by halving, so that each lane costs the others no test.
+void run_side_by_side(IRBuilderBase &builder, ArrayRef<Directive> lanes) {
+  const auto start_of = [&](const Directive &lane) {
+    return emit(builder, Symbol::formula, lane.numbers[1]);
+  };
+  if (lanes.size() == 1)
+    return run_items(builder, stage_of(builder, lanes[0]), start_of(lanes[0]),
+                     ArrayRef(lanes[0].numbers).drop_front(2));
+  const std::size_t middle = lanes.size() / 2;
+  Value *thread = call_id_query(builder, "get_global_id", 0);
+  Value *is_early = builder.CreateICmpULT(thread, start_of(lanes[middle]));
+  Instruction *early = nullptr;
+  Instruction *late = nullptr;
+  SplitBlockAndInsertIfThenElse(is_early, builder.GetInsertPoint(), &early, &late);
+  builder.SetInsertPoint(early);
+  run_side_by_side(builder, lanes.take_front(middle));
+  builder.SetInsertPoint(late);
+  run_side_by_side(builder, lanes.drop_front(middle));
+}
+
 } // namespace
 
 PreservedAnalyses SchedulePass::run(Function &function, FunctionAnalysisManager & /*unused*/) {
@@ -91,15 +115,14 @@ PreservedAnalyses SchedulePass::run(Function &function, FunctionAnalysisManager 
   if (lanes.empty())
     return PreservedAnalyses::all();
   IRBuilder<> builder(function.getEntryBlock().getTerminator());
-  for (const auto &[name, numbers] : lanes) {
-    Function &lane = *stage_numbered(*function.getParent(), numbers[0]);
-    if (name == "groups")
-      run_in_groups(builder, lane);
-    else
-      (name == "items" ? run_items : run_chunks)(builder, lane,
-                                                 emit(builder, Symbol::formula, numbers[1]),
-                                                 ArrayRef(numbers).drop_front(2));
-  }
+  if (lanes[0].name == "groups")
+    run_in_groups(builder, stage_of(builder, lanes[0]));
+  else if (lanes[0].name == "items")
+    run_side_by_side(builder, lanes);
+  else
+    for (const Directive &lane : lanes)
+      run_chunks(builder, stage_of(builder, lane), emit(builder, Symbol::formula, lane.numbers[1]),
+                 ArrayRef(lane.numbers).drop_front(2));
   return PreservedAnalyses::none();
 }
 

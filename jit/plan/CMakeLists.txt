@@ -4,6 +4,7 @@ kweld_library(kweld_jit_plan
     bind.cpp
     codegen.cpp
     cost.cpp
+    driver_faults.cpp
     gains.cpp
     group.cpp
     guards.cpp

@@ -142,6 +142,8 @@ tl::expected<GeneratedKernel, Obstacle> generate_kernel(Group &group, ArrayRef<s
   Function *scheduled = passes::create_stage(*workspace.module);
   direct(*scheduled, "kweld.schedule", threads.schedule, workspace);
   workspace.runner.run(pipeline::schedule, *scheduled);
+  if (threads.has_copies)
+    workspace.runner.run(pipeline::interleave, *scheduled);
   const std::unique_ptr<Module> module = extract_kernel(*scheduled, workspace);
 
   FusedKernel &kernel = generated.kernel;

@@ -34,12 +34,14 @@ std::int64_t instruction_work(Instruction &instruction) {
   return isa<LoadInst>(instruction) ? 2 : 1;
 }
 
-/// How often all work-items together execute an access in the sample, at most.
-double executions(const passes::Access &access, const Member &member) {
+/// How often all work-items together execute an access in the sample. A loop that has no known
+/// bound counts as `unknown_trips`.
+double executions(const passes::Access &access, const Member &member, double unknown_trips) {
   double count = static_cast<double>(passes::volume(member.stage.geometry.extent).sample());
   for (const auto &[atom, range] : access.scope->narrowed())
     if (atom.kind == passes::Atom::Kind::counter)
-      count *= range.high.is_defined() ? static_cast<double>(range.high.sample()) + 1 : 1e6;
+      count *=
+          range.high.is_defined() ? static_cast<double>(range.high.sample()) + 1 : unknown_trips;
   return count;
 }
 
@@ -69,7 +71,7 @@ bool recomputing_pays(const Member &producer, const Member &consumer, std::uint3
   double copies = 0;
   for (const passes::Access &access : consumer.stage.accesses)
     if (access.memory == memory) {
-      reads += executions(access, consumer);
+      reads += executions(access, consumer, 1e6);
       ++copies;
     }
   const Savings savings = savings_on(device);
@@ -81,6 +83,23 @@ bool suits_as_host(const Member &host, const Member &map) {
   return !has_loop(*map.stage.function) &&
          (host.needs_groups || has_loop(*host.stage.function) ||
           host.stage.accesses.size() > 2 * map.stage.accesses.size());
+}
+
+bool one_dwarfs_the_rest(const Members &members, const Device &device) {
+  constexpr double dwarfing_ratio = 256;
+  double total = 0;
+  double longest = 0;
+  for (const Member *member : members) {
+    double accesses = 0;
+    for (const passes::Access &access : member->stage.accesses)
+      accesses += executions(access, *member, 1);
+    total += accesses;
+    if (accesses > longest && member->has_barrier)
+      longest = accesses;
+  }
+  const auto launches = static_cast<double>(members.size() - 1);
+  return launches > 0 &&
+         longest > dwarfing_ratio * (total - longest + launches * savings_on(device).launch);
 }
 
 std::optional<std::string> exceeded_limit(const Members &members, const Workspace &workspace,

@@ -21,6 +21,10 @@ bool recomputing_pays(const Member &producer, const Member &consumer, std::uint3
 /// Whether `host` is a kernel that `map` is best run inside.
 bool suits_as_host(const Member &host, const Member &map);
 
+/// Whether one member with barriers is so much longer than the others that their traffic and their
+/// launches do not count. Drivers compile such a kernel worse when other code stands around it.
+bool one_dwarfs_the_rest(const Members &members, const Device &device);
+
 /// The limit of the device or of the compiler that the members would exceed together, if any.
 std::optional<std::string> exceeded_limit(const Members &members, const Workspace &workspace,
                                           Assumptions &assumptions);

@@ -1,9 +1,8 @@
 #include "jit/plan/group.h"
 
 #include "jit/plan/cost.h"
+#include "jit/plan/driver_faults.h"
 #include "jit/plan/properties.h"
-
-#include <functional>
 
 namespace kweld::jit {
 namespace {
@@ -25,7 +24,8 @@ Sharing Group::sharing_of(std::uint32_t memory) const {
 
 tl::expected<Group, Cut> GroupFormer::form(const Launches &launches) {
   auto plain = form(launches, Reshape::other_dimensions, Remedy::none);
-  if (plain || plain.error().refusal.reason == Reason::resource_limit)
+  if (plain || plain.error().refusal.reason == Reason::resource_limit ||
+      plain.error().refusal.reason == Reason::nothing_to_gain)
     return plain;
   const auto has_rows = [&](auto launch) { return workspace_.members[launch].dimensions > 1; };
   if (llvm::any_of(launches, has_rows))
@@ -51,13 +51,12 @@ tl::expected<Group, Cut> GroupFormer::form(const Launches &launches, Reshape res
                               group.assumptions.denied});
   };
 
+  if (one_dwarfs_the_rest(group.members, workspace_.job.device))
+    return cut(Reason::nothing_to_gain, "");
   for (std::size_t rewrites = 0;; ++rewrites) {
     group.assumptions = {};
     if (auto limit = exceeded_limit(group.members, workspace_, group.assumptions))
       return cut(Reason::resource_limit, std::move(*limit));
-    const bool shuns_barriers = llvm::any_of(group.members, std::mem_fn(&Member::shuns_barriers));
-    if (shuns_barriers && llvm::any_of(group.members, std::mem_fn(&Member::needs_whole_range)))
-      return cut(Reason::driver_fault, "a barrier beside a loop that does not count");
     auto layout = lay_out(group.members, reshape, group.assumptions);
     if (!layout)
       return cut(Reason::incompatible_ranges, "");
@@ -65,7 +64,7 @@ tl::expected<Group, Cut> GroupFormer::form(const Launches &launches, Reshape res
 
     const Verdict *refusing = judge_pairs(group);
     const auto waits = [&](const Verdict *each) { return needs_barrier(*each, workspace_); };
-    if (!refusing && shuns_barriers && llvm::any_of(group.verdicts, waits))
+    if (would_meet_barrier(group.members, !refusing && llvm::any_of(group.verdicts, waits)))
       return cut(Reason::driver_fault, "a barrier beside a loop that does not count");
     if (!refusing)
       return group;

@@ -1,11 +1,10 @@
 #include "jit/plan/lanes.h"
 
+#include "jit/plan/driver_faults.h"
 #include "jit/plan/properties.h"
-#include "passes/builtins.h"
 #include "passes/rules.h"
 
 #include <llvm/ADT/IntEqClasses.h>
-#include <llvm/IR/InstIterator.h>
 
 namespace kweld::jit {
 namespace {
@@ -42,7 +41,7 @@ public:
         add_reshaped(member);
       else
         add_aligned(member);
-      if (needs_closing_barrier(*member))
+      if (lane_.members.size() > 1 && needs_closing_barrier(*member, workspace_.job.device))
         add_barrier();
     }
     close_until([](const Member *) { return false; });
@@ -55,14 +54,6 @@ private:
       return verdict->second == member && needs_barrier(*verdict, workspace_) &&
              llvm::is_contained(since_barrier_, verdict->first);
     });
-  }
-
-  /// PoCL loses stores, or spins, where a barrier under one test is followed by further branches
-  /// before all work-items meet again.
-  bool needs_closing_barrier(const Member &member) const {
-    return workspace_.job.device.kind == DeviceKind::cpu && lane_.members.size() > 1 &&
-           member.needs_groups &&
-           llvm::any_of(llvm::instructions(*member.stage.function), passes::synchronizes);
   }
 
   void add_barrier() {

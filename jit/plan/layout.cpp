@@ -65,17 +65,6 @@ std::optional<Layout> lay_out(const Members &members, Reshape reshape, Assumptio
   return is_wasteful(members, layout) ? std::nullopt : std::optional(layout);
 }
 
-const Member *find_cramped_member(const Members &members, const Layout &layout,
-                                  Assumptions &assumptions) {
-  const Box extent = layout.reshaped.empty() ? enclosing_extent(members, layout) : layout.extent;
-  for (const Member *member : members)
-    for (unsigned dimension = 0; member->needs_whole_range && dimension < 3; ++dimension)
-      if (!assumptions.require(
-              at_most(extent[dimension], member->stage.geometry.extent[dimension])))
-        return member;
-  return nullptr;
-}
-
 Box enclosing_extent(const Members &members, const Layout &layout) {
   std::optional<Box> aligned;
   for (const Member *member : members)

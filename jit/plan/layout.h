@@ -26,10 +26,6 @@ enum class Reshape : std::uint8_t { other_dimensions, other_shapes };
 /// Absent where the members' work-groups or shapes cannot share a launch.
 std::optional<Layout> lay_out(const Members &members, Reshape reshape, Assumptions &assumptions);
 
-/// The first member that needs the kernel's whole range, and whose own is smaller.
-const Member *find_cramped_member(const Members &members, const Layout &layout,
-                                  Assumptions &assumptions);
-
 /// The smallest extent that holds every member, in whole groups if the layout needs them.
 Box enclosing_extent(const Members &members, const Layout &layout);
 

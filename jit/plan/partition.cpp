@@ -1,5 +1,6 @@
 #include "jit/plan/partition.h"
 
+#include "jit/plan/driver_faults.h"
 #include "passes/rules.h"
 
 #include <list>

@@ -35,6 +35,7 @@ inline constexpr std::string_view optimize =
 
 /// On the whole kernel. The driver, or our PTX back end, optimizes it further.
 inline constexpr std::string_view schedule = "kweld-schedule,kweld-propagate-constants";
+inline constexpr std::string_view interleave = "simplifycfg,early-cse,kweld-hoist-loads";
 inline constexpr std::string_view finish =
     "kweld-collect-parameters,globaldce,function(early-cse,simplifycfg)";
 

@@ -1,19 +1,18 @@
 #include "jit/plan/prepare.h"
 
-#include "jit/drivers.h"
 #include "jit/plan/bind.h"
+#include "jit/plan/driver_faults.h"
 #include "jit/plan/kernels.h"
 #include "jit/plan/transfers.h"
 #include "passes/analysis/dependence.h"
 #include "passes/builtins.h"
 #include "passes/canonicalize_addresses.h"
 #include "passes/flatten_grid_stride.h"
+#include "passes/settle_branches.h"
 #include "passes/simplify_ids.h"
 #include "passes/trim_range.h"
 #include "passes/vocabulary.h"
 
-#include <llvm/Analysis/LoopInfo.h>
-#include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
 
@@ -58,12 +57,24 @@ bool flatten(Stage &stage, Workspace &workspace) {
   return true;
 }
 
+/// Libraries write one grid-stride loop for each value of an argument that holds options.
+bool flatten_chosen_loop(Stage &stage, Workspace &workspace) {
+  std::optional<Stage> settled = passes::settle_branches(stage, workspace.context);
+  if (!settled)
+    return false;
+  tidy(*settled, workspace);
+  if (!flatten(*settled, workspace))
+    return false;
+  stage = std::move(*settled);
+  return true;
+}
+
 void simplify(Member &member, Workspace &workspace) {
   Stage &stage = member.stage;
   if (passes::simplify_ids(stage, workspace.context))
     tidy(stage, workspace);
   if (!passes::needs_groups(*stage.function)) {
-    member.flattened = flatten(stage, workspace);
+    member.flattened = flatten(stage, workspace) || flatten_chosen_loop(stage, workspace);
     if (passes::trim_range(stage, workspace.context))
       tidy(stage, workspace);
   }
@@ -89,18 +100,6 @@ Uniform local_memory_bytes(Function &function, passes::FormulaTable &table) {
                 local_alignment);
     }
   return total;
-}
-
-/// Whether some loop neither counts nor has a barrier, as one that mirrors an index into range.
-bool has_uncounted_loop(Function &function, FunctionAnalysisManager &analyses) {
-  ScalarEvolution &evolution = analyses.getResult<ScalarEvolutionAnalysis>(function);
-  const auto counts = [&](PHINode &phi) {
-    return evolution.isSCEVable(phi.getType()) && isa<SCEVAddRecExpr>(evolution.getSCEV(&phi));
-  };
-  const auto waits = [](const BasicBlock *block) { return any_of(*block, passes::synchronizes); };
-  return any_of(analyses.getResult<LoopAnalysis>(function).getLoopsInPreorder(), [&](Loop *loop) {
-    return none_of(loop->getHeader()->phis(), counts) && none_of(loop->blocks(), waits);
-  });
 }
 
 void note_memories(Member &member, const Workspace &workspace) {
@@ -199,10 +198,9 @@ void finish_member(Member &member, Workspace &workspace) {
   passes::summarize(stage, workspace.context);
 
   member.needs_groups = passes::needs_groups(*stage.function);
-  member.needs_whole_range = member.needs_groups && is_pocl(workspace.job.device) &&
-                             any_of(instructions(*stage.function), passes::synchronizes);
-  member.shuns_barriers = is_pocl(workspace.job.device) &&
-                          has_uncounted_loop(*stage.function, workspace.runner.analyses());
+  member.has_barrier =
+      member.needs_groups && any_of(instructions(*stage.function), passes::synchronizes);
+  note_driver_faults(member, workspace);
   member.local_bytes = local_memory_bytes(*stage.function, workspace.table);
   member.instructions = stage.function->getInstructionCount();
   note_memories(member, workspace);

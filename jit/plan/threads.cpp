@@ -14,7 +14,9 @@ constexpr std::int64_t bytes_in_flight = 24;
 constexpr std::int64_t max_copies = 8;
 /// Fewer items than this cannot fill a GPU, even at one for each thread.
 constexpr std::int64_t min_items_for_copies = 1 << 20;
+/// Of one thread, and of all lanes together.
 constexpr std::int64_t max_copied_work = 1024;
+constexpr std::int64_t max_copied_code = 16384;
 
 /// A chunk is a whole number of vectors and of cache lines.
 constexpr std::int64_t chunk_alignment = 64;
@@ -75,10 +77,10 @@ std::int64_t copies_for(llvm::Function &body, std::size_t lanes, const Device &d
   for (const auto &[memory, size] : loaded)
     bytes += size;
 
-  const std::int64_t work = work_of(body) * static_cast<std::int64_t>(lanes);
+  const std::int64_t work = work_of(body);
+  const std::int64_t most_work = std::min<std::int64_t>(max_copied_work, max_copied_code / lanes);
   std::int64_t copies = 1;
-  while (copies * bytes < bytes_in_flight && copies < max_copies &&
-         2 * copies * work <= max_copied_work)
+  while (copies * bytes < bytes_in_flight && copies < max_copies && 2 * copies * work <= most_work)
     copies *= 2;
   return copies;
 }
@@ -87,10 +89,20 @@ Threads side_by_side(const Layout &layout, llvm::ArrayRef<Lane> lanes,
                      llvm::ArrayRef<llvm::Function *> bodies, Workspace &workspace) {
   using passes::thread_block;
   Threads threads{{}, {0, layout.extent[1], layout.extent[2]}, std::nullopt};
+  Uniform items = 0;
+  for (const Lane &lane : lanes)
+    items = items + passes::volume(lane.extent);
+  const Uniform fills_device = at_most(min_items_for_copies, items);
+  // Copies of many lanes are slow to compile and add arguments, so they wait until they are needed.
+  const bool stays_narrow = lanes.size() > 1 && !holds(fills_device.sample());
+  if (stays_narrow && workspace.job.device.kind == DeviceKind::gpu)
+    workspace.assumptions.denied.push_back(fills_device);
+
   for (const auto &[lane, body] : llvm::zip(lanes, bodies)) {
-    const std::int64_t copies = copies_for(*body, lanes.size(), workspace.job.device);
-    const Uniform wide = lane.extent[0] / (copies * thread_block) * thread_block *
-                         at_most(min_items_for_copies, passes::volume(lane.extent));
+    const std::int64_t copies =
+        stays_narrow ? 1 : copies_for(*body, lanes.size(), workspace.job.device);
+    const Uniform wide = lane.extent[0] / (copies * thread_block) * thread_block * fills_device;
+    threads.has_copies = threads.has_copies || copies > 1;
     const Box own{lane.extent[0] - wide * (copies - 1), lane.extent[1], lane.extent[2]};
     const Uniform start = divide_up(threads.global[0], thread_block) * thread_block;
     threads.schedule.push_back(

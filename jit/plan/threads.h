@@ -10,6 +10,8 @@ struct Threads {
   Box global;
   /// Absent where the engine may choose.
   std::optional<Box> local;
+  /// Whether some threads run several items, in straight-line code.
+  bool has_copies = false;
 };
 
 /// `bodies` has the fused code of each lane.

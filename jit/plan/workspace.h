@@ -27,6 +27,7 @@ struct Member {
   /// Set if it can only run unfused.
   std::optional<passes::Obstacle> obstacle;
   bool needs_groups = false;
+  bool has_barrier = false;
   /// It has a barrier that the driver would miscompile under a test of ours.
   bool needs_whole_range = false;
   /// It has a loop that the driver would miscompile in a kernel with a barrier.

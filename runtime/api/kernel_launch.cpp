@@ -50,12 +50,6 @@ void check_type(const kernel_state &code, std::size_t index, ArgumentKind kind, 
   }
 }
 
-std::vector<ByteRange> bytes_to_fix(const Parameter *parameter, std::size_t size) {
-  if (parameter != nullptr && parameter->size == size && !parameter->significant.empty())
-    return parameter->significant;
-  return {{0, static_cast<std::uint32_t>(size)}};
-}
-
 void prepare_argument(command &work, std::size_t index, Engine &engine) {
   const BuiltKernel &kernel = *work.code->built;
   const GivenArgument &given = work.given[index];

@@ -49,13 +49,8 @@ Result<Argument> value_argument(const kweld_argument &given, const Parameter *pa
     return invalid("a value needs data, of 1 to " + std::to_string(max_value_bytes) + " bytes");
   Argument argument{.bytes = {static_cast<const char *>(given.data), given.size}};
   addresses.find_embedded(argument);
-  if ((given.flags & KWELD_CONSTANT) == 0)
-    return argument;
-  // Padding holds anything, and must not make a constant look new.
-  if (parameter != nullptr && parameter->size == given.size && !parameter->significant.empty())
-    argument.constant = parameter->significant;
-  else
-    argument.constant = {{0, static_cast<std::uint32_t>(given.size)}};
+  if ((given.flags & KWELD_CONSTANT) != 0)
+    argument.constant = bytes_to_fix(parameter, given.size);
   return argument;
 }
 

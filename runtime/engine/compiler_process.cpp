@@ -5,7 +5,6 @@
 #include <csignal>
 #include <fcntl.h>
 #include <filesystem>
-#include <fstream>
 #include <mutex>
 #include <poll.h>
 #include <pthread.h>
@@ -37,19 +36,6 @@ FileDescriptor above_standard_streams(int number) {
 
 bool has_passed(protocol::Deadline deadline) {
   return std::chrono::steady_clock::now() >= deadline;
-}
-
-/// Unlike dladdr(), this gives an absolute path however the file was loaded.
-std::filesystem::path file_with_this_code() {
-  const auto here = reinterpret_cast<std::uintptr_t>(&file_with_this_code);
-  std::ifstream maps("/proc/self/maps");
-  for (std::string line; std::getline(maps, line);) {
-    char *rest = nullptr;
-    const std::uintptr_t start = std::strtoull(line.c_str(), &rest, 16);
-    if (start <= here && here < std::strtoull(rest + 1, nullptr, 16))
-      return line.substr(std::min(line.find('/'), line.size()));
-  }
-  return {};
 }
 
 } // namespace
@@ -150,7 +136,7 @@ CompilerProcess::ask(const protocol::Message &request, std::chrono::milliseconds
 }
 
 std::string find_compiler_executable() {
-  const std::filesystem::path own = file_with_this_code().parent_path();
+  const std::filesystem::path own = std::filesystem::path(path_of_this_code()).parent_path();
   std::vector<std::filesystem::path> folders{own, own / "../bin", own / "../libexec"};
   const char *path = std::getenv("PATH");
   std::istringstream entries(path ? path : "");

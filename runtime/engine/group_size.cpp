@@ -95,4 +95,11 @@ bool group_fits(const Device &device, const KernelLimits &limits, const Extent &
          limits.required_group.value_or(group) == group;
 }
 
+std::string text_of_extent(const Extent &extent, std::size_t dimensions) {
+  std::string text = std::to_string(extent[0]);
+  for (std::size_t d = 1; d < dimensions; ++d)
+    text.append("x").append(std::to_string(extent[d]));
+  return text;
+}
+
 } // namespace kweld

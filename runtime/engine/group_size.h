@@ -17,4 +17,7 @@ Extent choose_dividing_group(const Device &device, const KernelLimits &limits,
 /// Whether the device and the built kernel allow groups of this shape.
 bool group_fits(const Device &device, const KernelLimits &limits, const Extent &group);
 
+/// As in "16x8x1".
+std::string text_of_extent(const Extent &extent, std::size_t dimensions = 3);
+
 } // namespace kweld

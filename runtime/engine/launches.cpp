@@ -14,13 +14,6 @@ Argument pointer_into(std::shared_ptr<Memory> memory, std::uint64_t offset) {
   return {.kind = ArgumentKind::pointer, .memory = std::move(memory), .amount = offset};
 }
 
-std::string text_of_extent(const Extent &extent, std::size_t dimensions) {
-  std::string text = std::to_string(extent[0]);
-  for (std::size_t d = 1; d < dimensions; ++d)
-    text.append("x").append(std::to_string(extent[d]));
-  return text;
-}
-
 std::string text_of_argument(const Argument &argument) {
   if (argument.kind == ArgumentKind::value)
     return "a value of " + std::to_string(argument.bytes.size()) + " bytes";

@@ -8,11 +8,6 @@
 namespace kweld::level_zero {
 namespace {
 
-std::string shape_text(const Extent &extent) {
-  return std::to_string(extent[0]) + "x" + std::to_string(extent[1]) + "x" +
-         std::to_string(extent[2]);
-}
-
 ze_result_t set_argument(ze_kernel_handle_t kernel, std::uint32_t index,
                          const DriverArgument &argument) {
   const auto set = std::bind_front(ze().zeKernelSetArgumentValue, kernel, index);
@@ -113,16 +108,16 @@ Result<Extent> ZeKernel::group_for(const NdRange &range) const {
   const Extent group =
       range.has_local() ? range.local : choose_dividing_group(device, limits_, range);
   const auto refuse = [&](ErrorKind kind, const std::string &why) {
-    return fail(kind, "kernel " + name_ + " cannot run " + shape_text(range.global) +
-                          " items in work-groups of " + shape_text(group) + ": " + why);
+    return fail(kind, "kernel " + name_ + " cannot run " + text_of_extent(range.global) +
+                          " items in work-groups of " + text_of_extent(group) + ": " + why);
   };
   if (limits_.required_group && group != *limits_.required_group)
     return refuse(ErrorKind::invalid_argument,
-                  "it requires " + shape_text(*limits_.required_group));
+                  "it requires " + text_of_extent(*limits_.required_group));
   if (!group_fits(device, limits_, group))
     return refuse(ErrorKind::invalid_argument,
                   "its limit is " + std::to_string(limits_.max_group_size) + " items, within " +
-                      shape_text(device.max_group_extent));
+                      text_of_extent(device.max_group_extent));
   for (std::size_t d = 0; d < group.size(); ++d) {
     if (group[d] == 0 || range.global[d] % group[d] != 0)
       return refuse(ErrorKind::invalid_argument, "Level Zero launches whole work-groups only");
@@ -131,7 +126,7 @@ Result<Extent> ZeKernel::group_for(const NdRange &range) const {
       return refuse(ErrorKind::unsupported, "work-item ids must fit in 32 bits");
     if (range.global[d] / group[d] > capabilities.max_group_count[d])
       return refuse(ErrorKind::unsupported, "the device launches at most " +
-                                                shape_text(capabilities.max_group_count) +
+                                                text_of_extent(capabilities.max_group_count) +
                                                 " work-groups");
   }
   return group;

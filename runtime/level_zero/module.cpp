@@ -86,17 +86,6 @@ Result<std::shared_ptr<Module>> create_module(const SessionPtr &session, ze_modu
 
 } // namespace
 
-std::optional<std::uint32_t> spirv_version(std::string_view bytes) {
-  constexpr std::uint32_t magic = 0x07230203;
-  std::array<std::uint32_t, 5> header{};
-  if (bytes.size() < sizeof header || bytes.size() % sizeof magic != 0)
-    return std::nullopt;
-  std::memcpy(header.data(), bytes.data(), sizeof header);
-  if (header[0] != magic)
-    return std::nullopt;
-  return (header[1] >> 16 & 0xff) * 10 + (header[1] >> 8 & 0xff);
-}
-
 Result<std::shared_ptr<Module>> build_spirv(const SessionPtr &session, std::string_view spirv,
                                             const std::string &options,
                                             std::span<const SpecializationConstant> constants) {

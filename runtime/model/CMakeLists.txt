@@ -1,5 +1,5 @@
 kweld_library(kweld_model
-  SOURCES formula.cpp plan.cpp refusal.cpp request.cpp
+  SOURCES formula.cpp plan.cpp program.cpp refusal.cpp request.cpp
   DEPS kweld_cache)
 
 # All that can change a plan goes into the compiler's build id.

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace kweld {
@@ -75,6 +76,13 @@ struct Inspection {
   /// For each translation unit, what belongs in its `includes`.
   std::vector<std::vector<IncludedFile>> includes;
 };
+
+/// The bytes of a value that make a constant: padding holds anything, and must not make it look
+/// new. `parameter` may be null.
+std::vector<ByteRange> bytes_to_fix(const Parameter *parameter, std::size_t size);
+
+/// From a module's header: 14 is SPIR-V 1.4. Absent if it is no SPIR-V.
+std::optional<std::uint32_t> spirv_version(std::string_view bytes);
 
 /// The program's identity: a digest of all its content.
 Digest digest_of(const Program &program);

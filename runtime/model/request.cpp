@@ -168,8 +168,6 @@ void describe(const Batch &batch, const Digest &device, const Digest &compiler,
   request.values_size = static_cast<std::uint32_t>(bound.values.size());
 }
 
-Digest digest_of(const Program &program) { return digest_of(encode(program)); }
-
 Digest digest_of(const Device &device) { return digest_of(encode(device)); }
 
 Digest plan_key(const Request &request, std::uint32_t variant) {

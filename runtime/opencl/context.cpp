@@ -6,13 +6,6 @@
 namespace kweld::opencl {
 namespace {
 
-/// From a module's header: 14 is SPIR-V 1.4.
-std::uint32_t spirv_version_of(std::string_view words) {
-  if (words.size() < 8)
-    return 0;
-  return 10 * static_cast<std::uint8_t>(words[6]) + static_cast<std::uint8_t>(words[5]);
-}
-
 class ClContext final : public Context {
 public:
   explicit ClContext(ConnectionPtr connection) : connection_(std::move(connection)) {}
@@ -26,7 +19,7 @@ public:
     return std::ranges::all_of(program.units, [&](const TranslationUnit &unit) {
       return unit.language == Language::opencl_c ||
              (device().format == CodeFormat::spirv &&
-              spirv_version_of(unit.code) <= device().format_version &&
+              spirv_version(unit.code).value_or(0) <= device().format_version &&
               (unit.specializations.empty() || specializes));
     });
   }

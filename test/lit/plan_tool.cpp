@@ -1,6 +1,6 @@
 // Plans the launches named on the command line, over the kernels of one file, and prints the plan.
 //
-//   kweld-plan FILE [--gpu] [--ir] [--no-barriers] [--dead=t,u] [--options=...] LAUNCH...
+//   kweld-plan FILE [--gpu | --ptx] [--ir] [--no-barriers] [--dead=t,u] [--options=...] LAUNCH...
 //   LAUNCH   = name<GLOBAL[/LOCAL][+OFFSET]>(ARGUMENT,...), with sizes such as 64x32
 //   ARGUMENT = buffer[+BYTES][:private|:local] | local:BYTES | [const:]NUMBER, as 3, 3l or 3.0f
 //
@@ -108,6 +108,16 @@ Device cpu_device() {
   return device;
 }
 
+Device nvidia_device() {
+  Device device{"opencl", "NVIDIA CUDA", "test", "1", DeviceKind::gpu};
+  device.format = CodeFormat::ptx;
+  device.format_version = 90;
+  device.opencl_version = 120;
+  device.local_memory_bytes = 49152;
+  device.max_parameter_bytes = 32764;
+  return device;
+}
+
 void print_step(const Step &step, const Plan &plan, const BoundRequest &bound,
                 const Script &script) {
   outs() << (step.fused ? "fused:" : "unfused:");
@@ -128,6 +138,8 @@ void print_step(const Step &step, const Plan &plan, const BoundRequest &bound,
   for (unsigned dimension = 0; dimension < kernel.dimensions; ++dimension)
     outs() << ' ' << numbers[kernel.global[dimension]];
   outs() << (kernel.local ? " in given groups;\n" : ";\n") << kernel.ir_before << kernel.ir_after;
+  if (kernel.code.format == CodeFormat::ptx)
+    outs() << kernel.code.bytes;
 }
 
 BoundRequest bind(const Batch &batch) {
@@ -150,6 +162,8 @@ int main(int argc, char **argv) {
       batches.push_back({{}, batches[0].dead, batches[0].options});
     else if (word == "--gpu")
       job.device.kind = DeviceKind::gpu;
+    else if (word == "--ptx")
+      job.device = nvidia_device();
     else if (word == "--ir")
       job.keep_ir = true;
     else if (word == "--no-barriers")

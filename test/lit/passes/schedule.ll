@@ -22,6 +22,18 @@ define void @side_by_side() !kweld.schedule !{!{!"items", i64 1, i64 2, i64 3, i
   ret void
 }
 
+; CHECK-LABEL: @found_by_halving(
+; CHECK: [[MIDDLE:%.*]] = call i64 @kweld.formula(i32 30)
+; CHECK-NEXT: icmp ult i64 {{.*}}, [[MIDDLE]]
+; CHECK: call i64 @kweld.formula(i32 20)
+; CHECK: call i64 @kweld.formula(i32 10)
+; CHECK: call i64 @kweld.formula(i32 40)
+define void @found_by_halving() !kweld.schedule !{
+    !{!"items", i64 1, i64 10, i64 3, i64 -1, i64 -1}, !{!"items", i64 1, i64 20, i64 3, i64 -1, i64 -1},
+    !{!"items", i64 1, i64 30, i64 3, i64 -1, i64 -1}, !{!"items", i64 1, i64 40, i64 3, i64 -1, i64 -1}} {
+  ret void
+}
+
 ; CHECK-LABEL: @two_for_each_thread(
 ; CHECK: [[FIRST:%.*]] = add i64 {{.*}}, 0
 ; CHECK-NEXT: call void @use(i64 [[FIRST]])

@@ -10,8 +10,10 @@ namespace {
 
 class ProgramRacer {
 public:
-  ProgramRacer(const std::vector<std::string> &command, const cli::Scratch &scratch)
-      : command_(command), folder_(scratch.path()), redirection_{folder_ / "output"} {}
+  ProgramRacer(const std::vector<std::string> &command, const cli::Scratch &scratch,
+               OtherCaches other_caches)
+      : command_(command), folder_(scratch.path()), redirection_{folder_ / "output"},
+        other_caches_(other_caches) {}
 
   /// Fills the caches. The second run under the layer settles which plans are worth keeping.
   Result<> warm_up() {
@@ -23,21 +25,44 @@ public:
 
   Result<> run_round(int round) {
     KWELD_TRY(run_plain(race_.plain));
-    KWELD_TRY(run_layered(race_.cold, "cold" + std::to_string(round), {{"KWELD_CACHE_URL", ""}}));
+    const std::string cold = "cold" + std::to_string(round);
+    if (other_caches_ == OtherCaches::apart)
+      KWELD_TRY(copy_caches("plain", cold));
+    KWELD_TRY(run_layered(race_.cold, cold, {{"KWELD_CACHE_URL", ""}}));
     return run_layered(race_.warm, "warm", {});
   }
 
   ProgramRace take() { return std::move(race_); }
 
 private:
+  cli::Variables other_caches_of(const std::string &side) {
+    if (other_caches_ == OtherCaches::shared)
+      return {};
+    // OpenCV ignores a folder that does not exist. A failure shows when the folder is copied.
+    std::error_code ignored;
+    std::filesystem::create_directories(folder_ / side, ignored);
+    return {{"XDG_CACHE_HOME", folder_ / side}};
+  }
+
+  Result<> copy_caches(const std::string &from, const std::string &to) {
+    std::error_code error;
+    std::filesystem::copy(folder_ / from, folder_ / to, std::filesystem::copy_options::recursive,
+                          error);
+    if (error)
+      return fail(ErrorKind::io, "cannot copy the driver's cache: " + error.message());
+    return {};
+  }
+
   Result<> run_plain(ProgramRace::Side &side) {
-    KWELD_ASSIGN(const cli::Ended ended, cli::run_child(command_, {}, redirection_));
+    KWELD_ASSIGN(const cli::Ended ended,
+                 cli::run_child(command_, other_caches_of("plain"), redirection_));
     return add_sample(side, ended, "without kweld");
   }
 
   Result<> run_layered(ProgramRace::Side &side, const std::string &cache,
                        cli::Variables variables) {
-    variables["KWELD_CACHE_DIR"] = folder_ / cache;
+    variables.merge(other_caches_of(cache));
+    variables["KWELD_CACHE_DIR"] = folder_ / (cache + "-plans");
     KWELD_ASSIGN(const cli::LayeredRun run,
                  cli::run_under_layer(command_, variables, redirection_));
     race_.kernels_submitted = run.total("kernels_submitted");
@@ -66,14 +91,16 @@ private:
   const std::vector<std::string> &command_;
   std::filesystem::path folder_;
   cli::Redirection redirection_;
+  OtherCaches other_caches_;
   ProgramRace race_;
 };
 
 } // namespace
 
-Result<ProgramRace> race_program(const std::vector<std::string> &command, const Options &options) {
+Result<ProgramRace> race_program(const std::vector<std::string> &command, const Options &options,
+                                 OtherCaches other_caches) {
   KWELD_ASSIGN(const cli::Scratch scratch, cli::Scratch::create());
-  ProgramRacer racer(command, scratch);
+  ProgramRacer racer(command, scratch, other_caches);
   KWELD_TRY(racer.warm_up());
   for (int round = 0; round < (options.quick ? 1 : 5); ++round)
     KWELD_TRY(racer.run_round(round));
@@ -85,7 +112,7 @@ Result<ProgramRace> race_program(const std::vector<std::string> &command, const 
 }
 
 Result<Table> time_program(const std::vector<std::string> &command, const Options &options) {
-  KWELD_ASSIGN(const ProgramRace race, race_program(command, options));
+  KWELD_ASSIGN(const ProgramRace race, race_program(command, options, OtherCaches::shared));
   const bool times_itself = !race.plain.own.empty();
   Table table{command.front(),
               "Medians of runs that take turns. " + std::to_string(race.kernels_submitted) +

@@ -24,8 +24,17 @@ struct ProgramRace {
   std::uint64_t kernels_launched = 0;
 };
 
-/// The three take turns. The driver's own cache is left as it is.
-Result<ProgramRace> race_program(const std::vector<std::string> &command, const Options &options);
+/// What becomes of the caches that drivers and libraries keep under XDG_CACHE_HOME.
+enum class OtherCaches : std::uint8_t {
+  /// They are left as they are, since a program may keep its data there.
+  shared,
+  /// The warm side has its own. Each cold run starts from a copy of the plain side's.
+  apart,
+};
+
+/// The three take turns.
+Result<ProgramRace> race_program(const std::vector<std::string> &command, const Options &options,
+                                 OtherCaches other_caches);
 
 /// What `kweld bench -- PROGRAM` prints.
 Result<Table> time_program(const std::vector<std::string> &command, const Options &options);
