@@ -18,9 +18,6 @@ constexpr std::size_t max_waiting_tasks = 64;
 /// A compilation that is nearly done is worth having for the next run.
 constexpr std::chrono::seconds patience_at_exit{2};
 
-/// On a CPU device, compiling takes its time from the kernels. This leaves them nine tenths of it.
-constexpr int niceness = 10;
-
 constinit ExitHook stop_at_exit(stop);
 
 class Worker {
@@ -116,8 +113,6 @@ private:
 
   void run() {
     pthread_setname_np(pthread_self(), "kweld");
-    // On Linux this is the thread's own, and passes to a compiler that it starts.
-    std::ignore = nice(niceness);
     std::unique_lock lock(mutex_);
     while (true) {
       changed_.wait(lock, [&] { return stopping_ || !is_idle(); });

@@ -3,6 +3,7 @@
 #include "runtime/model/encoding.h"
 
 #include <algorithm>
+#include <bitset>
 
 namespace kweld {
 namespace {
@@ -74,7 +75,12 @@ private:
 
   std::uint32_t number_of(Memory &memory) {
     auto &memories = bound_.memories;
-    const auto number = std::ranges::find(memories, &memory) - memories.begin();
+    // Searching in vain for each of hundreds of memories would take longer than all the rest.
+    auto may_be_known =
+        seen_[reinterpret_cast<std::uintptr_t>(&memory) / sizeof(void *) % seen_.size()];
+    const auto number = may_be_known ? std::ranges::find(memories, &memory) - memories.begin()
+                                     : std::ssize(memories);
+    may_be_known = true;
     if (number == std::ssize(memories)) {
       const std::uint64_t size = memory.size();
       const bool dead = std::ranges::find(batch_.dead, &memory) != batch_.dead.end();
@@ -106,6 +112,8 @@ private:
 
   const Batch &batch_;
   BoundRequest &bound_;
+  /// By a hash of their addresses.
+  std::bitset<2039> seen_;
 };
 
 /// Answers whether each part of a request points inside the job.
