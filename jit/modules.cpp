@@ -47,13 +47,13 @@ Result<> link_into(llvm::Module &target, std::unique_ptr<llvm::Module> source, b
   return {};
 }
 
-void keep_only_kernels(llvm::Module &module) {
+void keep_only(llvm::Module &module, llvm::function_ref<bool(const llvm::Function &)> is_wanted) {
   for (llvm::GlobalObject &object : module.global_objects()) {
     const auto *function = llvm::dyn_cast<llvm::Function>(&object);
     if (object.isDeclaration() || object.getName().starts_with("llvm."))
       continue;
     object.setComdat(nullptr);
-    object.setLinkage(function && is_kernel(*function) ? llvm::GlobalValue::ExternalLinkage
+    object.setLinkage(function && is_wanted(*function) ? llvm::GlobalValue::ExternalLinkage
                                                        : llvm::GlobalValue::InternalLinkage);
   }
   run_passes(module, "globaldce");

@@ -20,8 +20,10 @@ inline bool is_kernel(const llvm::Function &function) {
   return function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL && !function.isDeclaration();
 }
 
-/// Makes all but the kernels internal, and removes what they do not reach.
-void keep_only_kernels(llvm::Module &module);
+/// Makes all but the wanted functions internal, and removes what they do not reach.
+void keep_only(llvm::Module &module, llvm::function_ref<bool(const llvm::Function &)> is_wanted);
+
+inline void keep_only_kernels(llvm::Module &module) { keep_only(module, is_kernel); }
 
 /// Runs passes, named as for `opt -passes=`.
 void run_passes(llvm::Module &module, llvm::StringRef pipeline,

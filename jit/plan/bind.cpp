@@ -1,5 +1,6 @@
 #include "jit/plan/bind.h"
 
+#include "jit/input/signature.h"
 #include "passes/builtins.h"
 #include "passes/vocabulary.h"
 
@@ -57,15 +58,15 @@ std::optional<Box> whole_groups(const Function &kernel, const LaunchShape &launc
   if (!launch.local_at)
     return std::nullopt;
   Box local = box_at(*launch.local_at, launch.dimensions, table);
-  const MDNode *required = kernel.getMetadata("reqd_work_group_size");
+  const auto required = required_group_of(kernel);
   const bool whole = stage.assumptions.attempt([&] {
     return all_of(seq<unsigned>(launch.dimensions), [&](unsigned dimension) {
       Uniform &size = local[dimension];
-      if (required && dimension < required->getNumOperands()) {
-        const auto *fixed = mdconst::extract<ConstantInt>(required->getOperand(dimension));
-        if (!stage.assumptions.require_equal(size, fixed->getSExtValue()))
+      if (required) {
+        const auto fixed = static_cast<std::int64_t>((*required)[dimension]);
+        if (!stage.assumptions.require_equal(size, fixed))
           return false;
-        size = fixed->getSExtValue();
+        size = fixed;
       }
       return stage.assumptions.require_equal(stage.geometry.extent[dimension] % size, 0);
     });

@@ -6,6 +6,7 @@
 #include "passes/builtins.h"
 #include "passes/pin_arithmetic.h"
 
+#include <llvm/ADT/SmallPtrSet.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
 
@@ -23,27 +24,29 @@ std::string unique_name(const LoadedKernels::key_type &key) {
   return "kernel." + std::to_string(key.first) + "." + key.second;
 }
 
-void keep_only(Module &module, KernelRange kernels) {
-  for (const char *list : {"llvm.used", "llvm.compiler.used", "llvm.global.annotations"})
-    if (GlobalVariable *variable = module.getNamedGlobal(list))
-      variable->eraseFromParent();
-  for (GlobalObject &object : module.global_objects()) {
-    if (object.isDeclaration())
-      continue;
-    object.setLinkage(GlobalValue::InternalLinkage);
-    object.setComdat(nullptr);
-    if (auto *function = dyn_cast<Function>(&object)) {
-      function->removeFnAttr(Attribute::NoInline);
-      function->removeFnAttr(Attribute::OptimizeNone);
-      function->addFnAttr(Attribute::AlwaysInline);
-    }
-  }
+void keep_launched(Module &module, KernelRange kernels) {
+  // LLVM's own lists would keep what they name, and join those of other programs.
+  for (GlobalVariable &variable : make_early_inc_range(module.globals()))
+    if (variable.getName().starts_with("llvm."))
+      variable.eraseFromParent();
+  SmallPtrSet<const Function *, 8> launched;
   for (const auto &[key, kernel] : kernels)
     if (Function *function = module.getFunction(key.second);
         function && !function->isDeclaration()) {
-      function->setLinkage(GlobalValue::ExternalLinkage);
       function->setName(unique_name(key));
+      launched.insert(function);
     }
+  keep_only(module, [&](const Function &function) { return launched.contains(&function); });
+}
+
+void inline_all_calls(Module &module, PassRunner &runner) {
+  for (Function &function : module)
+    if (!function.isDeclaration()) {
+      function.removeFnAttr(Attribute::NoInline);
+      function.removeFnAttr(Attribute::OptimizeNone);
+      function.addFnAttr(Attribute::AlwaysInline);
+    }
+  runner.run(pipeline::flatten_calls, module);
 }
 
 std::optional<Obstacle> obstacle_in(Function &kernel, bool is_relaxed, const Device &device) {
@@ -87,8 +90,8 @@ Result<> add_to_workspace(std::unique_ptr<Module> module, Workspace &workspace) 
 
 Result<> load_program_kernels(const Program &program, KernelRange kernels, Workspace &workspace) {
   KWELD_ASSIGN(LoadedProgram loaded, load_program(workspace.llvm, program, workspace.job.device));
-  keep_only(*loaded.module, kernels);
-  workspace.runner.run(pipeline::flatten_calls, *loaded.module);
+  keep_launched(*loaded.module, kernels);
+  inline_all_calls(*loaded.module, workspace.runner);
   KWELD_TRY(add_to_workspace(std::move(loaded.module), workspace));
   for (auto &[key, kernel] : kernels) {
     kernel.function = workspace.module->getFunction(unique_name(key));
