@@ -41,7 +41,7 @@ public:
 
 private:
   Verdict judge(const Member &first, const Member &second, const passes::Correspondence &items);
-  std::optional<Overlap> asserted_overlap(const Sharing &sharing, const Member &second,
+  std::optional<Overlap> asserted_overlap(const Sharing &sharing, Verdict &verdict,
                                           const passes::Correspondence &items);
 
   using Identities = llvm::SmallVector<std::pair<bool, std::int64_t>, 3>;

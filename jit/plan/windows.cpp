@@ -46,10 +46,12 @@ public:
 
   [[nodiscard]] bool is_private() const { return sharing_.overlap <= Overlap::same_item; }
 
-  std::optional<Window> find(bool is_promoted) {
+  std::optional<Window> find(Promotion promotion) {
     if (!is_needed())
       return std::nullopt;
-    auto window = sharing_.trusted && is_promoted ? equal_share() : proven_window();
+    const bool as_promoted =
+        promotion == (is_private() ? Promotion::to_private : Promotion::to_local);
+    auto window = sharing_.trusted && as_promoted ? equal_share() : proven_window();
     if (window && is_private()) {
       const std::int64_t size = window->size.sample();
       if (size < 1 || size > max_private_bytes || !assumptions_.require_equal(window->size, size))
@@ -74,13 +76,30 @@ private:
 
   /// The extension's rule: the buffer is divided evenly between the work-items or the groups.
   std::optional<Window> equal_share() {
+    // The window starts out empty, and the first member may read what was there before.
+    if (first_->reads[memory_])
+      return std::nullopt;
     Uniform owners = passes::volume(first_->stage.geometry.extent);
     if (!is_private())
       owners = divide_up(owners, passes::volume(*group_.layout.local));
     const Uniform size = divide_up(divide_up(memory_size_, owners), alignment_) * alignment_;
     // An access that is aligned to its size cannot straddle the end of the window.
     const auto fits = [&](const Access *access) { return access->size.is(alignment_of(*access)); };
-    return llvm::all_of(accesses_, fits) ? std::optional(Window{size, {}}) : std::nullopt;
+    if (!llvm::all_of(accesses_, fits) || !known_accesses_stay_within(size))
+      return std::nullopt;
+    return Window{size, {}};
+  }
+
+  /// Offsets are taken modulo the share, so one owner's bytes collide if they lie further apart.
+  bool known_accesses_stay_within(const Uniform &share) {
+    std::vector<const Access *> known;
+    llvm::copy_if(accesses_, std::back_inserter(known), [](const Access *access) {
+      return !access->offset.has_opaque_term() && access->bytes().high.is_defined();
+    });
+    if (known.empty())
+      return true;
+    const auto window = window_around(known);
+    return window && assumptions_.require(at_most(window->size, share));
   }
 
   /// No byte that was there before may be read, since the window starts out empty.
@@ -110,12 +129,10 @@ private:
     return scales;
   }
 
-  std::optional<Window> proven_window() {
-    if (sharing_.trusted || !is_written_first())
-      return std::nullopt;
+  std::optional<Window> window_around(llvm::ArrayRef<const Access *> accesses) {
     std::optional<Box> scales;
     std::optional<passes::Interval> hull;
-    for (const Access *access : accesses_) {
+    for (const Access *access : accesses) {
       passes::Affine rest = access->offset;
       const Box own = take_owner(rest);
       const passes::Interval bytes = rest.interval() + passes::Interval{0, access->size - 1};
@@ -126,12 +143,18 @@ private:
         if (!assumptions_.require_equal(own[dimension], (*scales)[dimension]))
           return std::nullopt;
     }
-    Window window{hull->high - hull->low + 1,
+    return Window{hull->high - hull->low + 1,
                   {hull->low, (*scales)[0], (*scales)[1], (*scales)[2]}};
+  }
+
+  std::optional<Window> proven_window() {
+    if (sharing_.trusted || !is_written_first())
+      return std::nullopt;
+    const auto window = window_around(accesses_);
     const auto is_aligned = [&](const Uniform &part) {
       return assumptions_.require_equal(part % alignment_, 0);
     };
-    return llvm::all_of(window.origin, is_aligned) ? std::optional(window) : std::nullopt;
+    return window && llvm::all_of(window->origin, is_aligned) ? window : std::nullopt;
   }
 
   Group &group_;
@@ -157,7 +180,7 @@ std::vector<passes::Directive> choose_windows(Group &group, const Members &membe
   for (const std::uint32_t memory : dead)
     group.assumptions.attempt([&] {
       WindowFinder finder(group, members, memory, workspace);
-      const auto window = finder.find(workspace.promotions[memory] != Promotion::none);
+      const auto window = finder.find(workspace.promotions[memory]);
       if (!window)
         return false;
       passes::Directive directive{"private", {memory, window->size.sample()}};
