@@ -8,10 +8,7 @@ using namespace llvm;
 
 void canonicalize_addresses(Stage &stage, StageContext &context) {
   for (const Access &access : stage.accesses) {
-    Use &pointer = *access.touch.pointer;
-    if (!access.touch.is_plain() || !access.offset.only_items() ||
-        !access.offset.interval().high.is_defined() ||
-        pointer->getType()->getPointerAddressSpace() != global_space)
+    if (!access.has_canonical_address())
       continue;
     // At the top, equal addresses on different paths merge into one.
     Instruction &top = *stage.function->getEntryBlock().begin();
@@ -21,7 +18,7 @@ void canonicalize_addresses(Stage &stage, StageContext &context) {
     element.literal = 0;
     Value *start = builder.CreatePtrAdd(memory_variable(*top.getModule(), access.memory),
                                         emit_form(top, element, context.table));
-    pointer.set(builder.CreatePtrAdd(start, builder.getInt64(access.offset.literal)));
+    access.touch.pointer->set(builder.CreatePtrAdd(start, builder.getInt64(access.offset.literal)));
   }
 }
 

@@ -126,13 +126,16 @@ bool has_outside_effect(Instruction &instruction) {
 }
 
 std::optional<Obstacle> find_obstacle(Function &stage) {
-  for (Instruction &instruction : instructions(stage))
-    if (const auto reason = obstacle_in(instruction)) {
-      const bool names_callee = reason == Reason::unresolved_call;
+  std::optional<Obstacle> first;
+  for (Instruction &instruction : instructions(stage)) {
+    const auto reason = obstacle_in(instruction);
+    if (reason == Reason::unresolved_call)
       return Obstacle{*reason, location_of(instruction),
-                      names_callee ? builtin_name(cast<CallBase>(instruction)).str() : ""};
-    }
-  return std::nullopt;
+                      builtin_name(cast<CallBase>(instruction)).str()};
+    if (reason && !first)
+      first = Obstacle{*reason, location_of(instruction), ""};
+  }
+  return first;
 }
 
 bool needs_groups(Function &stage) {

@@ -51,6 +51,7 @@ struct Obstacle {
   std::string detail;
 };
 
+/// The first one, unless there is an unresolved call: that alone may touch memory unseen.
 std::optional<Obstacle> find_obstacle(llvm::Function &stage);
 
 /// Whether the stage must run in its own work-groups: it has barriers, local memory or group

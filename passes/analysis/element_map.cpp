@@ -22,9 +22,10 @@ bool ends_in_addresses(const Value *value) {
 }
 
 bool uses_only_item_number(const Stage &stage, Assumptions &assumptions) {
+  // The code of any other address equals its form only for items inside the range.
   const auto is_numbered = [&](const Access &access) {
-    return access.offset.is_uniform() ||
-           (access.offset.only_items() &&
+    return access.has_canonical_address() &&
+           (access.offset.is_uniform() ||
             linearize(access.offset, stage.geometry.extent, assumptions));
   };
   // Addresses in private arrays and constant tables are not among the accesses.
@@ -66,7 +67,7 @@ std::optional<ElementMap> find_element_map(const Stage &stage, std::uint32_t mem
       continue;
     const auto form = linearize(access.offset, stage.geometry.extent, assumptions);
     if (!access.touch.is_plain() || !isa<LoadInst, StoreInst>(access.touch.instruction()) ||
-        !form || form->terms.size() != 1 || !form->only_items() ||
+        !form || form->terms.size() != 1 || !form->find(item_atom(0)) ||
         !assumptions.require_equal(form->terms[0].scale, access.size))
       return std::nullopt;
     if (!map)

@@ -89,6 +89,11 @@ void unify_offset(Access &access, Unifier &unifier, Assumptions &assumptions) {
 
 } // namespace
 
+bool Access::has_canonical_address() const {
+  return touch.is_plain() && offset.only_items() && offset.interval().high.is_defined() &&
+         (*touch.pointer)->getType()->getPointerAddressSpace() == global_space;
+}
+
 void summarize(Stage &stage, StageContext &context) {
   IndexAnalysis indices(*stage.function, context.analyses, context.table, stage.geometry,
                         stage.assumptions);

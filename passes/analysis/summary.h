@@ -23,6 +23,8 @@ struct Access {
 
   /// Bounds every byte that any work-item touches.
   [[nodiscard]] Interval bytes() const { return bounded_offset.interval() + Interval{0, size - 1}; }
+  /// Whether `canonicalize_addresses` writes the address anew from `offset`.
+  [[nodiscard]] bool has_canonical_address() const;
 };
 
 /// One launch, as code and as the range that it runs over.
