@@ -21,11 +21,12 @@ std::string argument_text(const llvm::Argument &argument, llvm::StringRef kind) 
   return text ? text->getString().str() : "";
 }
 
-/// A union is laid out as one of its members, whose padding another member may use.
+/// A union is laid out as one of its members, whose padding another member may use. In SPIR-V
+/// without names it looks like any struct, and all of them are read as "structtype".
 bool is_known_record(const llvm::Type &type) {
   const auto *record = llvm::dyn_cast<llvm::StructType>(&type);
   return record && record->hasName() &&
-         (record->getName().starts_with("struct") || record->getName().starts_with("class"));
+         (record->getName().starts_with("struct.") || record->getName().starts_with("class."));
 }
 
 void add_significant(llvm::Type *type, std::uint64_t position, const llvm::DataLayout &layout,
