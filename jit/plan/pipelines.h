@@ -9,8 +9,7 @@ namespace kweld::jit {
 namespace pipeline {
 
 /// On a program: one function for each kernel, in registers.
-inline constexpr std::string_view flatten_calls =
-    "globaldce,always-inline,globaldce,function(sroa)";
+inline constexpr std::string_view flatten_calls = "always-inline,globaldce,function(sroa)";
 
 /// On a kernel, once its arithmetic is pinned.
 inline constexpr std::string_view normalize =

@@ -158,8 +158,14 @@ void prepare_kernel(Member &member, const LoadedKernel &kernel, Workspace &works
 
   if (auto &local = member.stage.geometry.local)
     unify_box(*local, Role::group_size, member.stage, workspace);
+  // An access may fold away under assumptions, which nothing checks if the launch runs unfused.
+  note_memories(member, workspace);
+  const BitVector reads = member.reads;
+  const BitVector writes = member.writes;
   simplify(member, workspace);
   finish_member(member, workspace);
+  member.reads |= reads;
+  member.writes |= writes;
 }
 
 void prepare_transfer(Member &member, Workspace &workspace) {

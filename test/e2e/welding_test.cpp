@@ -200,6 +200,44 @@ TEST_CASE_METHOD(Fusing, "a program built for fast math is refused", "[F11]") {
   CHECK(fuse(twice, property::relaxed_math{}).kernels_launched == 1);
 }
 
+TEST_CASE_METHOD(Fusing, "options that choose a grid-stride loop may change between fusions") {
+  const kernel apply = kernel_of(R"(
+    kernel void k(global int *out, global const int *in, int n, uint options) {
+      if (options & 2)
+        for (int i = get_global_id(0); i < n; i += get_global_size(0)) out[i] = in[i] * 3;
+      else
+        for (int i = get_global_id(0); i < n; i += get_global_size(0)) out[i] = in[i] + 1;
+    })");
+  const int length = items;
+  for (const unsigned options : {0U, 2U, 1U, 3U}) {
+    CAPTURE(options);
+    const statistics counts = fuse([&] {
+      q.parallel_for(16, apply, t, a, length, options);
+      q.parallel_for(64, apply, out, t, length, 2U);
+    });
+    CHECK(counts.kernels_launched == 1);
+    CHECK(counts.compilations == (options % 2 == 0 ? 1 : 0));
+    CHECK(content(out) == table([&](int i) { return 3 * (options < 2 ? i + 1 : 3 * i); }));
+  }
+}
+
+// On a GPU, each thread then takes several items.
+TEST_CASE_METHOD(Fusing, "large independent launches update each element once") {
+  std::vector<buffer<int>> totals;
+  std::vector<buffer<int>> steps;
+  for (const std::size_t size : {700'001, 3, 524'288, 1'025, 90'000}) {
+    totals.push_back(holding(ramp(1, size)));
+    steps.push_back(holding(ramp(2, size)));
+  }
+  const statistics counts = fuse([&] {
+    for (std::size_t i = 0; i < totals.size(); ++i)
+      q.parallel_for(totals[i].size(), increase(), totals[i], steps[i]);
+  });
+  CHECK(counts.kernels_launched == 1);
+  for (const buffer<int> &total : totals)
+    CHECK((content(total) == ramp(3, total.size())));
+}
+
 TEST_CASE_METHOD(Fusing, "hundreds of launches are split", "[F15]") {
   const statistics counts = fuse([&] {
     for (int i = 0; i < 600; ++i)

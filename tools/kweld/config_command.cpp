@@ -56,13 +56,14 @@ std::string as_table_cell(std::string_view text) {
 }
 
 void print_settings_page() {
-  std::puts("# Settings\n\n"
-            "Settings are environment variables, read once when kweld starts. An empty one is\n"
-            "unset. A mistyped one is reported, and its default is used. `kweld config [--json]`\n"
-            "shows the present values with secrets hidden, and exits with 1 if one is mistyped.\n"
-            "`kweld config --markdown` writes this page.\n\n"
-            "| variable | default | values | meaning |\n"
-            "|---|---|---|---|");
+  std::puts(
+      "# Settings\n\n"
+      "Settings are environment variables, read once when kweld starts. An empty one is\n"
+      "unset. A mistyped one is reported, and its default is used. `kweld config [--json]`\n"
+      "shows the present values with secrets hidden, and exits with 1 if a value is mistyped.\n"
+      "`kweld config --markdown` writes this page.\n\n"
+      "| variable | default | values | meaning |\n"
+      "|---|---|---|---|");
   for (const SettingInfo &setting : all_settings())
     std::printf("| `%s` | %s %s %s\n", std::string(setting.variable).c_str(),
                 as_table_cell(setting.default_value).c_str(),
