@@ -7,6 +7,7 @@
 #include "runtime/engine/warnings.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <fnmatch.h>
 
 namespace kweld {
@@ -52,8 +53,21 @@ Result<> build_or_translate(const Engine &engine, BuiltProgram::Parts &parts) {
 
 } // namespace
 
+std::string hidden_build_options() {
+  for (const char *name :
+       {"POCL_EXTRA_BUILD_FLAGS", "AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND",
+        "CLOVER_EXTRA_BUILD_OPTIONS", "InjectApiBuildOptions", "InjectInternalBuildOptions",
+        "CLI_AppendBuildOptions"})
+    if (const char *value = std::getenv(name); value && *value)
+      return std::string(name) + " gives the driver build options that kweld does not see";
+  return "";
+}
+
 BuiltProgram::BuiltProgram(std::shared_ptr<Engine> engine, Parts parts)
-    : engine_(std::move(engine)), parts_(std::move(parts)), digest_(digest_of(*parts_.program)) {}
+    : engine_(std::move(engine)), parts_(std::move(parts)), digest_(digest_of(*parts_.program)) {
+  if (parts_.unreadable.empty())
+    parts_.unreadable = hidden_build_options();
+}
 
 Result<std::vector<std::string>> BuiltProgram::kernel_names() {
   if (!parts_.signatures)

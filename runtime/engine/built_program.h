@@ -10,7 +10,10 @@ namespace kweld {
 class BuiltKernel;
 class Engine;
 
-/// A user's program on one engine. See `Engine::build` and `Engine::adopt`.
+/// Says which variable, if any, makes a driver build programs otherwise than they ask.
+std::string hidden_build_options();
+
+/// A user's program on one engine. See `Engine::build`.
 class BuiltProgram : public std::enable_shared_from_this<BuiltProgram> {
 public:
   struct Parts {

@@ -135,18 +135,6 @@ Result<std::shared_ptr<BuiltProgram>> Engine::build(Program program) {
   return built;
 }
 
-std::shared_ptr<BuiltProgram> Engine::adopt(Program program, std::shared_ptr<Module> module) {
-  BuiltProgram::Parts parts{.module = std::move(module)};
-  if (std::ranges::any_of(program.units, may_include_files)) {
-    if (auto signatures = inspect_program(*options_.compiler, program, device()))
-      parts.signatures = *std::move(signatures);
-    else
-      parts.unreadable = why_unfusable(program, signatures.error());
-  }
-  parts.program = std::make_shared<const Program>(std::move(program));
-  return std::make_shared<BuiltProgram>(shared_from_this(), std::move(parts));
-}
-
 void Engine::wait_for_compiler() { background::drain(); }
 
 } // namespace kweld

@@ -48,10 +48,6 @@ public:
   /// is unavailable, or rejects source that the driver takes, the driver's build decides.
   Result<std::shared_ptr<BuiltProgram>> build(Program program);
 
-  /// For a program that the driver has built already. It starts the compiler only if the source
-  /// may include files, to take their snapshot.
-  std::shared_ptr<BuiltProgram> adopt(Program program, std::shared_ptr<Module> module);
-
   /// Waits until nothing is being compiled in the background.
   void wait_for_compiler();
 

@@ -9,6 +9,7 @@ kweld_library(kweld_layer MODULE
     entry_points.cpp
     event_calls.cpp
     extension_calls.cpp
+    host_code.cpp
     journal.cpp
     kernel_calls.cpp
     launch_calls.cpp

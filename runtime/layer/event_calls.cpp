@@ -1,4 +1,5 @@
 #include "runtime/layer/entry_points.h"
+#include "runtime/layer/host_code.h"
 #include "runtime/layer/recorder.h"
 
 namespace kweld::layer {
@@ -18,9 +19,16 @@ cl_int CL_API_CALL retain_event(cl_event event) {
 }
 
 cl_int CL_API_CALL release_event(cl_event event) {
-  if (const Locked layer; Proxy *proxy = find_proxy(*layer, event)) {
-    proxy->release(*layer);
-    return CL_SUCCESS;
+  {
+    const Locked layer;
+    if (Proxy *proxy = find_proxy(*layer, event)) {
+      proxy->release(*layer);
+      return CL_SUCCESS;
+    }
+    // It can never be set now, so what waits for it will never run.
+    if (layer->open_user_events.contains(event) &&
+        ask<cl_uint>(next().clGetEventInfo, event, CL_EVENT_REFERENCE_COUNT) == 1)
+      layer->open_user_events.erase(event);
   }
   return next().clReleaseEvent(event);
 }
@@ -68,6 +76,22 @@ cl_int CL_API_CALL get_event_timing(cl_event event, cl_profiling_info name, std:
   return answer(&time, sizeof(time), room, value, size_ret);
 }
 
+cl_int relay_event_callback(cl_event event, const Proxy::Callback &callback) {
+  const auto relay = [](cl_event handle, cl_int status, void *data) {
+    next().clRetainEvent(handle);
+    run_callback([=] {
+      const std::unique_ptr<Proxy::Callback> kept(static_cast<Proxy::Callback *>(data));
+      kept->function(handle, status, kept->data);
+      next().clReleaseEvent(handle);
+    });
+  };
+  auto *kept = new Proxy::Callback(callback);
+  const cl_int status = next().clSetEventCallback(event, callback.status, relay, kept);
+  if (status != CL_SUCCESS)
+    delete kept;
+  return status;
+}
+
 cl_int CL_API_CALL set_event_callback(cl_event event, cl_int status,
                                       void(CL_CALLBACK *function)(cl_event, cl_int, void *),
                                       void *data) {
@@ -77,7 +101,8 @@ cl_int CL_API_CALL set_event_callback(cl_event event, cl_int status,
     proxy->add_callback(*layer, {status, function, data});
     return CL_SUCCESS;
   }
-  return next().clSetEventCallback(event, status, function, data);
+  return function && relays_callbacks() ? relay_event_callback(event, {status, function, data})
+                                        : next().clSetEventCallback(event, status, function, data);
 }
 
 cl_event CL_API_CALL create_user_event(cl_context context, cl_int *status) {

@@ -2,6 +2,7 @@
 #include "runtime/engine/stats.h"
 #include "runtime/layer/enqueue.h"
 #include "runtime/layer/entry_points.h"
+#include "runtime/layer/host_code.h"
 #include "runtime/layer/journal.h"
 
 #include <cstring>
@@ -203,12 +204,25 @@ cl_int CL_API_CALL enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uin
                         });
 }
 
+cl_int CL_API_CALL enqueue_native_kernel(cl_command_queue queue,
+                                         void(CL_CALLBACK *function)(void *), void *arguments,
+                                         std::size_t size, cl_uint buffer_count,
+                                         const cl_mem *buffers, const void **places,
+                                         cl_uint wait_count, const cl_event *wait_list,
+                                         cl_event *event) {
+  return enqueue_host_code(event, [&](cl_event *done) {
+    return forward_in_order("clEnqueueNativeKernel", next().clEnqueueNativeKernel, queue, function,
+                            arguments, size, buffer_count, buffers, places, wait_count, wait_list,
+                            done);
+  });
+}
+
 } // namespace
 
 void add_launch_calls(opencl::Dispatch &table) {
   table.clEnqueueNDRangeKernel = enqueue_range;
   table.clEnqueueTask = enqueue_task;
-  KWELD_FORWARD_IN_ORDER(table, clEnqueueNativeKernel);
+  table.clEnqueueNativeKernel = enqueue_native_kernel;
 }
 
 } // namespace kweld::layer

@@ -33,6 +33,8 @@ struct Layer {
   std::vector<std::weak_ptr<Storage>> host_buffers;
   /// The program's user events that it has not yet completed.
   std::unordered_set<cl_event> open_user_events;
+  /// Of commands that run the program's own code, and may not have ended. They are retained.
+  std::vector<cl_event> host_commands;
   /// The queues that hold launches back.
   std::vector<std::shared_ptr<Recorder>> holding;
 

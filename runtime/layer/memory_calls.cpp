@@ -1,5 +1,6 @@
 #include "runtime/layer/enqueue.h"
 #include "runtime/layer/entry_points.h"
+#include "runtime/layer/host_code.h"
 
 namespace kweld::layer {
 namespace {
@@ -147,6 +148,21 @@ cl_int CL_API_CALL get_memory_info(cl_mem handle, cl_mem_info name, std::size_t 
   return status;
 }
 
+cl_int CL_API_CALL set_destructor(cl_mem handle, void(CL_CALLBACK *function)(cl_mem, void *),
+                                  void *data) {
+  if (!function || !relays_callbacks())
+    return next().clSetMemObjectDestructorCallback(handle, function, data);
+  using Call = std::function<void()>;
+  const auto relay = [](cl_mem, void *call) {
+    run_callback(std::move(*std::unique_ptr<Call>(static_cast<Call *>(call))));
+  };
+  auto *call = new Call([=] { function(handle, data); });
+  const cl_int status = next().clSetMemObjectDestructorCallback(handle, relay, call);
+  if (status != CL_SUCCESS)
+    delete call;
+  return status;
+}
+
 cl_int CL_API_CALL fill_buffer(cl_command_queue handle, cl_mem buffer, const void *pattern,
                                std::size_t pattern_size, std::size_t offset, std::size_t size,
                                cl_uint wait_count, const cl_event *wait_list, cl_event *event) {
@@ -262,6 +278,7 @@ void add_memory_calls(opencl::Dispatch &table) {
   table.clRetainMemObject = retain_memory;
   table.clReleaseMemObject = release_memory;
   table.clGetMemObjectInfo = get_memory_info;
+  table.clSetMemObjectDestructorCallback = set_destructor;
   add_map_calls(table);
   add_opaque_memory_calls(table);
   add_transfer_calls(table);

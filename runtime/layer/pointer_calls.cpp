@@ -1,6 +1,7 @@
 // Memory with an address: OpenCL's SVM, and Intel's USM, whose functions are fetched by address.
 #include "runtime/layer/enqueue.h"
 #include "runtime/layer/entry_points.h"
+#include "runtime/layer/host_code.h"
 #include "runtime/layer/kernel_calls.h"
 
 namespace kweld::layer {
@@ -81,8 +82,11 @@ cl_int CL_API_CALL enqueue_svm_free(cl_command_queue handle, cl_uint count, void
   if (const Locked layer; const auto queue = layer->queues.find(handle))
     for (cl_uint i = 0; addresses && i < count; ++i)
       forget_pointer(*layer, queue->context(), addresses[i], false, "clEnqueueSVMFree");
-  return forward_in_order("clEnqueueSVMFree", next().clEnqueueSVMFree, handle, count, addresses,
-                          free, data, wait_count, wait_list, event);
+  const auto forward = [&](cl_event *done) {
+    return forward_in_order("clEnqueueSVMFree", next().clEnqueueSVMFree, handle, count, addresses,
+                            free, data, wait_count, wait_list, done);
+  };
+  return free ? enqueue_host_code(event, forward) : forward(event);
 }
 
 cl_context context_of(cl_context context) { return context; }

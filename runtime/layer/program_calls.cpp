@@ -1,3 +1,4 @@
+#include "runtime/engine/built_program.h"
 #include "runtime/engine/stored_compiler.h"
 #include "runtime/layer/entry_points.h"
 #include "runtime/layer/layer.h"
@@ -125,7 +126,7 @@ Compiled compiled_form(const ProgramState &program, const char *options,
                        std::vector<IncludedFile> headers) {
   if (!program.source || program.from_binary)
     return {program.source, program.unreadable};
-  Compiled compiled{program.source};
+  Compiled compiled{program.source, hidden_build_options()};
   TranslationUnit &unit = compiled.source->units.front();
   unit.options = options ? options : "";
   unit.headers = std::move(headers);

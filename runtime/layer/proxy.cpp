@@ -1,5 +1,6 @@
 #include "runtime/layer/proxy.h"
 
+#include "runtime/layer/host_code.h"
 #include "runtime/layer/recorder.h"
 
 namespace kweld::layer {
@@ -12,11 +13,13 @@ struct PendingCallback {
 
 /// The proxy has been retained for this call, as the program may ask about it from the callback.
 void CL_CALLBACK call_program(cl_event, cl_int status, void *data) {
-  const std::unique_ptr<PendingCallback> pending(static_cast<PendingCallback *>(data));
-  pending->callback.function(pending->handle, status, pending->callback.data);
-  const Locked layer;
-  if (Proxy *proxy = find_proxy(*layer, pending->handle))
-    proxy->release(*layer);
+  run_callback([status, data] {
+    const std::unique_ptr<PendingCallback> pending(static_cast<PendingCallback *>(data));
+    pending->callback.function(pending->handle, status, pending->callback.data);
+    const Locked layer;
+    if (Proxy *proxy = find_proxy(*layer, pending->handle))
+      proxy->release(*layer);
+  });
 }
 
 void CL_CALLBACK complete_handle(cl_event handle, cl_int status, void *) {

@@ -2,6 +2,7 @@
 
 #include "runtime/engine/warnings.h"
 #include "runtime/layer/batch_observer.h"
+#include "runtime/layer/host_code.h"
 #include "runtime/layer/lifetime.h"
 #include "runtime/layer/watchdog.h"
 
@@ -109,7 +110,7 @@ bool Recorder::gather_waits(Layer &layer, const Enqueue &enqueue, std::vector<Ev
     const bool implied =
         (properties_ & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0 &&
         ask<cl_command_queue>(next().clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE) == handle_;
-    if (status < 0 || (!implied && !layer.open_user_events.empty()))
+    if (status < 0 || (!implied && may_wait_for_program(layer)))
       return false;
     if (!implied)
       after.push_back(
@@ -201,7 +202,7 @@ void Recorder::issue(Layer &layer, std::size_t count, std::string_view cause) {
     held_bytes_ = 0;
   }
 
-  context_->session->observer->expect(cause, layer.open_user_events.empty());
+  context_->session->observer->expect(cause, !may_wait_for_program(layer));
   std::vector<EventPtr> timings(properties_ & CL_QUEUE_PROFILING_ENABLE ? count : 0);
   const auto issued =
       hand_to_engine(layer, *batch, timings).and_then([&] { return last_batch_->issue(); });

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <future>
+#include <semaphore>
 #include <thread>
 #include <utility>
 
@@ -104,6 +105,80 @@ TEST_CASE("A user event holds up only the launches behind it", "[L2]") {
   ok(clSetUserEventStatus(gate, CL_COMPLETE));
   CHECK(host.read(late, {{*behind}}) == line(2, 7));
   CHECK(host.launches() == 2);
+}
+
+TEST_CASE("A native kernel that waits for the host holds up only the launches behind it", "[L2]") {
+  Host host;
+  cl_command_queue other = host.make_queue();
+  cl_mem early = host.buffer();
+  cl_mem late = host.buffer();
+  std::counting_semaphore<> permit(0);
+  std::counting_semaphore<> *argument = &permit;
+  cl_event *gate = host.event();
+  const auto wait = [](void *block) {
+    (*static_cast<std::counting_semaphore<> **>(block))->acquire();
+  };
+  ok(clEnqueueNativeKernel(other, wait, static_cast<void *>(&argument), sizeof(void *), 0, nullptr,
+                           nullptr, 0, nullptr, gate));
+  ok(clFlush(other));
+  cl_event *before = host.event();
+  host.chain(early, {.done = before});
+  host.run(host.add, late, early, 5, {{*gate}});
+
+  CHECK(host.launches() == 2);
+  permit.release();
+  CHECK(host.read(late) == line(2, 7));
+}
+
+TEST_CASE("drop a user event and release a temporary", "[.scenario]") {
+  Host host;
+  ok(clReleaseEvent(clCreateUserEvent(host.context, nullptr)));
+  cl_mem out = host.buffer();
+  host.release(host.chain(out));
+  CHECK(host.read(out) == line(2, 2));
+}
+
+TEST_CASE("A user event that is released unset keeps no temporary alive") {
+  CHECK(run_scenario("drop a user event and release a temporary")["buffers_internalized"] == 1);
+}
+
+TEST_CASE("call OpenCL from a callback while a plan is verified", "[.scenario]") {
+  Host host;
+  struct Seen {
+    cl_mem buffer;
+    std::counting_semaphore<> entered{0};
+    std::counting_semaphore<> permit{0};
+    std::counting_semaphore<> left{0};
+  };
+  static Seen seen{host.buffer()};
+  const auto slow = [](cl_event, cl_int, void *) {
+    seen.entered.release();
+    seen.permit.acquire();
+    clRetainMemObject(seen.buffer);
+    clReleaseMemObject(seen.buffer);
+    seen.left.release();
+  };
+  // A driver calls back on few threads, so only a relay lets all of these wait side by side.
+  constexpr int callbacks = 8;
+  for (int i = 0; i < callbacks; ++i) {
+    cl_event *done = host.event();
+    host.run(host.add, seen.buffer, host.input(), 1, {.done = done});
+    ok(clSetEventCallback(*done, CL_COMPLETE, slow, nullptr));
+    ok(clFinish(host.queue));
+    seen.entered.acquire();
+  }
+  cl_mem out = host.buffer();
+  host.chain(out);
+  CHECK(host.read(out) == line(2, 2));
+  for (int i = 0; i < callbacks; ++i) {
+    seen.permit.release();
+    seen.left.acquire();
+  }
+}
+
+TEST_CASE("While plans are verified, no callback holds up a thread of the driver's", "[L2]") {
+  CHECK(run_scenario("call OpenCL from a callback while a plan is verified",
+                     {"KWELD_VERIFY=1"})["fused_launches"] == 1);
 }
 
 TEST_CASE("Another queue's wait issues the batch, and cuts none of its own", "[L2]") {

@@ -145,6 +145,23 @@ TEST_CASE("Kernels that are each launched once do not keep the rest of a loop fr
   CHECK(run["memory_hits"] > 0);
 }
 
+TEST_CASE("take a macro from the driver's environment", "[.scenario]") {
+  Host host;
+  cl_mem values = host.input();
+  cl_kernel step = host.kernel(
+      host.build("#ifndef STEP\n#define STEP 1\n#endif\n" + std::string(add_step)), "step_up");
+  host.run(step, values, values, 1);
+  host.run(step, values, values, 1);
+  CHECK(host.read(values) == line(1, 18));
+}
+
+TEST_CASE("Build options that only the driver sees keep programs from fusing") {
+  const Scenario run = run_scenario("take a macro from the driver's environment",
+                                    {"POCL_EXTRA_BUILD_FLAGS=-DSTEP=9"});
+  CHECK(run["unreadable_program"] == 2);
+  CHECK(run["kernels_launched"] == 2);
+}
+
 TEST_CASE("A setting excludes kernels by name") {
   const Scenario run = run_scenario("release a temporary", {"KWELD_EXCLUDE=ti*"});
   CHECK(run["excluded_kernel"] == 1);
