@@ -42,6 +42,13 @@ bool is_wasteful(const Members &members, const Layout &layout) {
   return !items.is_defined() || (items.sample() - negligible_items) / 2 > largest;
 }
 
+/// Reshaped members are spread over rows, which a range that was trimmed to nothing leaves empty.
+bool has_room_for_reshaped(const Layout &layout, Assumptions &assumptions) {
+  return layout.reshaped.empty() ||
+         llvm::all_of(llvm::ArrayRef(layout.extent).take_front(layout.dimensions - 1),
+                      [&](const Uniform &size) { return assumptions.require(at_most(1, size)); });
+}
+
 } // namespace
 
 std::optional<Layout> lay_out(const Members &members, Reshape reshape, Assumptions &assumptions) {
@@ -62,7 +69,9 @@ std::optional<Layout> lay_out(const Members &members, Reshape reshape, Assumptio
   layout.local =
       anchor.needs_groups ? anchor.stage.geometry.local : given_group_size(members, layout);
   layout.extent = enclosing_extent(members, layout);
-  return is_wasteful(members, layout) ? std::nullopt : std::optional(layout);
+  if (is_wasteful(members, layout) || !has_room_for_reshaped(layout, assumptions))
+    return std::nullopt;
+  return layout;
 }
 
 Box enclosing_extent(const Members &members, const Layout &layout) {
