@@ -21,6 +21,7 @@ kweld_library(kweld_passes
     flatten_grid_stride.cpp
     forward_stores.cpp
     fuse_bodies.cpp
+    hide_operands.cpp
     hoist_loads.cpp
     inline_producer.cpp
     internalize.cpp

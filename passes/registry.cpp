@@ -6,6 +6,7 @@
 #include "passes/elide_stores.h"
 #include "passes/forward_stores.h"
 #include "passes/fuse_bodies.h"
+#include "passes/hide_operands.h"
 #include "passes/hoist_loads.h"
 #include "passes/internalize.h"
 #include "passes/lower_builtins.h"
@@ -49,6 +50,7 @@ void register_passes(PassBuilder &builder) {
   name_pass(builder, "kweld-propagate-constants", PropagateConstantsPass());
   name_pass(builder, "kweld-resolve-generic", InferAddressSpacesPass(generic_space));
   name_pass(builder, "kweld-resolve-constant", InferAddressSpacesPass(constant_space));
+  name_pass(builder, "kweld-hide-operands", HideOperandsPass());
   name_pass(builder, "kweld-fuse-bodies", FuseBodiesPass());
   name_pass(builder, "kweld-internalize", InternalizePass());
   name_pass(builder, "kweld-forward-stores", ForwardStoresPass());

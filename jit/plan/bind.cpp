@@ -74,6 +74,12 @@ std::optional<Box> whole_groups(const Function &kernel, const LaunchShape &launc
   return whole ? std::optional(local) : std::nullopt;
 }
 
+/// Unlike the constant, it reaches the kernel as an argument.
+Formula zero_from_host(passes::FormulaTable &table) {
+  const Formula zero = table.formula_of(0);
+  return table.formula_of(table.intern({FormulaOp::add, zero, zero, 0}));
+}
+
 const Instruction *unanswered_group_query(Function &function) {
   for (const Instruction &instruction : instructions(function))
     if (const auto *call = dyn_cast<CallBase>(&instruction))
@@ -106,6 +112,8 @@ bind_launch(Function &kernel, const LaunchShape &launch, Workspace &workspace) {
       *stage.function, "kweld.range",
       Directive{"range",
                 {launch.dimensions, launch.global_at, or_absent(launch.offset_at), local_at}});
+  passes::attach(*stage.function, "kweld.hidden",
+                 Directive{"zero", {zero_from_host(workspace.table)}});
   attach_constants(*stage.function, workspace);
   workspace.runner.run(pipeline::bind, *stage.function);
   workspace.runner.run(pipeline::tidy, *stage.function);

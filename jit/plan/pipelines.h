@@ -20,7 +20,7 @@ inline constexpr std::string_view normalize =
 /// On a copy of the kernel, for one launch.
 inline constexpr std::string_view bind =
     "kweld-bind-arguments,kweld-bind-range,kweld-propagate-constants,sroa,"
-    "kweld-resolve-generic,kweld-resolve-constant";
+    "kweld-resolve-generic,kweld-resolve-constant,kweld-hide-operands";
 
 /// On a stage, after each change.
 inline constexpr std::string_view tidy = "sroa,early-cse,simplifycfg,early-cse,dce,loop-simplify";

@@ -1,0 +1,95 @@
+#include "passes/hide_operands.h"
+
+#include "passes/analysis/effects.h"
+#include "passes/builtins.h"
+#include "passes/vocabulary.h"
+
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/ConstantFolding.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/InstIterator.h>
+
+namespace kweld::passes {
+
+using namespace llvm;
+
+namespace {
+
+/// Each launch has scalars of its own, but shares its ids and buffers with the others.
+bool is_shared_between_stages(Instruction &instruction) {
+  if (const auto use = symbol_of(&instruction))
+    return is_contained({Symbol::item, Symbol::local_id, Symbol::group_id}, use->symbol);
+  return any_of(touches_of(instruction),
+                [](const Touch &touch) { return touch.reads && !touch.memories.empty(); });
+}
+
+SetVector<Value *> computed_from_shared_values(Function &function) {
+  SetVector<Value *> found;
+  for (Instruction &instruction : instructions(function))
+    if (is_shared_between_stages(instruction))
+      found.insert(&instruction);
+  for (std::size_t next = 0; next < found.size(); ++next)
+    for (User *user : found[next]->users()) {
+      found.insert(user);
+      for (const Touch &touch : touches_of(*cast<Instruction>(user)))
+        if (Value *array = getUnderlyingObject(*touch.pointer);
+            touch.writes && isa<AllocaInst>(array))
+          found.insert(array);
+    }
+  return found;
+}
+
+bool converts_float_to_integer(const Instruction &instruction) {
+  const auto *call = dyn_cast<CallInst>(&instruction);
+  if (!call)
+    return isa<FPToSIInst, FPToUIInst>(instruction);
+  const StringRef name = builtin_name(*call);
+  return name.starts_with("convert_") && !name.contains("_sat") &&
+         call->getType()->isIntOrIntVectorTy() &&
+         call->getArgOperand(0)->getType()->isFPOrFPVectorTy();
+}
+
+/// The operand that may have a value for which LLVM defines no result.
+Use *risky_operand(Instruction &instruction) {
+  const DataLayout &layout = instruction.getDataLayout();
+  if (instruction.isIntDivRem())
+    return isKnownNonZero(instruction.getOperand(1), layout) ? nullptr
+                                                             : &instruction.getOperandUse(1);
+  if (!converts_float_to_integer(instruction))
+    return nullptr;
+  const Constant *result = ConstantFoldInstruction(&instruction, layout);
+  return result && isGuaranteedNotToBePoison(result) ? nullptr : &instruction.getOperandUse(0);
+}
+
+void hide(Use &operand, std::uint32_t zero_formula) {
+  IRBuilder<> builder(cast<Instruction>(operand.getUser()));
+  Type *type = operand->getType();
+  Value *zero = builder.CreateTrunc(emit(builder, Symbol::formula, zero_formula),
+                                    builder.getIntNTy(type->getScalarSizeInBits()));
+  if (type->isVectorTy())
+    zero = builder.CreateVectorSplat(lanes_of(type), zero);
+  Value *bits = builder.CreateXor(builder.CreateBitCast(operand, zero->getType()), zero);
+  operand.set(builder.CreateBitCast(bits, type));
+}
+
+} // namespace
+
+PreservedAnalyses HideOperandsPass::run(Function &function, FunctionAnalysisManager & /*unused*/) {
+  const std::vector<Directive> zero = take(function, "kweld.hidden");
+  if (zero.empty())
+    return PreservedAnalyses::all();
+  const SetVector<Value *> shared = computed_from_shared_values(function);
+  for (BasicBlock *block : ReversePostOrderTraversal<Function *>(&function))
+    for (Instruction &instruction : *block) {
+      if (Use *operand = risky_operand(instruction);
+          operand && (isa<Constant>(operand->get()) || shared.contains(*operand)))
+        hide(*operand, zero[0].numbers[0]);
+      // A scalar that was compiled in may reach an operand through other arithmetic.
+      else if (Constant *folded = ConstantFoldInstruction(&instruction, function.getDataLayout()))
+        instruction.replaceAllUsesWith(folded);
+    }
+  return PreservedAnalyses::none();
+}
+
+} // namespace kweld::passes
