@@ -250,4 +250,79 @@ TEST_CASE_METHOD(Fusing, "a constant union in SPIR-V without names keeps every b
   CHECK(content(out) == table([](int i) { return 3 * i + 70000; }));
 }
 
+TEST_CASE_METHOD(Fusing, "a launch runs beside one that its own test leaves empty", "[proof]") {
+  const kernel grid = kernel_of(R"(
+    kernel void k(global int *t, int width, int height) {
+      int x = get_global_id(0), y = get_global_id(1);
+      if (x < width && y < height) t[16 * y + x] = 1;
+    })");
+  for (const int width : {8, 0}) {
+    const statistics counts = fuse([&] {
+      q.parallel_for(range{16, 16}, grid, t, width, 8);
+      q.parallel_for(items, add_value(), out, a, width);
+    });
+    CHECK(counts.kernels_launched == (width == 0 ? 2 : 1));
+    CHECK(content(out) == table([&](int i) { return i + width; }));
+  }
+}
+
+TEST_CASE_METHOD(Fusing, "child: divide by zero", "[.]") {
+  const std::string source = R"(
+    #define I get_global_id(0)
+    kernel void by_element(global int *t, global const int *a) { t[I] = 1000 / a[I]; }
+    kernel void where_element(global int *out, global const int *t, global const int *a) {
+      out[I] = a[I] == 0 ? -7 : t[I];
+    }
+    kernel void by_id(global int *t) { t[I] = 1000 / I; }
+    kernel void where_id(global int *out, global const int *t) { out[I] = I == 0 ? -7 : t[I]; }
+    kernel void by_scalar(global int *t, global const int *a, int n) { t[I] = a[I] / (n - 1); }
+    kernel void scale(global int *out, global const int *t, int n) { out[I] = t[I] * n - 7; })";
+  const auto launch = [&](const char *name, const auto &...arguments) {
+    q.parallel_for(items, kernel_of(source, name), arguments...);
+  };
+  const auto fused = [&](const std::function<void()> &submit) {
+    out = holding(repeated(-1));
+    CHECK(fuse(submit).kernels_launched == 1);
+    return content(out);
+  };
+  const Ints masked = table([](int i) { return i == 0 ? -7 : 1000 / i; });
+  CHECK(masked == fused([&] {
+          launch("by_element", t, a);
+          launch("where_element", out, t, a);
+        }));
+  CHECK(masked == fused([&] {
+          launch("by_id", t);
+          launch("where_id", out, t);
+        }));
+  CHECK(repeated(-7) == fused([&] {
+          launch("by_scalar", t, a, constant(1));
+          launch("scale", out, t, 0);
+        }));
+}
+
+// PoCL survives the division by a signal handler, which Catch2 replaces when its next test starts.
+TEST_CASE("a division by zero spoils only its own quotient", "[proof]") {
+  run_hidden_case("child: divide by zero", {});
+}
+
+TEST_CASE_METHOD(Fusing, "a stored constant that no integer holds converts as before", "[proof]") {
+  const std::string source = R"(
+    kernel void far(global float *t) { t[get_global_id(0)] = INFINITY; }
+    kernel void cast(global int *out, global const float *t) {
+      out[get_global_id(0)] = (int)t[get_global_id(0)];
+    }
+    kernel void convert(global int *out, global const float *t) {
+      out[get_global_id(0)] = convert_int(t[get_global_id(0)]);
+    })";
+  const buffer<float> floats = holding(Floats(items));
+  for (const char *name : {"cast", "convert"}) {
+    out = holding(repeated(-1));
+    const statistics counts = fuse_like_unfused(out, [&] {
+      q.parallel_for(items, kernel_of(source, "far"), floats);
+      q.parallel_for(items, kernel_of(source, name), out, floats);
+    });
+    CHECK(counts.kernels_launched == 1);
+  }
+}
+
 } // namespace kweld::test
