@@ -7,8 +7,6 @@
 
 namespace kweld::jit {
 
-/// A module flag: some kernel was built with the option for correctly rounded division and roots.
-inline constexpr const char *exact_division_flag = "kweld.exact-division";
 inline constexpr const char *exact_division_option = "-cl-fp32-correctly-rounded-divide-sqrt";
 
 inline bool is_pocl(const Device &device) {

@@ -94,7 +94,7 @@ Result<> add_unit(llvm::LLVMContext &context, const TranslationUnit &unit,
   if (is_nvidia(device) && unit.language == Language::opencl_c)
     allow_contraction(module, !compiled.forbids_contraction);
   if (options.exact_division)
-    module.addModuleFlag(llvm::Module::Max, exact_division_flag, 1);
+    set_exact_division(module, true);
   if (program.loaded.module)
     return link_into(*program.loaded.module, std::move(compiled.module), false);
   program.loaded.module = std::move(compiled.module);

@@ -2,6 +2,7 @@
 
 #include "jit/pass_runner.h"
 
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
 #include <llvm/Linker/Linker.h>
@@ -45,6 +46,18 @@ Result<> link_into(llvm::Module &target, std::unique_ptr<llvm::Module> source, b
   if (failed)
     return fail(ErrorKind::build_failed, "linking failed: " + errors);
   return {};
+}
+
+constexpr const char *exact_division_flag = "kweld.exact-division";
+
+bool has_exact_division(const llvm::Module &module) {
+  const auto *flag =
+      llvm::mdconst::extract_or_null<llvm::ConstantInt>(module.getModuleFlag(exact_division_flag));
+  return flag && !flag->isZero();
+}
+
+void set_exact_division(llvm::Module &module, bool exact) {
+  module.setModuleFlag(llvm::Module::Max, exact_division_flag, exact ? 1U : 0U);
 }
 
 void keep_only(llvm::Module &module, llvm::function_ref<bool(const llvm::Function &)> is_wanted) {

@@ -25,6 +25,10 @@ void keep_only(llvm::Module &module, llvm::function_ref<bool(const llvm::Functio
 
 inline void keep_only_kernels(llvm::Module &module) { keep_only(module, is_kernel); }
 
+/// Whether some kernel was built with the option for correctly rounded division and roots.
+bool has_exact_division(const llvm::Module &module);
+void set_exact_division(llvm::Module &module, bool exact);
+
 /// Runs passes, named as for `opt -passes=`.
 void run_passes(llvm::Module &module, llvm::StringRef pipeline,
                 llvm::TargetMachine *machine = nullptr);

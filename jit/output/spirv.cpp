@@ -118,7 +118,7 @@ Result<DeviceCode> emit_spirv(llvm::Module &module, const Device &device) {
   const std::uint32_t version = std::clamp(device.format_version, 10U, newest_written_version);
   const bool relaxed = module.getModuleFlag(relaxed_math_flag) != nullptr;
   DeviceCode code{CodeFormat::spirv};
-  if (module.getModuleFlag(exact_division_flag))
+  if (has_exact_division(module))
     code.build_options = exact_division_option;
 
   if (is_pocl(device))

@@ -1,5 +1,6 @@
 #include "jit/plan/codegen.h"
 
+#include "jit/modules.h"
 #include "jit/plan/bind.h"
 #include "jit/plan/cost.h"
 #include "jit/plan/gains.h"
@@ -145,6 +146,10 @@ tl::expected<GeneratedKernel, Obstacle> generate_kernel(Group &group, ArrayRef<s
   if (threads.has_copies)
     workspace.runner.run(pipeline::interleave, *scheduled);
   const std::unique_ptr<Module> module = extract_kernel(*scheduled, workspace);
+
+  set_exact_division(*module, any_of(group.launches, [&](std::uint32_t launch) {
+    return workspace.members[launch].exact_division;
+  }));
 
   FusedKernel &kernel = generated.kernel;
   Function &function = *module->getFunction(passes::fused_kernel_name);

@@ -92,8 +92,10 @@ Result<> load_program_kernels(const Program &program, KernelRange kernels, Works
   KWELD_ASSIGN(LoadedProgram loaded, load_program(workspace.llvm, program, workspace.job.device));
   keep_launched(*loaded.module, kernels);
   inline_all_calls(*loaded.module, workspace.runner);
+  const bool exact_division = has_exact_division(*loaded.module);
   KWELD_TRY(add_to_workspace(std::move(loaded.module), workspace));
   for (auto &[key, kernel] : kernels) {
+    kernel.exact_division = exact_division;
     kernel.function = workspace.module->getFunction(unique_name(key));
     if (kernel.function)
       normalize(*kernel.function, kernel,

@@ -12,6 +12,7 @@ struct LoadedKernel {
   llvm::Function *function = nullptr;
   std::optional<passes::Obstacle> obstacle;
   std::string location;
+  bool exact_division = false;
 };
 
 using LoadedKernels = std::map<std::pair<std::uint32_t, std::string>, LoadedKernel>;

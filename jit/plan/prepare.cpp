@@ -140,6 +140,7 @@ std::vector<std::string> parameter_names(const Function &kernel) {
 
 void prepare_kernel(Member &member, const LoadedKernel &kernel, Workspace &workspace) {
   member.location = kernel.location;
+  member.exact_division = kernel.exact_division;
   if (!kernel.function || (kernel.obstacle && kernel.obstacle->reason == Reason::program_too_large))
     return set_aside(member, *kernel.obstacle, workspace);
   member.parameter_names = parameter_names(*kernel.function);

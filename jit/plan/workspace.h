@@ -34,6 +34,8 @@ struct Member {
   bool shuns_barriers = false;
   /// A grid-stride loop became its range.
   bool flattened = false;
+  /// Its program asked for correctly rounded division and roots.
+  bool exact_division = false;
   /// 0 when any will do.
   std::uint32_t sub_group_size = 0;
   Uniform local_bytes;

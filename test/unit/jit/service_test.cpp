@@ -220,4 +220,23 @@ TEST_CASE("a forked child gets a compiler of its own, which ends when the child 
   CHECK(inspect_with(compiler).has_value());
 }
 
+TEST_CASE("a program's exact division reaches only the fused kernels that it is part of", "[F11]") {
+  FusionJob job = two_launch_job(adding_kernel);
+  const auto options_of_first_step = [&] {
+    const Plan plan = value_of(ServiceCompiler({}).fuse(job));
+    REQUIRE(plan.steps[0].fused);
+    return plan.steps[0].fused->code.build_options;
+  };
+  const std::string exact = "-cl-fp32-correctly-rounded-divide-sqrt";
+  job.programs.push_back(
+      source_program("kernel void k(global volatile float *p) { *p = 1; }", exact));
+  job.request.programs.push_back(digest_of(job.programs[1]));
+  job.request.launches.push_back(job.request.launches[0]);
+  job.request.launches[2].program = 1;
+  CHECK(options_of_first_step().empty());
+
+  job.programs[0].units[0].options = exact;
+  CHECK(options_of_first_step() == exact);
+}
+
 } // namespace kweld::test::jit
