@@ -1,6 +1,6 @@
 /* Fuses the two kernels of kernels.cl, given as SPIR-V, with no driver:
  *
- *   clang -target spir64 -O2 -emit-llvm -c kernels.cl && llvm-spirv kernels.bc
+ *   clang -target spir64 -O2 -emit-llvm -c kernels.cl && llvm-spirv-19 kernels.bc
  *   ./compile_only kernels.spv
  */
 #include <kweld/kweld.h>
