@@ -37,16 +37,31 @@ Result<Argument> memory_argument(const kweld_argument &given, kweld_batch &batch
   if (given.data == nullptr)
     return Argument{.kind = ArgumentKind::null_pointer};
   KWELD_ASSIGN(const Location location, locate(given, batch));
-  KWELD_TRY(check_bounds(*location.memory, location.offset, given.offset));
+  if (!check_bounds(*location.memory, location.offset, given.offset))
+    return invalid("the offset " + std::to_string(given.offset) + " is past the end of its " +
+                   std::to_string(location.memory->size() - location.offset) + " bytes");
   return Argument{.kind = ArgumentKind::pointer,
                   .memory = location.memory,
                   .amount = location.offset + given.offset};
+}
+
+Result<> check_value_class(std::uint32_t flags, const Parameter *parameter) {
+  if (parameter == nullptr || parameter->kind != ParameterKind::value)
+    return {};
+  // C has no half, so its bits travel as an integer.
+  if ((flags & KWELD_INTEGER) != 0 && parameter->value_class == ValueClass::floating &&
+      parameter->size != 2)
+    return invalid("it is an integer, but the parameter is floating-point");
+  if ((flags & KWELD_FLOATING) != 0 && parameter->value_class == ValueClass::integer)
+    return invalid("it is floating-point, but the parameter is an integer");
+  return {};
 }
 
 Result<Argument> value_argument(const kweld_argument &given, const Parameter *parameter,
                                 const AddressMap &addresses) {
   if (given.data == nullptr || given.size == 0 || given.size > max_value_bytes)
     return invalid("a value needs data, of 1 to " + std::to_string(max_value_bytes) + " bytes");
+  KWELD_TRY(check_value_class(given.flags, parameter));
   Argument argument{.bytes = {static_cast<const char *>(given.data), given.size}};
   addresses.find_embedded(argument);
   if ((given.flags & KWELD_CONSTANT) != 0)
@@ -55,7 +70,8 @@ Result<Argument> value_argument(const kweld_argument &given, const Parameter *pa
 }
 
 Result<Promotion> promotion_from(const kweld_argument &given) {
-  switch (given.flags & ~(given.kind == KWELD_ARGUMENT_VALUE ? KWELD_CONSTANT : 0)) {
+  constexpr std::uint32_t of_values = KWELD_CONSTANT | KWELD_INTEGER | KWELD_FLOATING;
+  switch (given.flags & ~(given.kind == KWELD_ARGUMENT_VALUE ? of_values : 0)) {
   case 0:
     return Promotion::none;
   case KWELD_PROMOTE_PRIVATE:
@@ -63,7 +79,8 @@ Result<Promotion> promotion_from(const kweld_argument &given) {
   case KWELD_PROMOTE_LOCAL:
     return Promotion::to_local;
   default:
-    return invalid("its flags may hold one promotion and, for a value, KWELD_CONSTANT");
+    return invalid("its flags may hold one promotion and, for a value, KWELD_CONSTANT and "
+                   "KWELD_INTEGER or KWELD_FLOATING");
   }
 }
 

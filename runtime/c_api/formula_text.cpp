@@ -10,6 +10,11 @@ std::string subscript(const std::string &name, std::size_t index) {
   return name + "[" + std::to_string(index) + "]";
 }
 
+/// Every formula that has a value is at least this.
+bool is_least_number(const FormulaNode &node) {
+  return node.op == FormulaOp::constant && node.number == undefined_number + 1;
+}
+
 /// The name of a function, or an operator.
 std::string symbol_of(FormulaOp op) {
   static const std::map<FormulaOp, const char *> symbols{
@@ -78,6 +83,8 @@ std::string FormulaText::spell(const FormulaNode &node) {
     return std::to_string(node.number);
   if (node.op == FormulaOp::load)
     return bytes_at(node.left, node.right, true);
+  if (node.op == FormulaOp::less_equal && is_least_number(formulas_[node.left]))
+    return std::string("defined(").append(of(node.right)) + ")";
   const std::string symbol = symbol_of(node.op);
   const bool is_operator = symbol.size() <= 2;
   const std::string left = is_operator ? operand(node.left) : of(node.left);

@@ -110,7 +110,12 @@ TEST_CASE("a bad launch is named, and adds nothing") {
   past_the_end.offset = bytes + 1;
   rejects("mirror", {identity(1)}, "takes 2 arguments, not 1");
   rejects("mirror", {identity(1), identity(1, 0, 8)}, "another size");
-  rejects("mirror", {identity(2), past_the_end}, "argument 1: 1025 bytes");
+  rejects("mirror", {identity(2), past_the_end},
+          "argument 1: the offset 1025 is past the end of its 1024 bytes");
+  const float half = 0.5F;
+  rejects("add",
+          {identity(2), identity(1), {KWELD_ARGUMENT_VALUE, KWELD_FLOATING, &half, sizeof half}},
+          "argument 2: it is floating-point, but the parameter is an integer");
   rejects("mirror", {identity(2), pointer(&recorder)}, "kweld_context_add_memory");
   rejects("mirror", {identity(2), identity(1, KWELD_CONSTANT)}, "flags");
   rejects("mirror", {identity(2), {KWELD_ARGUMENT_BUFFER, 0, &recorder}}, "from_opencl");

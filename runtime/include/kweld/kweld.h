@@ -127,12 +127,15 @@ enum {
   /* Nothing reads the whole allocation after the batch, and each element is used by one
    * work-item, or by one work-group. */
   KWELD_PROMOTE_PRIVATE = 2,
-  KWELD_PROMOTE_LOCAL = 4
+  KWELD_PROMOTE_LOCAL = 4,
+  /* What a value holds. It is rejected if its parameter is known to take the other. */
+  KWELD_INTEGER = 8,
+  KWELD_FLOATING = 16
 };
 
 typedef struct kweld_argument {
   uint32_t kind;  /* KWELD_ARGUMENT_... */
-  uint32_t flags; /* KWELD_CONSTANT or KWELD_PROMOTE_... */
+  uint32_t flags; /* of those just above */
   const void *data;
   size_t size;
   size_t offset; /* in bytes, added to a buffer, a pointer or an identity */
@@ -163,7 +166,7 @@ KWELD_C_API void kweld_batch_release(kweld_batch *batch);
 enum {
   KWELD_NO_BARRIERS = 1,  /* no work-item needs what another one wrote in an earlier launch */
   KWELD_RELAXED_MATH = 2, /* the last bits of floating-point results may change */
-  KWELD_UNFUSED = 4
+  KWELD_UNFUSED = 4       /* fuse nothing: the launches stay as they are */
 };
 
 /* Running a batch on the caller's queue */

@@ -74,6 +74,14 @@ Result<std::string> read_value(const JsonField &object, std::vector<std::string>
                          R"(argument, {"buffer": "name"} or {"local": 256})");
 }
 
+/// The flag that has the library check a value against its parameter. Bytes suit any.
+std::uint32_t class_of_value(const JsonField &object) {
+  for (const ScalarType &type : scalar_types)
+    if (object[type.name].is_given() && type.form != ScalarType::hex)
+      return type.form == ScalarType::floating ? KWELD_FLOATING : KWELD_INTEGER;
+  return 0;
+}
+
 /// One number, or an array of up to three. Gives their count.
 Result<std::size_t> read_extent(const JsonField &field, std::size_t *extent) {
   const auto sizes = field.items().value_or(std::vector{field});
@@ -229,8 +237,8 @@ private:
     std::string &bytes = values_.emplace_back();
     KWELD_ASSIGN(bytes, read_value(field, {"constant"}));
     KWELD_ASSIGN(const bool is_constant, field["constant"].flag());
-    return kweld_argument{KWELD_ARGUMENT_VALUE, is_constant ? std::uint32_t{KWELD_CONSTANT} : 0,
-                          bytes.data(), bytes.size()};
+    const std::uint32_t flags = class_of_value(field) | (is_constant ? KWELD_CONSTANT : 0);
+    return kweld_argument{KWELD_ARGUMENT_VALUE, flags, bytes.data(), bytes.size()};
   }
 
   Result<> read_launch(const JsonField &field) {
