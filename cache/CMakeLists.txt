@@ -7,6 +7,7 @@ kweld_library(kweld_cache
     entry.cpp
     files.cpp
     ledger.cpp
+    search_path.cpp
     server.cpp
     server_address.cpp
     shared_store.cpp

@@ -11,7 +11,7 @@ namespace {
 
 tl::unexpected<Error> bad_url(const std::string &problem) {
   return fail(ErrorKind::invalid_argument,
-              "the shared cache's URL " + problem +
+              "KWELD_CACHE_URL " + problem +
                   "; write redis[s]://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE]");
 }
 

@@ -109,6 +109,11 @@ Result<std::shared_ptr<DriverDevice>> select_device(std::string_view selector) {
   return fail(ErrorKind::no_device, problem + ":" + inventory(backends));
 }
 
+Result<std::string> backend_of(std::string_view selector) {
+  KWELD_ASSIGN(const Selector wanted, parse_selector(selector));
+  return wanted.backend;
+}
+
 Result<std::shared_ptr<DriverDevice>> default_device() {
   auto device = select_device(settings().device);
   if (!device && !settings().device.empty())

@@ -19,6 +19,9 @@ std::vector<BackendDevices> list_devices(std::string_view backend = "");
 /// best GPU wins, else the first CPU. No match is `no_device`, and says what there is.
 Result<std::shared_ptr<DriverDevice>> select_device(std::string_view selector);
 
+/// The back end that a selector names, or "" for any. Fails if it is mistyped. Loads no driver.
+Result<std::string> backend_of(std::string_view selector);
+
 /// The device that KWELD_DEVICE selects.
 Result<std::shared_ptr<DriverDevice>> default_device();
 

@@ -1,5 +1,6 @@
 #include "runtime/engine/compiler_process.h"
 
+#include "cache/search_path.h"
 #include "runtime/engine/detached_process.h"
 
 #include <csignal>
@@ -9,7 +10,6 @@
 #include <poll.h>
 #include <pthread.h>
 #include <set>
-#include <sstream>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -137,15 +137,12 @@ CompilerProcess::ask(const protocol::Message &request, std::chrono::milliseconds
 
 std::string find_compiler_executable() {
   const std::filesystem::path own = std::filesystem::path(path_of_this_code()).parent_path();
-  std::vector<std::filesystem::path> folders{own, own / "../bin", own / "../libexec"};
-  const char *path = std::getenv("PATH");
-  std::istringstream entries(path ? path : "");
-  for (std::string entry; std::getline(entries, entry, ':');)
-    folders.emplace_back(entry);
-  for (const std::filesystem::path &folder : folders)
-    if (folder.is_absolute() && access((folder / "kweld-jit").c_str(), X_OK) == 0)
-      return (folder / "kweld-jit").lexically_normal();
-  return own / "kweld-jit";
+  std::vector<std::string> folders = entries_of_variable("PATH");
+  folders.insert(folders.begin(), {own, own / "../bin", own / "../libexec"});
+  std::erase_if(folders, [](const std::string &folder) { return !folder.starts_with('/'); });
+  const std::filesystem::path found =
+      find_executable("kweld-jit", folders).value_or(own / "kweld-jit");
+  return found.lexically_normal();
 }
 
 } // namespace kweld

@@ -45,6 +45,10 @@ bool parse_setting(const SettingInfo &, std::string_view text, bool &value) {
 }
 
 bool parse_setting(const SettingInfo &setting, std::string_view text, std::uint64_t &value) {
+  if (bool on = false; setting.type == SettingType::level && parse_setting(setting, text, on)) {
+    value = on ? 1 : 0;
+    return true;
+  }
   std::uint64_t number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   const std::string unit = lower_case({end, text.end()});
@@ -107,6 +111,8 @@ std::string allowed_values(const SettingInfo &setting) {
     return "0 or 1 (also true, false, on, off, yes, no)";
   case SettingType::number:
     return "a whole number, 0 or more";
+  case SettingType::level:
+    return "a whole number, 0 or more (true, on and yes are 1; false, off and no are 0)";
   case SettingType::size:
     return "a number of bytes, with K, M, G or T after it if you like";
   case SettingType::choice: {
@@ -116,7 +122,7 @@ std::string allowed_values(const SettingInfo &setting) {
     return words;
   }
   default:
-    return "any text";
+    return std::string(setting.choices.empty() ? "any text" : setting.choices);
   }
 }
 

@@ -10,11 +10,12 @@
 
 namespace kweld {
 
-enum class SettingType : std::uint8_t { flag, number, size, choice, text, secret };
+enum class SettingType : std::uint8_t { flag, number, level, size, choice, text, secret };
 
 namespace setting_value {
 using flag = bool;
 using number = std::uint64_t;
+using level = std::uint64_t;
 using size = std::uint64_t;
 using choice = std::string;
 using text = std::string;

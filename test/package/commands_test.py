@@ -2,6 +2,7 @@
 
 import html
 import json
+import re
 import shlex
 import shutil
 import socket
@@ -44,6 +45,11 @@ class Fuse(Case):
         self.assertIn("launch[1].global[0]", " ".join(plan["guards"]))
         self.call("spirv-val", "--target-env", "spv1.2", step["fused"]["file"])
 
+    def test_a_guard_against_overflow_is_written_as_defined(self):
+        guards = " ".join(self.fuse(JOB)["guards"])
+        self.assertIn("defined(", guards)
+        self.assertNotIn(str(1 - 2**63), guards)
+
     def test_a_second_run_needs_no_compiler(self):
         first = self.fuse(JOB)
         self.assertEqual(self.json_of("fuse", "job.json", KWELD_JIT="/absent"), first)
@@ -62,6 +68,13 @@ class Fuse(Case):
         ):
             self.assertEqual(self.fuse(job), plan)
 
+    def test_a_float_is_not_taken_for_an_integer(self):
+        kernels = (EMBEDDING / "kernels.cl").read_text()
+        (self.scratch / "whole.cl").write_text(re.sub(r"float (?=\w+\))", "int ", kernels))
+        job = JOB.replace("kernels.cl", "whole.cl")
+        self.assertIn("but the parameter is an integer", self.fuse(job, status=1))
+        self.assertEqual(len(self.fuse(job.replace('"float": 1.5', '"int": 2'))["steps"]), 1)
+
     def test_a_mistake_is_named_with_its_place(self):
         for old, new, message in (
             ('"discard"', '"dead"', "buffers.sum.dead: unknown key"),
@@ -71,6 +84,8 @@ class Fuse(Case):
             ('{"buffer": "out"}', '{"buffer": "x"}', "launches[1].arguments[0].buffer: must be"),
             ('"float": 1.5', '"double": 1.5', "argument 2 is a value of 8 bytes"),
             ('"float": 1.5', '"int": 2147483648', "to 2147483647, not 2147483648"),
+            ('"float": 1.5', '"int": 2', "argument 2: it is an integer, but the parameter is"),
+            ('"out"}', '"out", "offset": 8192}', "offset 8192 is past the end of its 4096 bytes"),
             ('"float": 1.5', '"float": 1e39', "range of a float"),
             ('"float": 1.5', '"bytes": "0000c03"', "two hexadecimal digits"),
             ("[1024]", "[-1]", "launches[0].global[0]: must be a whole number"),
@@ -129,6 +144,8 @@ class Config(Case):
             ("KWELD_device", "KWELD_DEVICE"),
             ("KWELD_CACHE_PATH", "KWELD_CACHE_DIR"),
             ("KWELD_ENABLE_FUSION_CACHING", "SYCL_ENABLE_FUSION_CACHING"),
+            ("SYCL_ENABLE_FUSION_CACHE", "SYCL_ENABLE_FUSION_CACHING"),
+            ("SYCL_WARNING_LEVEL", "SYCL_RT_WARNING_LEVEL"),
         ):
             self.assertEqual(
                 self.call(KWELD, "config", **{typed: "1"}).stderr,
@@ -138,6 +155,24 @@ class Config(Case):
     def test_a_name_like_no_other_gets_no_suggestion_and_the_builds_own_no_warning(self):
         report = self.json_of("config", "--json", KWELD_FOO="1", KWELD_BUILD_DIR="build")
         self.assertEqual(report["warnings"], ["KWELD_FOO is not a setting, and has no effect"])
+
+    def test_commands_that_run_a_program_warn_of_a_mistyped_name_only(self):
+        others = {"KWELD_BUILD_DIR": "b", "KWELD_TEST_DRIVER_DUMP": "d", "SYCL_ENABLE_PCI": "1"}
+        warning = self.call(KWELD, "config", KWELD_STRCT="1").stderr.strip()
+        for command in ("run", "explain", "bench"):
+            done = self.call(KWELD, command, "--", "false", status=1, KWELD_STRCT="1", **others)
+            self.assertEqual(re.findall(".*not a setting.*", done.stderr), [warning])
+
+    def test_a_mistyped_device_or_url_names_itself_and_what_is_allowed(self):
+        for name, value, allowed in (
+            ("KWELD_DEVICE", "opnecl", "opencl, level_zero"),
+            ("KWELD_CACHE_URL", "htp://:hunter2@127.0.0.1", "redis[s]://"),
+        ):
+            done = self.call(KWELD, "config", "--json", status=1, **{name: value})
+            (problem,) = json.loads(done.stdout)["problems"]
+            self.assertRegex(problem, f"^{name}.*{re.escape(allowed)}")
+            self.assertNotIn("hunter2", done.stdout + done.stderr)
+        self.call(KWELD, "config", KWELD_DEVICE="level_zero:7", KWELD_CACHE_URL="redis://127.0.0.1")
 
 
 class Doctor(Case):
@@ -172,11 +207,26 @@ class Doctor(Case):
         problems = self.findings(1, "problem", OCL_ICD_VENDORS=self.scratch, KWELD_DEVICE="opencl")
         self.assertIn("no driver", problems["opencl"])
 
+    def test_a_wrong_device_or_url_is_one_problem(self):
+        for check, variables in (
+            ("settings", {"KWELD_DEVICE": "opnecl:gpu"}),
+            ("settings", {"KWELD_CACHE_URL": "htp://127.0.0.1"}),
+            ("device", {"KWELD_DEVICE": "opencl:99"}),
+        ):
+            self.assertEqual(set(self.findings(1, "problem", **variables)), {check})
+
+    def report_of_copy(self, folder, *more_files):
+        for file in ("bin/kweld", "bin/kweld-jit", "lib/libkweld.so.0", *more_files):
+            (self.scratch / folder / file).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(BUILD / file, self.scratch / folder / file)
+        return self.call(f"{folder}/bin/kweld", "doctor", status=1).stdout
+
     def test_a_missing_layer_is_found(self):
-        for file in ("bin/kweld", "bin/kweld-jit", "lib/libkweld.so.0"):
-            (self.scratch / file).parent.mkdir(exist_ok=True)
-            shutil.copy(BUILD / file, self.scratch / file)
-        self.assertRegex(self.call("bin/kweld", "doctor", status=1).stdout, "problem +layer")
+        self.assertRegex(self.report_of_copy("copy"), "problem +layer .*\n +Install kweld whole")
+
+    def test_a_prefix_with_a_colon_must_be_moved(self):
+        report = self.report_of_copy("a:b", "lib/libkweld-layer.so")
+        self.assertRegex(report, "problem +layer .*\n +Move kweld")
 
     def test_kernels_that_do_not_fuse_are_a_problem_and_a_misspelt_name_a_warning(self):
         self.assertEqual(set(self.findings(1, "problem", KWELD_EXCLUDE="*")), {"fusion"})
@@ -204,6 +254,23 @@ class Reference(Case):
                 self.assertIn(word, page)
         for setting in self.json_of("config", "--json")["settings"]:
             self.assertIn(setting["variable"], page)
+
+    def test_values_are_named_for_what_they_are(self):
+        page = self.call(KWELD, "manual").stdout.replace("\\-", "-").replace("\\&", "")
+        pages = "".join(self.help_pages().values())
+        for text in (page, pages):
+            self.assertNotRegex(text, r"\b(TEXT|VALUE|UINT)\b")
+            for words in ("--stats FILE", "--dump DIR", "--suite NAME", "The shell: bash"):
+                self.assertIn(words, text)
+        self.assertIn(".SS kweld completion SHELL\n", page)
+
+    def test_a_mistyped_command_gets_a_suggestion_if_one_is_near(self):
+        for words, meant in ((["docter"], "doctor"), (["cache", "stast"], "stats")):
+            self.assertEqual(
+                self.call(KWELD, *words, "--json", status=2).stderr,
+                f"kweld: {words[-1]} is not a command; did you mean {meant}?\n",
+            )
+        self.assertNotIn("did you mean", self.call(KWELD, "xyzzy", status=2).stderr)
 
     def test_bash_completes_commands_flags_and_choices(self):
         script = self.call(KWELD, "completion", "bash").stdout

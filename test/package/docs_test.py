@@ -100,6 +100,12 @@ class Docs(Case):
             named = set(re.findall(r"KWELD_[A-Z_]*[A-Z]\b", page.read_text()))
             self.assertEqual(named - known, set(), page.name)
 
+    def test_every_field_of_the_statistics_is_described(self):
+        table = (SOURCE / "runtime/engine/stats.def").read_text()
+        fields = {"refusals", *re.findall(r"^KWELD_COUNTER\((\w+)", table, re.M)}
+        section = (SOURCE / "docs/api.md").read_text().partition("## Statistics")[2]
+        self.assertEqual(set(re.findall(r"^\| `(\w+)`", section.partition("##")[0], re.M)), fields)
+
     def test_links_lead_to_files(self):
         for page in PAGES:
             targets = re.findall(r"\[[^\]\n]+\]\((?!https?:)([\w./-]+)[)#]", page.read_text())

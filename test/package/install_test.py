@@ -9,14 +9,6 @@ from pathlib import Path
 
 from support import BUILD, CMAKE, SOURCE, TOOLCHAIN, Case
 
-PROJECT = """
-cmake_minimum_required(VERSION 3.25)
-project(user CXX)
-find_package(kweld 0.1 REQUIRED)
-add_executable(program fuse_two_kernels.cpp)
-target_link_libraries(program PRIVATE kweld::kweld)
-"""
-
 
 class Package(Case):
     def setUp(self):
@@ -39,7 +31,8 @@ class Package(Case):
             self.runs_a_program_under_the_layer,
             self.reads_spirv_without_the_toolchain,
             self.replaces_a_loader_that_ignores_layers,
-            self.builds_an_example_with_cmake,
+            self.benches_without_the_clients,
+            self.builds_the_examples_as_shipped,
             self.builds_a_c_example_with_pkg_config,
         ):
             with self.subTest(check.__name__):
@@ -118,23 +111,36 @@ class Package(Case):
         )
         self.assertEqual(done.stdout, f"{self.prefix}/lib/kweld/libOpenCL.so.1\n")
 
+    def benches_without_the_clients(self):
+        bench = [self.prefix / "bin/kweld", "bench", "--quick"]
+        said = self.call(*bench, "--suite", "clients", status=1).stderr
+        self.assertIn("kweld: clients: it needs a checkout", said)
+        # With no device, the other suites fail at once.
+        said = self.call(*bench, status=1, KWELD_DEVICE="opencl:99").stderr
+        (line,) = re.findall(".*clients.*", said)
+        self.assertRegex(line, "^Skipping clients: it needs a checkout")
+
     def compiler(self, name, fallback):
         """The system's own, if it has one, since it may be older than the toolchain's."""
         return shutil.which(name, path=self.variables["PATH"]) or CMAKE[fallback]
 
-    def builds_an_example_with_cmake(self):
-        (self.scratch / "CMakeLists.txt").write_text(PROJECT)
-        shutil.copy(self.examples / "fuse_two_kernels.cpp", self.scratch)
+    def builds_the_examples_as_shipped(self):
         self.call(
-            *(CMAKE["CMAKE_COMMAND"], "-B", "build", "-G", CMAKE["CMAKE_GENERATOR"]),
+            *(CMAKE["CMAKE_COMMAND"], "-S", self.examples, "-B", "build"),
+            *("-G", CMAKE["CMAKE_GENERATOR"]),
+            f"-DCMAKE_C_COMPILER={self.compiler('gcc', 'CMAKE_C_COMPILER')}",
             f"-DCMAKE_MAKE_PROGRAM={CMAKE['CMAKE_MAKE_PROGRAM']}",
             f"-DCMAKE_CXX_COMPILER={self.compiler('g++', 'CMAKE_CXX_COMPILER')}",
             f"-DCMAKE_PREFIX_PATH={self.prefix}",
         )
         self.call(CMAKE["CMAKE_COMMAND"], "--build", "build")
-        output, *counts = self.counts_of("build/program", LD_LIBRARY_PATH=self.loader_folder())
+        output, *counts = self.counts_of(
+            "build/fuse_two_kernels", LD_LIBRARY_PATH=self.loader_folder()
+        )
         self.assertIn("out[10] = 30\n", output)
         self.assertEqual(counts, [2, 1])
+        done = self.call("build/embedding/compile_only", self.spirv_of_example())
+        self.assertIn("2 launches run as one kernel", done.stdout)
 
     def loader_folder(self):
         """Stands in for the OpenCL loader that a machine with a driver has."""

@@ -78,6 +78,7 @@ class Surface(Case):
         for command in ("cache export", "cache import"):
             documents[command] = self.json_of(*command.split(), "--json", "exported")
         documents["cache clear"] = self.json_of("cache", "clear", "--json")
+        documents["tune"] = self.json_of("tune", "--json", "--quick", "--dry-run", "--only", "norm")
         return set().union(*(fields_of(doc, f"json {name}: ") for name, doc in documents.items()))
 
     def test_nothing_on_the_list_is_gone(self):

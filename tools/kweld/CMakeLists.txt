@@ -1,8 +1,9 @@
-kweld_library(kweld_command SOURCES command.cpp DEPS kweld_cache PRIVATE_DEPS deps::cli11)
+kweld_library(kweld_command SOURCES command.cpp wording.cpp DEPS kweld_cache PRIVATE_DEPS deps::cli11)
 # Optimizing CLI11 takes long and gains nothing.
 target_compile_options(kweld_command PRIVATE -O0)
 
-kweld_library(kweld_local_server SOURCES bench/local_server.cpp DEPS kweld_cache)
+kweld_library(kweld_child SOURCES layered/child.cpp DEPS kweld_cache)
+kweld_library(kweld_local_server SOURCES bench/local_server.cpp DEPS kweld_child)
 
 kweld_executable(kweld_cli OUTPUT_NAME kweld
   SOURCES
@@ -13,6 +14,7 @@ kweld_executable(kweld_cli OUTPUT_NAME kweld
     demo_command.cpp
     devices_command.cpp
     doctor_command.cpp
+    environment_check.cpp
     explain_command.cpp
     fuse_command.cpp
     main.cpp
@@ -22,8 +24,6 @@ kweld_executable(kweld_cli OUTPUT_NAME kweld
     run_command.cpp
     tune_command.cpp
     tuner.cpp
-    unknown_variables.cpp
-    wording.cpp
     bench/cache_suite.cpp
     bench/chain.cpp
     bench/chain8_suite.cpp
@@ -40,7 +40,6 @@ kweld_executable(kweld_cli OUTPUT_NAME kweld
     bench/workloads.cpp
     fuse/job_file.cpp
     fuse/json_input.cpp
-    layered/child.cpp
     layered/explanation.cpp
     layered/explanation_page.cpp
     layered/kernel_labels.cpp
@@ -48,6 +47,7 @@ kweld_executable(kweld_cli OUTPUT_NAME kweld
     layered/loader.cpp
   DEPS
     kweld::kweld
+    kweld_child
     kweld_command
     kweld_devices
     kweld_engine

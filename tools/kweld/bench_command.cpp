@@ -1,6 +1,7 @@
 #include "tools/kweld/bench/program.h"
 #include "tools/kweld/bench/suites.h"
 #include "tools/kweld/commands.h"
+#include "tools/kweld/environment_check.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -30,7 +31,12 @@ struct BenchArguments {
   bool json = false;
 };
 
+Result<> check_available(const Suite &suite) {
+  return suite.run == bench::clients_suite ? bench::check_clients_are_built() : Result<>();
+}
+
 Result<std::string> run_suite(const Suite &suite, const BenchArguments &arguments) {
+  KWELD_TRY(check_available(suite));
   const bench::EmptyCache cache;
   return bench::in_new_process([&]() -> Result<std::string> {
     setenv("KWELD_STRICT", "1", 1);
@@ -52,6 +58,11 @@ int run_suites(const BenchArguments &arguments) {
     if (!arguments.suites.empty() && std::ranges::count(arguments.suites, suite.name) == 0)
       continue;
     std::fflush(stdout);
+    if (const Result<> available = check_available(suite); !available && arguments.suites.empty()) {
+      std::fprintf(stderr, "Skipping %s: %s\n", suite.name.c_str(),
+                   available.error().message.c_str());
+      continue;
+    }
     std::fprintf(stderr, "Running %s: %s\n", suite.name.c_str(), suite.summary.c_str());
     if (const auto report = run_suite(suite, arguments)) {
       std::printf("%s%s", separator, report->c_str());
@@ -85,12 +96,13 @@ void add_bench_command(Command &root) {
   auto &command = root.add("bench", "Measure kweld itself, or time a program with and without it.",
                            "kweld bench --suite chain8 --json");
   auto &arguments = command.values<BenchArguments>();
-  command.option("--suite", arguments.suites, "Run only these suites")
+  command.option("--suite NAME", arguments.suites, "Run only these suites")
       .one_of(names)
       .option("--quick", arguments.options.quick, "Small sizes and few rounds, as a check")
       .option("--json", arguments.json, "Print JSON instead of Markdown")
       .program(arguments.program)
       .action([&arguments] {
+        warn_of_unknown_variables();
         return arguments.program.empty() ? run_suites(arguments) : bench_program(arguments);
       });
 }

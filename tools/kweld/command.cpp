@@ -1,5 +1,7 @@
 #include "tools/kweld/command.h"
 
+#include "tools/kweld/wording.h"
+
 #include <CLI/CLI.hpp>
 
 #include <algorithm>
@@ -30,13 +32,16 @@ Command &Command::add(const std::string &name, const std::string &summary,
 }
 
 template <class T>
-Command &Command::option(const std::string &name, T &value, const std::string &help) {
-  if constexpr (std::is_same_v<T, bool>)
-    app_->add_flag(name, value, help);
-  else if constexpr (std::is_same_v<T, std::vector<std::string>>)
-    app_->add_option(name, value, help)->allow_extra_args(!name.starts_with('-'));
-  else
-    app_->add_option(name, value, help);
+Command &Command::option(const std::string &usage, T &value, const std::string &help) {
+  if constexpr (std::is_same_v<T, bool>) {
+    app_->add_flag(usage, value, help);
+  } else {
+    const std::size_t space = usage.find(' ');
+    CLI::Option *added = app_->add_option(usage.substr(0, space), value, help);
+    added->type_name(space == std::string::npos ? "" : usage.substr(space + 1));
+    if constexpr (std::is_same_v<T, std::vector<std::string>>)
+      added->allow_extra_args(!usage.starts_with('-'));
+  }
   return *this;
 }
 
@@ -53,8 +58,10 @@ Command &Command::required() {
 }
 
 Command &Command::one_of(const std::vector<std::string> &choices) {
-  app_->get_options().back()->check(CLI::IsMember(choices));
-  choices_[app_->get_options().back()->get_name()] = choices;
+  CLI::Option *option = app_->get_options().back();
+  option->check(CLI::IsMember(choices).description(""));
+  option->description(option->get_description() + ": " + joined(choices, ", "));
+  choices_[option->get_name()] = choices;
   return *this;
 }
 
@@ -79,7 +86,7 @@ CommandInfo Command::describe() const {
     for (const std::string &word : option->get_lnames())
       described.flags.push_back("--" + word);
     if (option->get_items_expected_max() > 0)
-      described.value = described.flags.empty() ? option->get_name() : "VALUE";
+      described.value = described.flags.empty() ? option->get_name() : option->get_type_name();
     described.help = option->get_description();
     if (const auto choices = choices_.find(option->get_name()); choices != choices_.end())
       described.choices = choices->second;
@@ -95,6 +102,21 @@ Command &Command::chosen() {
     if (subcommand.app_->parsed())
       return subcommand.chosen();
   return *this;
+}
+
+/// A sentence, if the first word left over is nearly the name of a subcommand.
+std::string Command::misspelling() const {
+  const std::vector<std::string> words = app_->remaining();
+  if (subcommands_.empty() || words.empty() || words.front().starts_with('-'))
+    return "";
+  const std::string &typed = words.front();
+  const auto edits = [&](const Command &command) {
+    return edits_between(typed, command.app_->get_name());
+  };
+  const Command &nearest = *std::ranges::min_element(subcommands_, {}, edits);
+  if (edits(nearest) > std::max<std::size_t>(2, typed.size() / 2))
+    return "";
+  return typed + " is not a command; did you mean " + nearest.app_->get_name() + "?";
 }
 
 /// `tail` is the first "--" and all that follows it.
@@ -119,7 +141,11 @@ int Command::run(int argc, char **argv) {
     app_->parse(static_cast<int>(dashes - argv), argv);
     chosen().take_program({dashes, end});
   } catch (const CLI::ParseError &error) {
-    return app_->exit(error) == 0 ? 0 : usage_status;
+    const std::string sentence = error.get_exit_code() == 0 ? "" : chosen().misspelling();
+    if (sentence.empty())
+      return app_->exit(error) == 0 ? 0 : usage_status;
+    std::fprintf(stderr, "%s: %s\n", app_->get_name().c_str(), sentence.c_str());
+    return usage_status;
   }
 
   const Command &command = chosen();

@@ -53,9 +53,9 @@ public:
     return *made;
   }
 
-  /// `name` is "--long", "-s,--long", or a bare word for a positional argument. T is bool (a
-  /// flag), std::string, std::uint64_t, double or std::vector<std::string>.
-  template <class T> Command &option(const std::string &name, T &value, const std::string &help);
+  /// `usage` is "--flag", "-s,--long VALUE", or a bare word for a positional argument. T is bool
+  /// (a flag), std::string, std::uint64_t, double or std::vector<std::string>.
+  template <class T> Command &option(const std::string &usage, T &value, const std::string &help);
   /// The option added last must be given.
   Command &required();
   /// The option added last takes only these values.
@@ -75,6 +75,7 @@ private:
   explicit Command(std::shared_ptr<CLI::App> app) : app_(std::move(app)) {}
 
   Command &chosen();
+  [[nodiscard]] std::string misspelling() const;
   void take_program(const std::vector<std::string> &tail);
 
   std::shared_ptr<CLI::App> app_;

@@ -52,7 +52,7 @@ void print_cases(const CommandInfo &command, const std::string &path) {
 void add_completion_command(Command &root) {
   Command &completion = root.add("completion", "Print the script that completes kweld's commands.",
                                  "source <(kweld completion bash)");
-  completion.option("SHELL", completion.values<std::string>(), "The shell.")
+  completion.option("SHELL", completion.values<std::string>(), "The shell")
       .required()
       .one_of({"bash"})
       .action([&root] {

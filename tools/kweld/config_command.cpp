@@ -1,8 +1,8 @@
 #include "runtime/engine/settings.h"
 #include "runtime/engine/warnings.h"
 #include "tools/kweld/commands.h"
+#include "tools/kweld/environment_check.h"
 #include "tools/kweld/json.h"
-#include "tools/kweld/unknown_variables.h"
 
 #include <cstdlib>
 
@@ -48,7 +48,7 @@ void print_settings_as_json(const std::vector<std::string> &problems,
 std::string as_table_cell(std::string_view text) {
   std::string cell;
   for (const char c : text) {
-    if (std::string_view("|*<$").find(c) != std::string_view::npos)
+    if (std::string_view("|*<$[").find(c) != std::string_view::npos)
       cell += '\\';
     cell += c;
   }
@@ -59,9 +59,10 @@ void print_settings_page() {
   std::puts(
       "# Settings\n\n"
       "Settings are environment variables, read once when kweld starts. An empty one is\n"
-      "unset. A mistyped one is reported, and its default is used. `kweld config [--json]`\n"
-      "shows the present values with secrets hidden, and exits with 1 if a value is mistyped.\n"
-      "`kweld config --markdown` writes this page.\n\n"
+      "unset. A mistyped value is reported, and the default is used; but a mistyped\n"
+      "`KWELD_DEVICE` is an error. `kweld config [--json]` shows the present values with secrets\n"
+      "hidden, and exits with 1 if one is mistyped. `kweld config --markdown` writes this page.\n"
+      "The fields of the statistics are in [the C++ API](api.md#statistics).\n\n"
       "| variable | default | values | meaning |\n"
       "|---|---|---|---|");
   for (const SettingInfo &setting : all_settings())
@@ -76,8 +77,7 @@ Result<int> show_config(const ConfigArguments &arguments) {
     print_settings_page();
     return 0;
   }
-  std::vector<std::string> problems;
-  read_settings(problems);
+  const std::vector<std::string> problems = mistyped_values();
   const std::vector<std::string> warnings = unknown_variables();
   if (arguments.json)
     print_settings_as_json(problems, warnings);

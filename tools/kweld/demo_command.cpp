@@ -82,7 +82,7 @@ void add_demo_command(Command &root) {
                            "kweld demo --elements 1000003");
   auto &items = command.values<std::uint64_t>();
   items = std::uint64_t{1} << 24;
-  command.option("--elements", items, "The length of each buffer (default: 2^24)")
+  command.option("--elements COUNT", items, "The length of each buffer (default: 2^24)")
       .action([&items]() -> Result<int> {
         if (items == 0 || items > UINT32_MAX)
           return fail(ErrorKind::invalid_argument, "--elements must be between 1 and 2^32 - 1");

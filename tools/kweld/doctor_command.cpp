@@ -7,9 +7,9 @@
 #include "runtime/engine/settings.h"
 #include "runtime/engine/stored_compiler.h"
 #include "tools/kweld/commands.h"
+#include "tools/kweld/environment_check.h"
 #include "tools/kweld/json.h"
 #include "tools/kweld/layered/layered_run.h"
-#include "tools/kweld/unknown_variables.h"
 
 #include <kweld/kweld.hpp>
 
@@ -33,15 +33,17 @@ struct Finding {
 class Doctor {
 public:
   std::vector<Finding> examine() {
-    std::vector<std::string> mistakes;
-    settings_ = read_settings(mistakes);
-    check_settings(mistakes);
-    const auto chosen = default_device();
+    std::vector<std::string> reported_below;
+    settings_ = read_settings(reported_below);
+    check_settings();
+    const auto wanted = backend_of(settings_.device);
+    const bool has_a_device = select_device("").has_value();
     for (const BackendDevices &offer : list_devices())
-      check_backend(offer, chosen.has_value());
+      check_backend(offer, !has_a_device || wanted == offer.backend);
+    const auto chosen = default_device();
     if (chosen)
       pass("device", (*chosen)->description().name + " is the default");
-    else
+    else if (wanted)
       note("device", "problem", chosen.error().message,
            "Install a driver, or set KWELD_DEVICE to a device that `kweld devices` lists.");
     check_disk_cache(cache_options(settings_));
@@ -57,8 +59,8 @@ private:
     findings_.push_back({std::move(check), status, std::move(detail), std::move(fix)});
   }
 
-  void check_settings(const std::vector<std::string> &mistakes) {
-    for (const std::string &mistake : mistakes)
+  void check_settings() {
+    for (const std::string &mistake : mistyped_values())
       note("settings", "problem", mistake, "Correct the variable, or unset it.");
     for (const std::string &unknown : unknown_variables())
       note("settings", "warning", unknown, "`kweld config` lists the settings.");
@@ -66,10 +68,10 @@ private:
       pass("settings", "all are valid");
   }
 
-  void check_backend(const BackendDevices &offer, bool has_a_device) {
+  void check_backend(const BackendDevices &offer, bool is_needed) {
     const bool is_opencl = offer.backend == "opencl";
     if (!offer.devices) {
-      note(offer.backend, has_a_device ? "warning" : "problem", offer.devices.error().message,
+      note(offer.backend, is_needed ? "problem" : "warning", offer.devices.error().message,
            is_opencl ? "Install ocl-icd and your device's OpenCL driver, or PoCL for the CPU. "
                        "OCL_ICD_VENDORS, if set, must name a folder with the driver's .icd file."
                      : "Only Intel GPUs use it: install libze_loader and Intel's compute runtime, "
@@ -95,7 +97,10 @@ private:
                                      {{"KWELD_DEVICE", "opencl"}}, {"/dev/null", "/dev/null"});
     if (!run)
       note("layer", "problem", run.error().message,
-           "Install kweld whole: `kweld run` needs lib/ beside bin/, and ocl-icd 2.3 or later.");
+           own_prefix().native().find(':') != std::string::npos
+               ? "Move kweld to a folder whose path has no colon."
+               : "Install kweld whole: `kweld run` needs lib/ beside bin/, and ocl-icd 2.3 or "
+                 "later.");
     else if (!run->ended.succeeded() || run->reports.empty())
       note("layer", "problem",
            "a program did not report through the layer (" + run->ended.in_words() + ")",
@@ -180,8 +185,7 @@ private:
       return pass("shared_cache", "none is set");
     const auto address = cache::parse_server_address(options.url);
     if (!address)
-      return note("shared_cache", "problem", address.error().message,
-                  "Write KWELD_CACHE_URL as redis://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE].");
+      return; // check_settings has reported it.
     if (const auto reply = cache::Server(*address, options).call({"GET", "kweld:1:"}); !reply)
       note("shared_cache", "problem", reply.error().message,
            "Start the server, or correct KWELD_CACHE_URL, KWELD_CACHE_CA_FILE or "

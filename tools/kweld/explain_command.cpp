@@ -1,5 +1,6 @@
 #include "cache/files.h"
 #include "tools/kweld/commands.h"
+#include "tools/kweld/environment_check.h"
 #include "tools/kweld/layered/explanation.h"
 #include "tools/kweld/output_file.h"
 
@@ -30,6 +31,7 @@ Result<> dump_ir(const Explanation &explanation, const std::string &folder) {
 }
 
 Result<int> explain_program(const ExplainArguments &arguments) {
+  warn_of_unknown_variables();
   const bool dumps = !arguments.dump_folder.empty();
   if (!arguments.html_file.empty())
     KWELD_TRY(check_output(arguments.html_file));
@@ -56,8 +58,8 @@ void add_explain_command(Command &root) {
   auto &command = root.add("explain", "Run a program, and show what fused, what did not, and why.",
                            "kweld explain --html report.html -- python train.py");
   auto &arguments = command.values<ExplainArguments>();
-  command.option("--html", arguments.html_file, "Also write a page that draws each sequence")
-      .option("--dump", arguments.dump_folder,
+  command.option("--html FILE", arguments.html_file, "Also write a page that draws each sequence")
+      .option("--dump DIR", arguments.dump_folder,
               "Keep each fused kernel's IR, before and after, in this folder")
       .program(arguments.program)
       .action([&arguments] { return explain_program(arguments); });

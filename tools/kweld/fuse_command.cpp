@@ -106,8 +106,8 @@ void add_fuse_command(Command &root) {
   auto &arguments = fuse.values<FuseArguments>();
   fuse.option("JOB", arguments.job, "A JSON file that names the programs, buffers and launches.")
       .required()
-      .option("-o,--output", arguments.output, "A folder that receives each fused step's code.")
-      .option("--device", arguments.device,
+      .option("-o,--output DIR", arguments.output, "A folder that receives each fused step's code.")
+      .option("--device DEVICE", arguments.device,
               "The device to compile for, as in KWELD_DEVICE. It overrides the file's target.")
       .action([&arguments] { return fuse_job_file(arguments); });
 }

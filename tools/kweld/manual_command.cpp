@@ -28,16 +28,22 @@ void print_tagged(std::string_view tag, std::string_view text) {
 void print_option(const OptionInfo &option) {
   std::string tag = joined(option.flags, ", ");
   if (!option.value.empty())
-    tag += (tag.empty() ? "" : " ") +
-           (option.choices.empty() ? option.value : joined(option.choices, "|"));
+    tag += (tag.empty() ? "" : " ") + option.value;
   print_tagged(tag, option.help);
+}
+
+std::string operands_of(const CommandInfo &command) {
+  std::string text;
+  for (const OptionInfo &option : command.options)
+    if (option.flags.empty())
+      text.append(" ").append(option.value);
+  return command.takes_program ? text + " -- PROGRAM [ARGS...]" : text;
 }
 
 void print_commands(const CommandInfo &parent, const std::string &path) {
   for (const CommandInfo &command : parent.commands) {
     const std::string name = path + " " + command.name;
-    std::printf(".SS %s\n%s\n",
-                roff_text(name + (command.takes_program ? " -- PROGRAM [ARGS...]" : "")).c_str(),
+    std::printf(".SS %s\n%s\n", roff_text(name + operands_of(command)).c_str(),
                 roff_text(command.summary).c_str());
     for (const OptionInfo &option : command.options)
       if (option.flags.empty() || option.flags.back() != "--help")

@@ -33,7 +33,7 @@ void add_replay_command(Command &root) {
       root.add("replay", "Send a captured request to the compiler again; status 1 if it fails",
                "kweld replay ~/.cache/kweld/captures/0123456789abcdef.capture");
   auto &path = replay.values<std::string>();
-  replay.option("file", path, "The capture that a warning named").required().action([&path] {
+  replay.option("FILE", path, "The capture that a warning named").required().action([&path] {
     return replay_capture(path);
   });
 }

@@ -1,5 +1,6 @@
 #include "runtime/engine/warnings.h"
 #include "tools/kweld/commands.h"
+#include "tools/kweld/environment_check.h"
 #include "tools/kweld/layered/layered_run.h"
 #include "tools/kweld/output_file.h"
 
@@ -29,6 +30,7 @@ bool report_verification(const LayeredRun &run) {
 }
 
 Result<int> run_program(const RunArguments &arguments) {
+  warn_of_unknown_variables();
   if (arguments.tolerance != 0 && !arguments.verify)
     return fail(ErrorKind::invalid_argument, "--tolerance needs --verify");
   // A long run should not end in finding that its statistics have nowhere to go.
@@ -54,10 +56,10 @@ void add_run_command(Command &root) {
   auto &command = root.add("run", "Run an OpenCL or SYCL program with its kernels fused.",
                            "kweld run --stats stats.json -- python train.py");
   auto &arguments = command.values<RunArguments>();
-  command.option("--stats", arguments.stats_file, "Write the statistics to this file, as JSON")
+  command.option("--stats FILE", arguments.stats_file, "Write the statistics to this file, as JSON")
       .option("--verify", arguments.verify,
               "Run each new fused plan and its unfused form on copies, and compare them")
-      .option("--tolerance", arguments.tolerance,
+      .option("--tolerance ULPS", arguments.tolerance,
               "With --verify, the ulps by which floating-point values may differ")
       .program(arguments.program)
       .action([&arguments] { return run_program(arguments); });

@@ -71,7 +71,7 @@ void add_tune_command(Command &root) {
   auto &command = root.add("tune", "Find the best work-group sizes for a device, and store them.",
                            "kweld tune --only norm");
   auto &arguments = command.values<TuneArguments>();
-  command.option("--only", arguments.kinds, "Tune only these kinds of kernel")
+  command.option("--only KIND", arguments.kinds, "Tune only these kinds of kernel")
       .one_of(tunable_kinds())
       .option("--quick", arguments.options.quick, "Small data and few candidates, as a check")
       .option("--dry-run", arguments.dry_run, "Store nothing")

@@ -1,7 +1,12 @@
 #include "tools/kweld/wording.h"
 
+#include <algorithm>
 #include <array>
+#include <cctype>
 #include <cstdio>
+#include <numeric>
+#include <utility>
+#include <vector>
 
 namespace kweld::cli {
 
@@ -20,6 +25,20 @@ std::string bytes_in_words(std::uint64_t bytes) {
   char text[32];
   std::snprintf(text, sizeof text, "%.1f %s", amount, units[unit]);
   return text;
+}
+
+std::size_t edits_between(std::string_view typed, std::string_view real) {
+  const auto upper = [](unsigned char letter) { return std::toupper(letter); };
+  std::vector<std::size_t> row(real.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : typed) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t i = 1; i < row.size(); ++i) {
+      const std::size_t changed = diagonal + (upper(letter) == upper(real[i - 1]) ? 0 : 1);
+      diagonal = std::exchange(row[i], std::min({changed, row[i] + 1, row[i - 1] + 1}));
+    }
+  }
+  return row.back();
 }
 
 } // namespace kweld::cli

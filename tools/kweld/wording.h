@@ -13,6 +13,9 @@ std::string counted(std::uint64_t count, const std::string &one, const std::stri
 /// In the largest unit that fits: "512 B", "1.5 KiB", "9.0 GiB".
 std::string bytes_in_words(std::uint64_t bytes);
 
+/// The fewest letters to add, drop or change. Case does not count.
+std::size_t edits_between(std::string_view typed, std::string_view real);
+
 template <class Items, class Name = std::identity>
 std::string joined(const Items &items, std::string_view separator, Name name = {}) {
   std::string text;

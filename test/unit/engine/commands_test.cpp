@@ -50,6 +50,8 @@ TEST_CASE("kweld bench gives each suite's figures as numbers in JSON") {
   };
   CHECK(first_row(0, 0).at("elements") == 1024);
   CHECK(first_row(0, 0).at("against by hand").get<double>() > 0);
+  if (run({"sh", "-c", "command -v clang"}).status == 0)
+    CHECK(first_row(1, 0).at("clang -O2").is_number());
   CHECK(first_row(1, 1).at("launches after") == 1);
   CHECK(first_row(1, 1).at("compiler's peak memory").get<double>() > 0);
   CHECK(first_row(2, 0).at("with kweld").get<double>() > 0);

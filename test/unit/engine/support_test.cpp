@@ -1,3 +1,5 @@
+#include "cache/files.h"
+#include "cache/search_path.h"
 #include "runtime/devices/devices.h"
 #include "runtime/engine/background.h"
 #include "runtime/engine/group_size.h"
@@ -27,10 +29,12 @@ TEST_CASE("a flag reads the same in any spelling") {
       {{"1", true}, {"ON", true}, {"true", true}, {"0", false}, {"Off", false}, {"FALSE", false}}));
   const ScopedEnv strict("KWELD_STRICT", text);
   const ScopedEnv caching("SYCL_ENABLE_FUSION_CACHING", text);
+  const ScopedEnv level("SYCL_RT_WARNING_LEVEL", text);
   std::vector<std::string> problems;
   const Settings read = read_settings(problems);
   CHECK(read.strict == on);
   CHECK(read.fusion_caching == on);
+  CHECK(read.warning_level == (on ? 1 : 0));
   CHECK(problems.empty());
 }
 
@@ -46,6 +50,7 @@ TEST_CASE("a mistyped setting keeps its default, and names itself and what is al
        {"KWELD_COMPILE", "auto|blocking", "auto, blocking, background"},
        {"SYCL_ENABLE_FUSION_CACHING", "maybe", "0 or 1"},
        {"SYCL_RT_WARNING_LEVEL", "-1", "whole number"},
+       {"KWELD_JIT_TIMEOUT", "on", "whole number"},
        {"KWELD_CACHE_SIZE", "99999999999T", "number of bytes"}}));
   const ScopedEnv mistyped(variable, text);
   std::vector<std::string> problems;
@@ -56,6 +61,16 @@ TEST_CASE("a mistyped setting keeps its default, and names itself and what is al
   CHECK(read.compile == "auto");
   CHECK(read.fusion_caching);
   CHECK(read.cache_size == 1 << 30);
+}
+
+TEST_CASE("a program is found in the first folder of a list where it may be executed") {
+  const TempDir folder;
+  must(write_file_atomically(folder / "sh", "not executable"));
+  const ScopedEnv list("FOLDERS", ":" + (folder / "") + "::/bin:/usr/bin");
+  const std::vector<std::string> folders = entries_of_variable("FOLDERS");
+  CHECK(folders.size() == 3);
+  CHECK(find_executable("sh", folders) == "/bin/sh");
+  CHECK(!find_executable("no such program", folders));
 }
 
 TEST_CASE("the statistics file holds the counts and the refusals") {

@@ -12,15 +12,17 @@ Cell plain_count(std::uint64_t count) {
   return {std::to_string(count), static_cast<double>(count)};
 }
 
-Result<Table> race_clients(const std::filesystem::path &folder, const Options &options) {
+std::set<std::filesystem::path> clients_of_kind(const char *kind) {
   std::error_code missing;
   std::set<std::filesystem::path> clients;
-  for (const auto &entry : std::filesystem::directory_iterator(folder, missing))
+  for (const auto &entry :
+       std::filesystem::directory_iterator(cli::own_prefix() / "clients" / kind, missing))
     clients.insert(entry.path());
-  if (clients.empty())
-    return fail(ErrorKind::io,
-                folder.string() + " is empty: it is filled when the tests are built");
+  return clients;
+}
 
+Result<Table> race_clients(const char *kind, const Options &options) {
+  const auto clients = clients_of_kind(kind);
   Table table{.columns = {"program", "launches", "reach the driver", "plain", "warm cache",
                           "speed-up", "with an empty cache"}};
   double log_sum = 0;
@@ -47,16 +49,22 @@ Result<Table> race_clients(const std::filesystem::path &folder, const Options &o
 
 } // namespace
 
+Result<> check_clients_are_built() {
+  if (clients_of_kind("libraries").empty() || clients_of_kind("plain").empty())
+    return fail(ErrorKind::io, "it needs a checkout, where `tools/dev build` builds its programs");
+  return {};
+}
+
 Result<Tables> clients_suite(const Options &options) {
   const std::string method =
       "Each program times its own loop, plain and under kweld run, in turns; the figures are "
       "medians, and the results must be equal. Targets: never below 0.97x, or 0.9x with an empty "
       "cache; ";
-  KWELD_ASSIGN(Table libraries, race_clients(cli::own_prefix() / "clients/libraries", options));
+  KWELD_ASSIGN(Table libraries, race_clients("libraries", options));
   libraries.title = "Unmodified programs that use libraries";
   libraries.method = method + "Black-Scholes 3x, Adam 10x, and the mean of all 2x. "
                               "test/clients/install adds those that are missing.";
-  KWELD_ASSIGN(Table plain, race_clients(cli::own_prefix() / "clients/plain", options));
+  KWELD_ASSIGN(Table plain, race_clients("plain", options));
   plain.title = "Unmodified programs in plain C";
   plain.method = method + "chain8 6x on a GPU at 2^27 elements.";
   plain.rows.pop_back();

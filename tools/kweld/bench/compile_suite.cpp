@@ -1,3 +1,4 @@
+#include "cache/files.h"
 #include "runtime/devices/devices.h"
 #include "runtime/engine/compiler.h"
 #include "runtime/engine/service_compiler.h"
@@ -5,9 +6,10 @@
 #include "tools/kweld/bench/plain_chain.h"
 #include "tools/kweld/bench/process_memory.h"
 #include "tools/kweld/bench/suites.h"
+#include "tools/kweld/layered/child.h"
 
 #include <algorithm>
-#include <cstdio>
+#include <sys/wait.h>
 
 namespace kweld::bench {
 namespace {
@@ -67,12 +69,12 @@ struct ChainJob {
 };
 
 /// False if there is no Clang on the PATH.
-bool compile_with_clang(const char *source) {
-  std::FILE *clang = popen("clang -x cl -target spir64 -O2 -emit-llvm -c -o /dev/null - 2>/dev/null"
-                           " || { cat >/dev/null; exit 1; }",
-                           "we");
-  const bool written = clang && std::fputs(source, clang) >= 0;
-  return clang && pclose(clang) == 0 && written;
+bool compile_with_clang(const std::string &file) {
+  const auto clang = cli::start_child(
+      {"clang", "-target", "spir64", "-O2", "-emit-llvm", "-c", "-o", "/dev/null", file},
+      {.err = "/dev/null"});
+  int status = 0;
+  return clang && waitpid(*clang, &status, 0) == *clang && status == 0;
 }
 
 Table cold_fusion_table(const Device &device, const Options &options) {
@@ -81,9 +83,11 @@ Table cold_fusion_table(const Device &device, const Options &options) {
     std::shared_ptr<Compiler> service;
     return seconds_of([&] { chain.compile(*(service = make_service_compiler())); });
   }};
-  const bool has_clang = compile_with_clang(chain_source);
+  const cli::Scratch folder = or_throw(cli::Scratch::create());
+  const std::string file = folder.path() / "chain8.cl";
+  const bool has_clang = write_file_atomically(file, chain_source) && compile_with_clang(file);
   if (has_clang)
-    contenders.emplace_back([] { return seconds_of([] { compile_with_clang(chain_source); }); });
+    contenders.emplace_back([&] { return seconds_of([&] { compile_with_clang(file); }); });
   const auto times = race(contenders, options);
   return {"Our share of a cold fusion",
           "Starting the compiler, checking chain8's program and fusing it, without the driver's "

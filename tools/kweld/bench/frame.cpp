@@ -8,7 +8,6 @@
 #include <cstdlib>
 #include <cstring>
 #include <fcntl.h>
-#include <filesystem>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -156,19 +155,9 @@ Result<std::string> in_new_process(const std::function<Result<std::string>()> &w
 }
 
 EmptyCache::EmptyCache() {
-  std::error_code ignored;
-  folder_ = std::filesystem::temp_directory_path(ignored) / "kweld-cache-XXXXXX";
-  // If this fails the store warns, and the plans stay in memory.
-  if (!mkdtemp(folder_.data()))
-    folder_.clear();
-  setenv("KWELD_CACHE_DIR", folder_.empty() ? "/dev/null" : folder_.c_str(), 1);
+  // Without a folder the store warns, and the plans stay in memory.
+  setenv("KWELD_CACHE_DIR", folder_ ? folder_->path().c_str() : "/dev/null", 1);
   unsetenv("KWELD_CACHE_URL");
-}
-
-EmptyCache::~EmptyCache() {
-  std::error_code ignored;
-  if (!folder_.empty())
-    std::filesystem::remove_all(folder_, ignored);
 }
 
 } // namespace kweld::bench

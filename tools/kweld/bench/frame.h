@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cache/result.h"
+#include "tools/kweld/layered/child.h"
 
 #include <chrono>
 #include <functional>
@@ -74,12 +75,9 @@ Result<std::string> in_new_process(const std::function<Result<std::string>()> &w
 class EmptyCache {
 public:
   EmptyCache();
-  EmptyCache(const EmptyCache &) = delete;
-  EmptyCache &operator=(const EmptyCache &) = delete;
-  ~EmptyCache();
 
 private:
-  std::string folder_;
+  Result<cli::Scratch> folder_ = cli::Scratch::create();
 };
 
 } // namespace kweld::bench

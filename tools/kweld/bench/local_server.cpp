@@ -1,11 +1,11 @@
 #include "tools/kweld/bench/local_server.h"
 
 #include "cache/files.h"
+#include "tools/kweld/layered/child.h"
 
 #include <chrono>
 #include <csignal>
 #include <netinet/in.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <thread>
 #include <unistd.h>
@@ -32,25 +32,14 @@ LocalServer::LocalServer(std::string folder)
 Result<> LocalServer::start(const std::vector<std::string> &options) {
   const std::string log = folder_ + "/valkey.log";
   KWELD_TRY(write_file_atomically(log, ""));
-  std::vector<const char *> argv{"valkey-server", "--bind",    "127.0.0.1", "--port",
-                                 port_.c_str(),   "--save",    "",          "--dir",
-                                 folder_.c_str(), "--logfile", log.c_str()};
-  for (const std::string &option : options)
-    argv.push_back(option.c_str());
-  argv.push_back(nullptr);
-
-  const pid_t child = fork();
-  if (child < 0)
-    return fail_with_errno("start", argv[0]);
-  if (child == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    execvp(argv[0], const_cast<char **>(argv.data()));
-    _exit(127);
-  }
+  std::vector<std::string> command{"valkey-server", "--bind",    "127.0.0.1", "--port",
+                                   port_,           "--save",    "",          "--dir",
+                                   folder_,         "--logfile", log};
+  command.insert(command.end(), options.begin(), options.end());
+  KWELD_ASSIGN(const pid_t child, cli::start_child(command, {.err = log}));
   while (read_file(log).value_or("").find("Ready to accept connections") == std::string::npos) {
     if (waitpid(child, nullptr, WNOHANG) != 0)
-      return fail(ErrorKind::io,
-                  "valkey-server is not on PATH, or did not start. " + read_file(log).value_or(""));
+      return fail(ErrorKind::io, "valkey-server did not start: " + read_file(log).value_or(""));
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
   }
   process_ = child;

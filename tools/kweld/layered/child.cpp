@@ -69,6 +69,25 @@ void redirect(int stream, const std::string &path) {
   _exit(cause == ENOENT ? 127 : 126);
 }
 
+Result<pid_t> fork_and_become(const std::vector<std::string> &command, const Variables &variables,
+                              const Redirection &redirection, const HeldSignals *held) {
+  std::fflush(nullptr);
+  const pid_t parent = getpid();
+  const pid_t child = fork();
+  if (child < 0)
+    return fail_with_errno("start", command.front());
+  if (child > 0)
+    return child;
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != parent)
+    _exit(126);
+  if (held)
+    held->restore();
+  redirect(STDOUT_FILENO, redirection.out);
+  redirect(STDERR_FILENO, redirection.err);
+  become(command, variables);
+}
+
 } // namespace
 
 std::string Ended::in_words() const {
@@ -88,24 +107,15 @@ int Ended::pass_on() const {
   return 128 + WTERMSIG(wait_status);
 }
 
+Result<pid_t> start_child(const std::vector<std::string> &command, const Redirection &redirection) {
+  return fork_and_become(command, {}, redirection, nullptr);
+}
+
 Result<Ended> run_child(const std::vector<std::string> &command, const Variables &variables,
                         const Redirection &redirection) {
-  std::fflush(nullptr);
   const HeldSignals signals;
-  const pid_t parent = getpid();
   const auto start = std::chrono::steady_clock::now();
-  const pid_t child = fork();
-  if (child < 0)
-    return fail_with_errno("start", command.front());
-  if (child == 0) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != parent)
-      _exit(126);
-    signals.restore();
-    redirect(STDOUT_FILENO, redirection.out);
-    redirect(STDERR_FILENO, redirection.err);
-    become(command, variables);
-  }
+  KWELD_ASSIGN(const pid_t child, fork_and_become(command, variables, redirection, &signals));
   const int status = signals.pass_on_until_end(child);
   return Ended{status,
                std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()};

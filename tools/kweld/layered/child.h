@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <map>
 #include <string>
+#include <sys/types.h>
 #include <vector>
 
 namespace kweld::cli {
@@ -30,8 +31,13 @@ struct Redirection {
   std::string err;
 };
 
-/// Runs a program to its end, and passes on the signals that this process is sent meanwhile. The
-/// child dies with this process. One that cannot start ends with status 126 or 127, as in a shell.
+/// Starts a program, which dies with this process. One that cannot start ends with status 126 or
+/// 127, as in a shell. The caller waits for it.
+Result<pid_t> start_child(const std::vector<std::string> &command,
+                          const Redirection &redirection = {});
+
+/// Starts a program likewise and waits for its end, passing on the signals that this process is
+/// sent meanwhile. This process must have no other thread, which could take them.
 Result<Ended> run_child(const std::vector<std::string> &command, const Variables &variables,
                         const Redirection &redirection = {});
 

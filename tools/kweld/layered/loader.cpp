@@ -1,12 +1,12 @@
 #include "tools/kweld/layered/loader.h"
 
 #include "cache/files.h"
+#include "cache/search_path.h"
 #include "tools/kweld/output_file.h"
 
 #include <algorithm>
 #include <array>
 #include <dlfcn.h>
-#include <sstream>
 #include <sys/auxv.h>
 #include <unistd.h>
 
@@ -17,21 +17,10 @@ namespace fs = std::filesystem;
 
 constexpr const char *loader_name = "libOpenCL.so.1";
 
-std::vector<std::string> split_at_colons(const std::string &text) {
-  std::vector<std::string> parts;
-  std::istringstream stream(text);
-  for (std::string part; std::getline(stream, part, ':');)
-    if (!part.empty())
-      parts.push_back(part);
-  return parts;
-}
-
 std::string find_on_path(const std::string &program) {
-  if (program.find('/') == std::string::npos)
-    for (const std::string &folder : split_at_colons(variable("PATH")))
-      if (access((folder + "/" + program).c_str(), X_OK) == 0)
-        return folder + "/" + program;
-  return program;
+  if (program.find('/') != std::string::npos)
+    return program;
+  return find_executable(program, entries_of_variable("PATH")).value_or(program);
 }
 
 /// Asks the dynamic linker, which runs none of the program's code. Absent for a script.
@@ -68,7 +57,7 @@ std::vector<fs::path> driver_files_in(const fs::path &folder) {
 
 /// As Khronos's loader, from which the others descend, finds them.
 std::vector<std::string> installed_drivers() {
-  std::vector<std::string> named = split_at_colons(variable("OCL_ICD_FILENAMES"));
+  std::vector<std::string> named = entries_of_variable("OCL_ICD_FILENAMES");
   const std::string vendors = variable("OCL_ICD_VENDORS");
   auto files = driver_files_in(vendors.empty() ? "/etc/OpenCL/vendors" : vendors);
   std::ranges::sort(files);
