@@ -31,7 +31,8 @@ Result<Table> race_clients(const char *kind, const Options &options) {
     std::vector<std::string> command{client};
     if (options.quick)
       command.insert(command.end(), {"4096", "10"});
-    KWELD_ASSIGN(const ProgramRace race, race_program(command, options, OtherCaches::apart));
+    KWELD_ASSIGN(const ProgramRace race,
+                 race_program(command, options.quick ? 1 : 11, OtherCaches::apart));
     if (race.warm.output != race.plain.output || race.cold.output != race.plain.output)
       return fail(ErrorKind::damaged, client.string() + " gave other results under kweld");
     const double gain = speedup(race.plain.seconds(), race.warm.seconds());

@@ -97,12 +97,12 @@ private:
 
 } // namespace
 
-Result<ProgramRace> race_program(const std::vector<std::string> &command, const Options &options,
+Result<ProgramRace> race_program(const std::vector<std::string> &command, int rounds,
                                  OtherCaches other_caches) {
   KWELD_ASSIGN(const cli::Scratch scratch, cli::Scratch::create());
   ProgramRacer racer(command, scratch, other_caches);
   KWELD_TRY(racer.warm_up());
-  for (int round = 0; round < (options.quick ? 1 : 5); ++round)
+  for (int round = 0; round < rounds; ++round)
     KWELD_TRY(racer.run_round(round));
   ProgramRace race = racer.take();
   for (const auto *side : {&race.plain, &race.cold, &race.warm})
@@ -112,7 +112,8 @@ Result<ProgramRace> race_program(const std::vector<std::string> &command, const 
 }
 
 Result<Table> time_program(const std::vector<std::string> &command, const Options &options) {
-  KWELD_ASSIGN(const ProgramRace race, race_program(command, options, OtherCaches::shared));
+  KWELD_ASSIGN(const ProgramRace race,
+               race_program(command, options.quick ? 1 : 5, OtherCaches::shared));
   const bool times_itself = !race.plain.own.empty();
   Table table{command.front(),
               "Medians of runs that take turns. " + std::to_string(race.kernels_submitted) +

@@ -33,7 +33,7 @@ enum class OtherCaches : std::uint8_t {
 };
 
 /// The three take turns.
-Result<ProgramRace> race_program(const std::vector<std::string> &command, const Options &options,
+Result<ProgramRace> race_program(const std::vector<std::string> &command, int rounds,
                                  OtherCaches other_caches);
 
 /// What `kweld bench -- PROGRAM` prints.
