@@ -124,6 +124,16 @@ void report_obstacles(Workspace &workspace) {
           obstacle->reason, {member.launch}, std::nullopt, obstacle->location, obstacle->detail));
 }
 
+/// A limit is met again by each launch that tries to join a full step, so it counts once for a
+/// step.
+Launches place_of(const Refusal &refusal, const Plan &plan) {
+  if (refusal.reason == Reason::resource_limit)
+    for (const Step &step : plan.steps)
+      if (llvm::is_contained(step.launches, refusal.launches.front()))
+        return step.launches;
+  return refusal.launches;
+}
+
 /// Each once, leaving out the cuts between launches that came together after all.
 std::vector<Refusal> standing_refusals(const Plan &plan, std::vector<Refusal> refusals) {
   std::set<std::tuple<Reason, Launches, std::string>> seen;
@@ -134,7 +144,7 @@ std::vector<Refusal> standing_refusals(const Plan &plan, std::vector<Refusal> re
     };
     const bool is_cut = refusal.reason <= Reason::resource_limit && refusal.launches.size() > 1;
     return (is_cut && llvm::any_of(plan.steps, joins_them)) ||
-           !seen.emplace(refusal.reason, refusal.launches, refusal.buffer).second;
+           !seen.emplace(refusal.reason, place_of(refusal, plan), refusal.buffer).second;
   });
   return refusals;
 }

@@ -118,7 +118,9 @@ std::optional<std::string> exceeded_limit(const Members &members, const Workspac
     return !workspace.request.memories[memory].dead &&
            workspace.promotions[memory] == Promotion::none;
   });
-  if (members.size() > max_group_launches || instructions > max_group_instructions)
+  if (members.size() > max_group_launches)
+    return "more than " + std::to_string(max_group_launches) + " launches";
+  if (instructions > max_group_instructions)
     return "code size";
   if (lasting > max_kernel_parameters || lasting * sizeof(void *) > device.max_parameter_bytes)
     return "arguments";

@@ -245,6 +245,7 @@ TEST_CASE_METHOD(Fusing, "hundreds of launches are split", "[F15]") {
   });
   CHECK(counts.kernels_launched >= 3);
   CHECK(counts.kernels_launched <= 30);
+  CHECK(counts.refusals.at("resource_limit") <= counts.kernels_launched);
   CHECK(content(b) == ramp(602));
 }
 
