@@ -36,7 +36,6 @@ Result<> check_available(const Suite &suite) {
 }
 
 Result<std::string> run_suite(const Suite &suite, const BenchArguments &arguments) {
-  KWELD_TRY(check_available(suite));
   const bench::EmptyCache cache;
   return bench::in_new_process([&]() -> Result<std::string> {
     setenv("KWELD_STRICT", "1", 1);
@@ -58,13 +57,14 @@ int run_suites(const BenchArguments &arguments) {
     if (!arguments.suites.empty() && std::ranges::count(arguments.suites, suite.name) == 0)
       continue;
     std::fflush(stdout);
-    if (const Result<> available = check_available(suite); !available && arguments.suites.empty()) {
+    const Result<> available = check_available(suite);
+    if (!available && arguments.suites.empty()) {
       std::fprintf(stderr, "Skipping %s: %s\n", suite.name.c_str(),
                    available.error().message.c_str());
       continue;
     }
     std::fprintf(stderr, "Running %s: %s\n", suite.name.c_str(), suite.summary.c_str());
-    if (const auto report = run_suite(suite, arguments)) {
+    if (const auto report = available.and_then([&] { return run_suite(suite, arguments); })) {
       std::printf("%s%s", separator, report->c_str());
       separator = arguments.json ? ",\n" : "";
     } else {
