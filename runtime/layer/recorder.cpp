@@ -202,10 +202,11 @@ void Recorder::issue(Layer &layer, std::size_t count, std::string_view cause) {
     held_bytes_ = 0;
   }
 
-  context_->session->observer->expect(cause, !may_wait_for_program(layer));
+  const bool gated = may_wait_for_program(layer);
+  context_->session->observer->expect(cause, !gated);
   std::vector<EventPtr> timings(properties_ & CL_QUEUE_PROFILING_ENABLE ? count : 0);
   const auto issued =
-      hand_to_engine(layer, *batch, timings).and_then([&] { return last_batch_->issue(); });
+      hand_to_engine(layer, *batch, gated, timings).and_then([&] { return last_batch_->issue(); });
   if (!issued) {
     warn_once("layer-issue", "launches that were held back failed: " + issued.error().message);
     failure_ = failure_ == CL_SUCCESS ? status_of(issued.error()) : failure_;
@@ -225,7 +226,7 @@ void Recorder::issue(Layer &layer, std::size_t count, std::string_view cause) {
   quiet_ticks_ = held_ticks_ = 0;
 }
 
-Result<> Recorder::hand_to_engine(const Layer &layer, std::span<Command> batch,
+Result<> Recorder::hand_to_engine(const Layer &layer, std::span<Command> batch, bool gated,
                                   std::vector<EventPtr> &timings) {
   // Waits on this queue's own events were left out, since batches run in order.
   if ((properties_ & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0 && last_batch_)
@@ -240,9 +241,9 @@ Result<> Recorder::hand_to_engine(const Layer &layer, std::span<Command> batch,
       if (--storage->held_uses > 0 || !storage->unreachable())
         continue;
       held_bytes_ -= std::min(held_bytes_, storage->size);
-      // A command already issued may wait for a user event, and read the storage after that. And a
+      // A command already issued may wait for the program, and read the storage after that. And a
       // launch still held may reach shared memory through an address that is no argument.
-      if (layer.open_user_events.empty() && (storage->buffer || layer.holding.empty()))
+      if (!gated && (storage->buffer || layer.holding.empty()))
         issuer_->mark_dead(*storage->allocation);
     }
   const Result<> fused = issuer_->fuse({}, &last_batch_);

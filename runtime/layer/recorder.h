@@ -74,7 +74,8 @@ private:
   bool give_proxy(Layer &layer, Command &command, cl_event &event);
   void note_uses(const Command &command);
   void issue(Layer &layer, std::size_t count, std::string_view cause);
-  Result<> hand_to_engine(const Layer &layer, std::span<Command> batch,
+  /// `gated` says that a command issued earlier may be waiting for the program.
+  Result<> hand_to_engine(const Layer &layer, std::span<Command> batch, bool gated,
                           std::vector<EventPtr> &timings);
   void rest_if_fruitless(std::span<const Command> batch);
   [[nodiscard]] bool device_is_busy() const;

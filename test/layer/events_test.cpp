@@ -34,6 +34,20 @@ std::future<Called> when_complete(cl_event event) {
   return future;
 }
 
+/// Blocks a queue of its own until the permit is given.
+cl_event *wait_in_native_kernel(Host &host, std::counting_semaphore<> &permit) {
+  cl_command_queue queue = host.make_queue();
+  std::counting_semaphore<> *argument = &permit;
+  cl_event *done = host.event();
+  const auto wait = [](void *block) {
+    (*static_cast<std::counting_semaphore<> **>(block))->acquire();
+  };
+  ok(clEnqueueNativeKernel(queue, wait, static_cast<void *>(&argument), sizeof(void *), 0, nullptr,
+                           nullptr, 0, nullptr, done));
+  ok(clFlush(queue));
+  return done;
+}
+
 } // namespace
 
 TEST_CASE("A held launch's event answers as the driver's would", "[L2]") {
@@ -109,18 +123,10 @@ TEST_CASE("A user event holds up only the launches behind it", "[L2]") {
 
 TEST_CASE("A native kernel that waits for the host holds up only the launches behind it", "[L2]") {
   Host host;
-  cl_command_queue other = host.make_queue();
   cl_mem early = host.buffer();
   cl_mem late = host.buffer();
   std::counting_semaphore<> permit(0);
-  std::counting_semaphore<> *argument = &permit;
-  cl_event *gate = host.event();
-  const auto wait = [](void *block) {
-    (*static_cast<std::counting_semaphore<> **>(block))->acquire();
-  };
-  ok(clEnqueueNativeKernel(other, wait, static_cast<void *>(&argument), sizeof(void *), 0, nullptr,
-                           nullptr, 0, nullptr, gate));
-  ok(clFlush(other));
+  cl_event *gate = wait_in_native_kernel(host, permit);
   cl_event *before = host.event();
   host.chain(early, {.done = before});
   host.run(host.add, late, early, 5, {{*gate}});
@@ -128,6 +134,25 @@ TEST_CASE("A native kernel that waits for the host holds up only the launches be
   CHECK(host.launches() == 2);
   permit.release();
   CHECK(host.read(late) == line(2, 7));
+}
+
+TEST_CASE("release a temporary while a native kernel waits", "[.scenario]") {
+  Host host;
+  std::counting_semaphore<> permit(0);
+  cl_event *gate = wait_in_native_kernel(host, permit);
+  cl_mem out = host.buffer();
+  host.release(host.chain(out));
+  ok(clFlush(host.queue));
+  permit.release();
+  ok(clWaitForEvents(1, gate));
+  CHECK(host.read(out) == line(2, 2));
+}
+
+TEST_CASE("A temporary keeps its stores while a command behind a native kernel could read it",
+          "[L5]") {
+  const Scenario run = run_scenario("release a temporary while a native kernel waits");
+  CHECK(run["kernels_launched"] == 1);
+  CHECK(run["buffers_internalized"] == 0);
 }
 
 TEST_CASE("drop a user event and release a temporary", "[.scenario]") {
