@@ -1,6 +1,7 @@
 kweld_library(kweld_passes
   SOURCES
     analysis/affine.cpp
+    analysis/clipped_tiles.cpp
     analysis/coverage.cpp
     analysis/dependence.cpp
     analysis/effects.cpp
@@ -9,6 +10,7 @@ kweld_library(kweld_passes
     analysis/index_analysis.cpp
     analysis/scope.cpp
     analysis/summary.cpp
+    analysis/tiling.cpp
     analysis/uniform.cpp
     analysis/witness.cpp
     attach_map.cpp

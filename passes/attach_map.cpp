@@ -3,6 +3,9 @@
 #include "passes/analysis/element_map.h"
 #include "passes/vocabulary.h"
 
+#include <llvm/Analysis/CFG.h>
+#include <llvm/IR/InstIterator.h>
+
 namespace kweld::passes {
 
 using namespace llvm;
@@ -23,26 +26,49 @@ bool interfere(const Stage &host, Direction direction, const Stage &map, std::ui
   return false;
 }
 
-bool meets_each_element_once(const Stage &host, Direction direction, const Stage &map,
-                             const ElementMap &elements, std::uint32_t memory,
-                             Assumptions &assumptions) {
-  const auto cover = find_cover(host, memory, assumptions, direction);
-  const auto meets = [&](const Access &each) {
-    return each.memory == memory && goes(each.touch, direction);
+bool has_atomics(Function &function) {
+  return any_of(instructions(function), [](Instruction &instruction) {
+    return any_of(touches_of(instruction), [](const Touch &touch) { return touch.atomic; });
+  });
+}
+
+/// Whether no other access goes the cover's way, apart from stores that the cover overwrites.
+bool has_last_word(const Cover &cover, const Stage &host, Direction direction, const Stage &map,
+                   std::uint32_t memory) {
+  const auto updates = [&](const Access &own) { return own.memory == memory && own.touch.writes; };
+  // Without atomics, only the flow of control puts one store after another.
+  const bool may_overwrite = direction == Direction::stores && none_of(map.accesses, updates) &&
+                             !has_atomics(*host.function);
+  const auto is_overwritten = [&](const Access &other) {
+    return may_overwrite && other.touch.is_plain() &&
+           none_of(cover.accesses, [&](const Access *own) {
+             return isPotentiallyReachable(&own->touch.instruction(), &other.touch.instruction());
+           });
   };
-  if (!cover || count_if(host.accesses, meets) != std::ssize(cover->accesses))
-    return false;
-  std::int64_t copies = 0;
-  for (const Access *access : cover->accesses) {
-    if (!isa<LoadInst, StoreInst>(access->touch.instruction()) ||
-        access->size.sample() % elements.size != 0 ||
-        (*access->touch.pointer)->getType()->getPointerAddressSpace() != global_space)
-      return false;
-    copies += access->size.sample() / elements.size;
-  }
-  const Uniform end = elements.origin + volume(map.geometry.extent) * elements.size;
-  return copies <= max_map_copies && assumptions.require_equal(cover->bytes.low, elements.origin) &&
-         assumptions.require_equal(cover->bytes.high + 1, end);
+  return all_of(host.accesses, [&](const Access &each) {
+    return each.memory != memory || !goes(each.touch, direction) ||
+           is_contained(cover.accesses, &each) || is_overwritten(each);
+  });
+}
+
+/// The accesses at which the host meets each of the map's elements once, with its final value.
+std::optional<Cover> find_meeting(const Stage &host, Direction direction, const Stage &map,
+                                  const ElementMap &elements, std::uint32_t memory,
+                                  Assumptions &assumptions) {
+  return find_cover(host, memory, assumptions, direction, [&](const Cover &cover) {
+    std::int64_t copies = 0;
+    for (const Access *access : cover.accesses) {
+      if (!isa<LoadInst, StoreInst>(access->touch.instruction()) ||
+          access->size.sample() % elements.size != 0 ||
+          (*access->touch.pointer)->getType()->getPointerAddressSpace() != global_space)
+        return false;
+      copies += access->size.sample() / elements.size;
+    }
+    const Uniform end = elements.origin + volume(map.geometry.extent) * elements.size;
+    return copies <= max_map_copies && has_last_word(cover, host, direction, map, memory) &&
+           assumptions.require_equal(cover.bytes.low, elements.origin) &&
+           assumptions.require_equal(cover.bytes.high + 1, end);
+  });
 }
 
 /// Makes a vector's load or store go through a private copy, one element at a time, so that each
@@ -83,14 +109,22 @@ std::optional<Stage> attach_map(const Stage &host, Direction direction, const St
   Stage result{nullptr, host.geometry, host.assumptions, {}};
   result.assumptions.absorb(map.assumptions);
   const auto elements = find_element_map(map, memory, result.assumptions);
-  if (!elements || interfere(host, direction, map, memory) ||
-      !meets_each_element_once(host, direction, map, *elements, memory, result.assumptions))
+  if (!elements || interfere(host, direction, map, memory))
+    return std::nullopt;
+  const auto meeting = find_meeting(host, direction, map, *elements, memory, result.assumptions);
+  if (!meeting)
     return std::nullopt;
 
   Function *body = clone_with_element(map, memory, global_space);
   result.function = clone_stage(*host.function);
-  for (const Touch &touch : touches_of(*result.function, memory))
-    if (goes(touch, direction))
+  const auto is_met = [&](const Touch &original) {
+    return any_of(meeting->accesses,
+                  [&](const Access *access) { return access->touch.pointer == original.pointer; });
+  };
+  const auto originals = touches_of(*host.function, memory);
+  const auto copies = touches_of(*result.function, memory);
+  for (const auto &[original, touch] : zip_equal(originals, copies))
+    if (is_met(original))
       for_each_element(touch, elements->size, [&](IRBuilderBase &builder, Value *element) {
         inline_stage_at(builder, *body,
                         elements->item_at(builder, element, memory, map, context.table), element);

@@ -1,5 +1,8 @@
 #include "passes/analysis/coverage.h"
 
+#include "passes/analysis/clipped_tiles.h"
+#include "passes/analysis/tiling.h"
+
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/IR/Constants.h>
 
@@ -89,44 +92,6 @@ Accesses siblings_of(const Access &first, const Accesses &candidates, const Geom
   return siblings;
 }
 
-/// Reads accesses of one size as the unrolled loops that they came from, and adds their terms.
-bool add_unrolled_loops(Affine &offset, Accesses starts, Assumptions &assumptions) {
-  for (unsigned depth = 0; starts.size() > 1; ++depth) {
-    const Uniform stride = distance(starts[0], starts[1]);
-    std::size_t trips = 2;
-    while (trips < starts.size() &&
-           distance(starts[trips - 1], starts[trips]).sample() == stride.sample())
-      ++trips;
-    if (starts.size() % trips != 0 || stride.sample() == 0)
-      return false;
-    Accesses outer;
-    for (std::size_t i = 0; i < starts.size(); ++i)
-      if (i % trips == 0)
-        outer.push_back(starts[i]);
-      else if (!assumptions.require_equal(distance(starts[i - 1], starts[i]), stride))
-        return false;
-    const Interval iterations{0, static_cast<std::int64_t>(trips) - 1};
-    offset.terms.push_back({{Atom::Kind::counter, depth}, stride, iterations});
-    starts = std::move(outer);
-  }
-  return true;
-}
-
-/// Whether runs of `width` bytes at each value of the terms leave no gap and do not overlap.
-bool tiles(Affine offset, Uniform width, Assumptions &assumptions) {
-  const auto count = [](const Term &term) { return term.range.high - term.range.low + 1; };
-  llvm::stable_sort(offset.terms, [&](const Term &left, const Term &right) {
-    return std::pair(std::abs(left.scale.sample()), count(left).sample()) <
-           std::pair(std::abs(right.scale.sample()), count(right).sample());
-  });
-  return llvm::all_of(offset.terms, [&](const Term &term) {
-    const Uniform stride = term.scale.sample() < 0 ? 0 - term.scale : term.scale;
-    const bool adjacent = assumptions.require_equal(stride, width);
-    width = width * count(term);
-    return adjacent && assumptions.require(at_most(1, count(term)));
-  });
-}
-
 std::optional<Cover> cover_by(Accesses accesses, const Affine &offset, std::int64_t width,
                               Assumptions &assumptions) {
   const Interval bytes = offset.interval() + Interval{0, width - 1};
@@ -150,27 +115,56 @@ std::optional<Cover> cover_by_fields(const Accesses &siblings, Assumptions &assu
 std::optional<Cover> cover_by_loops(const Accesses &siblings, Assumptions &assumptions) {
   const Access &first = *siblings[0];
   Affine offset = first.offset;
+  std::vector<Uniform> starts;
+  for (const Access *each : siblings)
+    starts.push_back(distance(&first, each));
   if (!llvm::all_of(siblings, [&](const Access *each) { return each->size.same_as(first.size); }) ||
-      !add_unrolled_loops(offset, siblings, assumptions))
+      !add_unrolled_loops(offset, std::move(starts), assumptions))
     return std::nullopt;
   return cover_by(siblings, offset, first.size.sample(), assumptions);
+}
+
+std::optional<Cover> cover_by_clipped_tiles(const Access &first, const Accesses &candidates,
+                                            const Geometry &geometry, Assumptions &assumptions) {
+  Accesses tiles;
+  llvm::copy_if(candidates, std::back_inserter(tiles), [&](const Access *each) {
+    return llvm::equal(llvm::make_first_range(each->scope->loops()),
+                       llvm::make_first_range(first.scope->loops()));
+  });
+  const auto bytes =
+      tiles[0] == &first ? bytes_of_clipped_tiles(tiles, geometry, assumptions) : std::nullopt;
+  return bytes ? std::optional(Cover{*bytes, std::move(tiles)}) : std::nullopt;
 }
 
 } // namespace
 
 std::optional<Cover> find_cover(const Stage &stage, std::uint32_t memory, Assumptions &assumptions,
-                                Direction direction) {
+                                Direction direction,
+                                llvm::function_ref<bool(const Cover &)> suits) {
   Accesses candidates;
   for (const Access &access : stage.accesses)
     if (access.memory == memory && goes(access.touch, direction) && is_certain(access))
       candidates.push_back(&access);
-  for (const Access *first : candidates)
+  const auto attempt = [&](auto find) {
+    return assumptions.attempt([&] {
+      std::optional<Cover> cover = find();
+      return cover && (!suits || suits(*cover)) ? cover : std::nullopt;
+    });
+  };
+  for (const Access *first : candidates) {
+    // It goes first because one plan then serves the sizes that tiles divide, and the others.
+    if (candidates.size() > 1 || !first->scope->exact_if.empty())
+      if (auto cover = attempt([&] {
+            return cover_by_clipped_tiles(*first, candidates, stage.geometry, assumptions);
+          }))
+        return cover;
     for (const auto method : {cover_by_loops, cover_by_fields})
-      if (auto cover = assumptions.attempt([&] {
+      if (auto cover = attempt([&] {
             const Accesses siblings = siblings_of(*first, candidates, stage.geometry, assumptions);
             return siblings.empty() ? std::nullopt : method(siblings, assumptions);
           }))
         return cover;
+  }
   return std::nullopt;
 }
 

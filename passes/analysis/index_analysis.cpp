@@ -118,14 +118,21 @@ void IndexAnalysis::enter_loop(const Loop &loop, Scope &scope) {
   const Atom counter = counter_of(loop);
   const unsigned trips = evolution.getSmallConstantTripCount(&loop);
   const bool counted = trips != 0 && loop.getExitingBlock() == loop.getLoopLatch();
-  scope.narrow(counter, {0, counted ? Uniform(trips - 1) : last_iteration(loop, scope)});
+  const Uniform last = counted ? Uniform(trips - 1) : last_iteration(loop, scope);
+  scope.enter_loop(counter, {0, last});
   if (counted)
     return;
 
-  scope.exact = false;
-  for (const Affine &fact : iteration_facts(loop, scope))
-    if (holds_on_entry(fact, loop, scope.facts()))
+  // Facts that hold at the start, and only get weaker, say exactly which iterations run.
+  const std::vector<Affine> facts = iteration_facts(loop, scope);
+  scope.exact = scope.exact && last.is_defined() && !facts.empty();
+  for (const Affine &fact : facts) {
+    const bool holds_throughout = holds_on_entry(fact, loop, scope.facts());
+    if (holds_throughout)
       scope.learn(fact, assumptions_);
+    scope.exact = scope.exact && holds_throughout &&
+                  assumptions_.require(at_most(fact.find(counter)->scale, -1));
+  }
 }
 
 bool IndexAnalysis::holds_on_entry(const Affine &fact, const Loop &loop, ArrayRef<Affine> known) {

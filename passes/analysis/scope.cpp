@@ -33,6 +33,11 @@ void Scope::narrow(const Atom &atom, const Interval &range) {
     found->second = intersect(found->second, range);
 }
 
+void Scope::enter_loop(const Atom &counter, const Interval &range) {
+  loops_.emplace_back(counter, range);
+  narrow(counter, range);
+}
+
 void Scope::learn(const Affine &fact, Assumptions &assumptions) {
   facts_.push_back(fact);
   const bool bounds_one_item = fact.terms.size() == 1 && fact.terms[0].atom.names_item() &&

@@ -24,19 +24,24 @@ public:
   [[nodiscard]] Interval range_of(const Atom &atom) const;
   [[nodiscard]] const std::vector<std::pair<Atom, Interval>> &narrowed() const { return ranges_; }
 
+  /// The counter of each loop around the block, and its bounds before any fact narrowed them.
+  [[nodiscard]] const std::vector<std::pair<Atom, Interval>> &loops() const { return loops_; }
+
   void narrow(const Atom &atom, const Interval &range);
+  void enter_loop(const Atom &counter, const Interval &range);
   /// Records that `fact` is at least zero, and narrows its atoms to match.
   void learn(const Affine &fact, Assumptions &assumptions);
   [[nodiscard]] const std::vector<Affine> &facts() const { return facts_; }
 
-  /// Whether the block runs exactly once for each point within the atoms' bounds, provided that
-  /// `exact_if` holds.
+  /// Whether the block runs exactly once for each item and iteration at which the facts hold. Those
+  /// are all the points within the atoms' bounds if `exact_if` holds.
   bool exact = true;
   std::vector<Uniform> exact_if;
 
 private:
   Box extent_;
   std::vector<std::pair<Atom, Interval>> ranges_;
+  std::vector<std::pair<Atom, Interval>> loops_;
   std::vector<Affine> facts_;
 };
 

@@ -7,6 +7,9 @@ namespace {
 
 constexpr std::uint32_t loads_in_flight = 4;
 constexpr std::uint32_t rows_for_an_item = 4;
+constexpr std::uint32_t fewest_tile_threads = 64;
+/// A result with few tiles gets tiles of a quarter the size, and as many items for each.
+constexpr std::uint32_t parts_of_a_small_tile = 4;
 /// So many neighbouring vectors fill a memory transaction.
 constexpr std::uint32_t columns_side_by_side = 4;
 
@@ -48,32 +51,44 @@ event dot_columns(const Product &product) {
 
 /// A tile is computed whole, so a result that would fill little of one gets smaller tiles.
 std::uint32_t tile_threads(const Product &product) {
-  constexpr std::uint32_t fewest = 64;
   const std::size_t items = product.shape.m * product.shape.n /
                             (std::size_t{rows_for_an_item} * product.call.full_width());
   std::uint32_t threads = schedule_for(product.call.device()).product_threads;
-  while (threads > fewest && threads > items)
+  while (threads > fewest_tile_threads && threads > items)
     threads /= 4;
   return threads;
 }
 
+Variant tiles_of(const Product &product, std::uint32_t threads, std::uint32_t parts) {
+  return {.source = sources::tiled,
+          .name = "tiled_product",
+          .threads = threads,
+          .lanes = 1U << (std::countr_zero(threads / parts) / 2),
+          .width = product.call.full_width(),
+          .held = rows_for_an_item,
+          .parts = parts,
+          .ragged = product.call.width_for(product.shape.n, {&product.c}) == 1,
+          .transpose_a = product.shape.transpose_a,
+          .transpose_b = product.shape.transpose_b};
+}
+
+range<3> groups_for(const gemm_shape &shape, const Variant &variant) {
+  return {shape.batches, divided_up(shape.m, std::size_t{variant.held} * variant.slices()),
+          divided_up(shape.n, std::size_t{variant.width} * variant.lanes)};
+}
+
 event tiled_product(const Product &product) {
-  const Call &call = product.call;
-  const gemm_shape &shape = product.shape;
-  const auto [variant, code] = fit(call, tile_threads(product), [&](std::uint32_t threads) {
-    return Variant{.source = sources::tiled,
-                   .name = "tiled_product",
-                   .threads = threads,
-                   .lanes = 1U << (std::countr_zero(threads) / 2),
-                   .width = call.full_width(),
-                   .held = rows_for_an_item,
-                   .ragged = call.width_for(shape.n, {&product.c}) == 1,
-                   .transpose_a = shape.transpose_a,
-                   .transpose_b = shape.transpose_b};
+  const auto [variant, code] = fit(product.call, tile_threads(product), [&](std::uint32_t threads) {
+    const Variant whole = tiles_of(product, threads, 1);
+    const bool leaves_device_idle =
+        are_few(groups_for(product.shape, whole).size(), product.call.device());
+    return leaves_device_idle && threads >= fewest_tile_threads
+               ? tiles_of(product, threads, parts_of_a_small_tile)
+               : whole;
   });
-  const range<3> group(1, variant.slices(), variant.lanes);
-  const range<3> all(shape.batches, rounded_up(divided_up(shape.m, variant.held), group[1]),
-                     rounded_up(divided_up(shape.n, variant.width), group[2]));
+  const range<3> group(variant.parts, variant.slices(), variant.lanes);
+  const range<3> groups = groups_for(product.shape, variant);
+  const range<3> all(groups[0] * group[0], groups[1] * group[1], groups[2] * group[2]);
   return launch_product(product, code, nd_range<3>(all, group));
 }
 

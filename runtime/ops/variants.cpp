@@ -20,6 +20,7 @@ std::string options_of(const Variant &variant) {
   define("LANES", variant.lanes);
   define("WIDTH", variant.width);
   define("HELD", variant.held);
+  define("PARTS", variant.parts);
   define("RAGGED", variant.ragged);
   define("MAXIMUM", variant.maximum);
   define("TRANSPOSE_A", variant.transpose_a);

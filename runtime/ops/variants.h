@@ -17,6 +17,7 @@ struct Variant {
   std::uint32_t lanes;
   std::uint32_t width = 1;
   std::uint32_t held = 1;
+  std::uint32_t parts = 1;
   bool ragged = false;
   bool maximum = false;
   bool transpose_a = false;
@@ -24,7 +25,7 @@ struct Variant {
   /// `build` sets this one.
   bool half = false;
 
-  [[nodiscard]] std::uint32_t slices() const { return threads / lanes; }
+  [[nodiscard]] std::uint32_t slices() const { return threads / lanes / parts; }
   auto operator<=>(const Variant &) const = default;
 };
 

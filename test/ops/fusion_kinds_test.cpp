@@ -15,6 +15,23 @@ statistics after_a_map(std::size_t count, std::size_t results,
   });
 }
 
+using Size = std::pair<std::size_t, std::size_t>;
+
+/// Adds a bias to the matrix that `produce` writes, and activates it. Both temporaries are
+/// released.
+statistics before_maps(Rig &rig, std::size_t rows, std::size_t columns,
+                       const std::function<void(buffer<float>)> &produce) {
+  const std::size_t size = rows * columns;
+  const auto shift = buffer_with(samples(columns, 3)), out = poisoned(size);
+  return rig.fuse_like_unfused({out}, [&] {
+    const auto produced = poisoned(size), shifted = poisoned(size);
+    produce(produced);
+    rig.q.parallel_for(size, user_kernel("bias"), shifted, produced, shift,
+                       static_cast<int>(columns));
+    rig.q.parallel_for(size, user_kernel("relu"), out, shifted);
+  });
+}
+
 void check_one_launch(const statistics &counts, std::uint64_t internalized) {
   CHECK(counts.kernels_submitted > 1);
   CHECK(counts.kernels_launched == 1);
@@ -131,6 +148,33 @@ TEST_CASE("A map fuses into the operation that follows it", "[kinds]") {
   }
 }
 
+TEST_CASE("A map runs where a transpose stores", "[kinds]") {
+  Rig rig(GENERATE(teams, lone_items));
+  for (const auto &[rows, columns] : {Size{40, 75}, Size{64, 32}, Size{1, 3}}) {
+    CAPTURE(rows, columns);
+    const auto in = buffer_with(samples(rows * columns));
+    check_one_launch(
+        before_maps(rig, rows, columns,
+                    [&](const auto &out) { ops::transpose(rig.q, out, in, rows, columns); }),
+        2);
+  }
+}
+
+TEST_CASE("A map runs where a row operation stores, however the row is shared out", "[kinds]") {
+  const bool has_teams = GENERATE(true, false);
+  Rig rig(has_teams ? teams : lone_items);
+  // For teams: even spans, a short last span, and a row too long to hold.
+  for (const std::size_t columns : {1024, 1000, 4099}) {
+    CAPTURE(has_teams, columns);
+    const auto in = buffer_with(samples(5 * columns));
+    const auto norm = [&](const auto &out) { ops::rms_norm(rig.q, out, in, in, 5, columns); };
+    const auto softmax = [&](const auto &out) { ops::softmax(rig.q, out, in, 5, columns); };
+    // A lone item works in the result, so that is still stored.
+    check_one_launch(before_maps(rig, 5, columns, norm), has_teams ? 2 : 1);
+    check_one_launch(before_maps(rig, 5, columns, softmax), has_teams ? 2 : 1);
+  }
+}
+
 TEST_CASE("A residual that is kept, an RMS norm and an activation are one launch", "[kinds]") {
   Rig rig;
   const auto x = buffer_with(samples(3072)), residual = buffer_with(samples(3072, 2));
@@ -149,22 +193,18 @@ TEST_CASE("A residual that is kept, an RMS norm and an activation are one launch
 
 TEST_CASE("Bias and activation run where gemm stores", "[kinds]") {
   Rig rig;
-  const ops::gemm_shape shape = GENERATE(ops::gemm_shape{1, 24, 64, false, true},
-                                         ops::gemm_shape{3, 24, 64}, ops::gemm_shape{12, 24, 64});
-  CAPTURE(shape.m);
-  const std::size_t size = shape.m * shape.n;
-  const auto a = buffer_with(samples(shape.m * 64)), b = buffer_with(samples(shape.n * 64, 2));
-  const auto shift = buffer_with(samples(24, 3));
-  const auto out = poisoned(size);
+  const auto shape = GENERATE(values<ops::gemm_shape>({{1, 24, 64, false, true},
+                                                       {3, 24, 64},
+                                                       {12, 24, 64},
+                                                       {13, 24, 70},
+                                                       {9, 3, 64, false, true, 2},
+                                                       {70, 131, 20}}));
+  CAPTURE(shape.m, shape.n);
+  const std::size_t rows = shape.batches * shape.m;
+  const auto a = buffer_with(samples(rows * shape.k));
+  const auto b = buffer_with(samples(shape.batches * shape.n * shape.k, 2));
   check_one_launch(
-      rig.fuse_like_unfused({out},
-                            [&] {
-                              const auto c = poisoned(size), shifted = poisoned(size);
-                              ops::gemm(rig.q, c, a, b, shape);
-                              rig.q.parallel_for(size, user_kernel("bias"), shifted, c, shift, 24);
-                              rig.q.parallel_for(size, user_kernel("relu"), out, shifted);
-                            }),
-      2);
+      before_maps(rig, rows, shape.n, [&](const auto &c) { ops::gemm(rig.q, c, a, b, shape); }), 2);
 }
 
 } // namespace kweld::test

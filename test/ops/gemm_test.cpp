@@ -170,7 +170,7 @@ TEST_CASE("Lengths from 1 to 512 need few compilations", "[gemm]") {
   }
   const statistics counts = get_statistics() - before;
   CHECK(counts.compilations <= 8);
-  CHECK(counts.kernels_launched < counts.kernels_submitted);
+  CHECK(counts.kernels_launched == 512);
   CHECK_FALSE(counts.refusals.contains("guard_failed"));
 }
 

@@ -1,8 +1,8 @@
 // What all kernels share. They compute in float, and move WIDTH elements at a time.
 //
 // A group has THREADS items. LANES neighbouring items form a team, which works on one row, and each
-// item keeps HELD loads in flight. Stores depend only on bounds of single ids wherever the sizes
-// allow, since the compiler can then prove that a map may run where they happen.
+// item keeps HELD loads in flight. Stores are indexed and bounded by sums of ids, with no division,
+// so that the compiler can prove that a map may run where they happen.
 
 #define JOIN(a, b) JOIN_EXPANDED(a, b)
 #define JOIN_EXPANDED(a, b) a##b
@@ -12,8 +12,8 @@
 #define WIDE(name) JOIN(name, WIDTH)
 #endif
 
-#define SLICES (THREADS / LANES)
-#define KERNEL(x, y) kernel __attribute__((reqd_work_group_size(x, y, 1))) void
+#define SLICES (THREADS / LANES / PARTS)
+#define KERNEL(x, y) kernel __attribute__((reqd_work_group_size(x, y, PARTS))) void
 #define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); ++i)
 
 typedef WIDE(float) Floats;

@@ -1,8 +1,10 @@
-// The general matrix product, through tiles in local memory.
+// The general matrix product, through tiles in local memory. The PARTS of a group work on one tile
+// of c, and take turns along k.
 
 #define DEPTH 16
 #define TALL (SLICES * HELD)
 #define BROAD (LANES * WIDTH)
+#define TEAM (LANES * SLICES)
 
 /// Defines `name`, which copies `lines` by DEPTH elements into a tile whose lines are its columns.
 /// Neighbouring items read neighbouring elements, and what lies outside the matrix is zero.
@@ -10,8 +12,8 @@
   void name(local float *tile, global const Element *from, int first, int count, int start,        \
             int k) {                                                                               \
     const int item = get_local_id(1) * LANES + get_local_id(0);                                    \
-    _Pragma("unroll 8") for (int i = 0; i < lines * DEPTH / THREADS; ++i) {                        \
-      const uint cell = i * THREADS + item;                                                        \
+    _Pragma("unroll 8") for (int i = 0; i < lines * DEPTH / TEAM; ++i) {                           \
+      const uint cell = i * TEAM + item;                                                           \
       const int line = along_k ? cell / DEPTH : cell % lines;                                      \
       const int step = along_k ? cell % DEPTH : cell / lines;                                      \
       const size_t at = along_k ? (size_t)(first + line) * k + start + step                        \
@@ -29,20 +31,34 @@ DEFINE_TILE_LOAD(load_right, BROAD, TRANSPOSE_B)
 KERNEL(LANES, SLICES) tiled_product(global Element *c, global const Element *a,
                                     global const Element *b, int m, int n, int k, ulong a_stride,
                                     ulong b_stride) {
-  local float left[DEPTH][TALL + WIDTH] __attribute__((aligned(16)));
-  local Floats right[DEPTH][LANES + 1];
-  const size_t batch = get_global_id(2);
+  local float left[PARTS][DEPTH][TALL + WIDTH] __attribute__((aligned(16)));
+  local Floats right[PARTS][DEPTH][LANES + 1];
+  const int lane = get_local_id(0), slice = get_local_id(1), part = get_local_id(2);
+  const size_t batch = get_group_id(2);
   Floats total[HELD] = {0};
-  for (int start = 0; start < k; start += DEPTH) {
-    load_left((local float *)left, a + batch * a_stride, get_group_id(1) * TALL, m, start, k);
-    load_right((local float *)right, b + batch * b_stride, get_group_id(0) * BROAD, n, start, k);
+  for (int done = 0; done < k; done += PARTS * DEPTH) {
+    const int start = done + part * DEPTH;
+    load_left((local float *)left[part], a + batch * a_stride, get_group_id(1) * TALL, m, start, k);
+    load_right((local float *)right[part], b + batch * b_stride, get_group_id(0) * BROAD, n, start,
+               k);
     barrier(CLK_LOCAL_MEM_FENCE);
     UNROLLED(step, DEPTH) {
-      const Floats y = right[step][get_local_id(0)];
-      UNROLLED(i, HELD) total[i] += left[step][get_local_id(1) * HELD + i] * y;
+      const Floats y = right[part][step][lane];
+      UNROLLED(i, HELD) total[i] += left[part][step][slice * HELD + i] * y;
     }
     barrier(CLK_LOCAL_MEM_FENCE);
   }
+
+#if PARTS > 1
+  UNROLLED(i, HELD) {
+    right[part][slice][lane] = total[i];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLLED(other, PARTS - 1) total[i] += right[other + 1][slice][lane];
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+  if (part != 0)
+    return;
+#endif
 
   const size_t x = get_global_id(0), y = get_global_id(1);
   c += batch * m * n;

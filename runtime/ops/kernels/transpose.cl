@@ -2,9 +2,8 @@
 // that both its loads and its stores run along rows.
 
 #define EACH_CELL(...)                                                                             \
-  UNROLLED(i, HELD * HELD / THREADS) {                                                             \
-    const uint item = get_local_id(1) * LANES + get_local_id(0);                                   \
-    const int y = i * THREADS / HELD + item / HELD, x = i * THREADS % HELD + item % HELD;          \
+  UNROLLED(i, HELD / SLICES) UNROLLED(j, HELD / LANES) {                                           \
+    const int y = i * SLICES + get_local_id(1), x = j * LANES + get_local_id(0);                   \
     __VA_ARGS__;                                                                                   \
   }
 
@@ -12,8 +11,7 @@ KERNEL(LANES, SLICES) transpose(global Element *out, global const Element *in, i
                                 int columns) {
   // The extra column spreads a column of the tile over all memory banks.
   local Element tile[HELD][HELD + 1];
-  const uint across = (columns + HELD - 1) / HELD, number = get_group_id(0);
-  const int top = number / across * HELD, left = number % across * HELD;
+  const int top = get_group_id(1) * HELD, left = get_group_id(0) * HELD;
   EACH_CELL(if (top + y < rows && left + x < columns) tile[y][x] =
                 in[(size_t)(top + y) * columns + left + x]);
   barrier(CLK_LOCAL_MEM_FENCE);

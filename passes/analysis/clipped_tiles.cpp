@@ -1,0 +1,245 @@
+#include "passes/analysis/clipped_tiles.h"
+
+#include "passes/analysis/tiling.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+// A test such as `4 * y + i < rows` names an axis of the array. If the accesses that differ only in
+// `i` meet each place on that axis once, they are as good as one access whose index is that place.
+// Axes are folded in this way until no test is left.
+
+namespace kweld::passes {
+namespace {
+
+/// An access that runs once at each point of its atoms' ranges where no bound is negative.
+struct Piece {
+  Affine offset;
+  std::vector<Affine> bounds;
+};
+
+bool has_same_atoms(const Affine &left, const Affine &right) {
+  return left.terms.size() == right.terms.size() &&
+         llvm::all_of(left.terms, [&](const Term &term) { return right.find(term.atom); });
+}
+
+bool are_identical(const Affine &left, const Affine &right) {
+  const Affine difference = left - right;
+  return difference.is_uniform() && difference.constant().is(0);
+}
+
+class AxisFolder {
+public:
+  AxisFolder(const Geometry &geometry, Assumptions &assumptions)
+      : geometry_(geometry), assumptions_(assumptions) {}
+
+  std::optional<Interval> prove(llvm::ArrayRef<const Access *> accesses) {
+    const Uniform size = accesses[0]->size;
+    if (!list_variables(accesses))
+      return std::nullopt;
+    for (const Access *access : accesses)
+      if (!access->size.same_as(size) || !add_piece(*access))
+        return std::nullopt;
+    narrow_by_shared_bounds();
+    while (!pieces_[0].bounds.empty())
+      if (!fold_axis(Affine(pieces_[0].bounds.back())))
+        return std::nullopt;
+
+    std::vector<Affine> offsets;
+    for (const Piece &piece : pieces_) {
+      if (!piece.bounds.empty())
+        return std::nullopt;
+      offsets.push_back(piece.offset);
+    }
+    const auto is_named = [&](const Term &variable) {
+      return offsets[0].find(variable.atom) ||
+             assumptions_.require_equal(variable.range.low, variable.range.high);
+    };
+    return llvm::all_of(variables_.terms, is_named) ? run_of(offsets, size) : std::nullopt;
+  }
+
+private:
+  /// The ids and the counters that tell one execution from another, over their whole ranges.
+  bool list_variables(llvm::ArrayRef<const Access *> accesses) {
+    for (const Access *access : accesses) {
+      note_divisors(access->offset);
+      for (const Affine &fact : access->scope->facts())
+        note_divisors(fact);
+    }
+    for (unsigned dimension = 0; dimension < 3; ++dimension) {
+      const Uniform &extent = geometry_.extent[dimension];
+      const auto &divisor = divisors_[dimension];
+      if (!assumptions_.require(at_most(1, extent)) ||
+          (divisor && !assumptions_.require_equal(extent % *divisor, 0)))
+        return false;
+      variables_ = variables_ + Affine::of(item_atom(dimension), {0, extent - 1});
+    }
+    variables_ = in_parts(variables_);
+    const auto &loops = accesses[0]->scope->loops();
+    for (const auto &[counter, range] : loops)
+      variables_ = variables_ + Affine::of(counter, range);
+    return llvm::all_of(accesses, [&](const Access *access) {
+      return llvm::equal(llvm::make_first_range(loops),
+                         llvm::make_first_range(access->scope->loops()));
+    });
+  }
+
+  void note_divisors(const Affine &form) {
+    for (const Term &term : form.terms)
+      if (term.atom.names_item() && term.atom.kind != Atom::Kind::item)
+        divisors_[term.atom.dimension] = term.atom.divisor;
+  }
+
+  [[nodiscard]] Affine in_parts(Affine form) const {
+    for (unsigned dimension = 0; dimension < 3; ++dimension)
+      if (const auto &divisor = divisors_[dimension])
+        form = split_item(form, dimension, *divisor);
+    return form;
+  }
+
+  bool add_piece(const Access &access) {
+    const auto has_only_variables = [&](const Affine &form) {
+      return llvm::all_of(form.terms, [&](const Term &term) { return variables_.find(term.atom); });
+    };
+    Piece &piece = pieces_.emplace_back(Piece{in_parts(access.offset), {}});
+    for (const Affine &fact : access.scope->facts())
+      if (!fact.is_uniform())
+        piece.bounds.push_back(in_parts(fact));
+      else if (!assumptions_.require(at_most(0, fact.constant())))
+        return false;
+    return has_only_variables(piece.offset) && llvm::all_of(piece.bounds, has_only_variables);
+  }
+
+  /// A bound on one variable that all pieces have is part of that variable's range.
+  void narrow_by_shared_bounds() {
+    for (const Affine &bound : std::vector(pieces_[0].bounds)) {
+      const auto is_it = [&](const Affine &each) { return are_identical(each, bound); };
+      const auto has_it = [&](const Piece &piece) { return llvm::any_of(piece.bounds, is_it); };
+      if (bound.terms.size() != 1 || !llvm::all_of(pieces_, has_it))
+        continue;
+      const Interval implied = implied_range(bound, bound.terms[0], assumptions_);
+      if (!implied.low.is_defined() && !implied.high.is_defined())
+        continue;
+      for (Term &variable : variables_.terms)
+        if (variable.atom == bound.terms[0].atom)
+          variable.range = intersect(variable.range, implied);
+      for (Piece &piece : pieces_)
+        llvm::erase_if(piece.bounds, is_it);
+    }
+  }
+
+  /// Replaces the variables of `model` by one for the sum that it bounds.
+  bool fold_axis(const Affine &model) {
+    const Atom axis{Atom::Kind::counter, ++axes_, 0, this};
+    std::vector<Piece> folded;
+    std::vector<std::vector<Affine>> places;
+    for (Piece &piece : pieces_) {
+      auto place = take_axis(piece, model, axis);
+      if (!place)
+        return false;
+      const auto group =
+          llvm::find_if(folded, [&](const Piece &each) { return is_like(each, piece); }) -
+          folded.begin();
+      if (group == std::ssize(folded)) {
+        folded.push_back(std::move(piece));
+        places.emplace_back();
+      }
+      places[group].push_back(std::move(*place));
+    }
+
+    const auto reach = run_of(places[0], 1);
+    const auto reaches_as_far = [&](const std::vector<Affine> &group) {
+      const auto own = run_of(group, 1);
+      return own && assumptions_.require_equal(own->low, reach->low) &&
+             assumptions_.require_equal(own->high, reach->high);
+    };
+    if (!reach || !model.constant().is_defined() ||
+        !llvm::all_of(llvm::drop_begin(places), reaches_as_far))
+      return false;
+    for (const Term &term : model.terms)
+      variables_ = variables_.without(term.atom);
+    variables_ = variables_ + Affine::of(axis, {reach->low, least(reach->high, model.constant())});
+    pieces_ = std::move(folded);
+    return true;
+  }
+
+  /// Removes the piece's bound that is like `model`, and writes its offset in terms of `axis`.
+  /// Gives its place on the axis, which that bound keeps at or below the model's constant.
+  std::optional<Affine> take_axis(Piece &piece, const Affine &model, const Atom &axis) {
+    const auto bound =
+        llvm::find_if(piece.bounds, [&](auto &each) { return has_same_atoms(each, model); });
+    if (bound == piece.bounds.end())
+      return std::nullopt;
+    const Affine place = Affine::of(model.constant()) - *bound;
+    piece.bounds.erase(bound);
+
+    const Term *first = piece.offset.find(place.terms[0].atom);
+    if (!first)
+      return std::nullopt;
+    const Uniform stride = first->scale / place.terms[0].scale;
+    for (const Term &term : place.terms) {
+      const Term *own = piece.offset.find(term.atom);
+      if (!own || !assumptions_.require_equal(own->scale, term.scale * stride) ||
+          llvm::any_of(piece.bounds, [&](const Affine &other) { return other.find(term.atom); }))
+        return std::nullopt;
+      piece.offset = piece.offset.without(term.atom);
+    }
+    piece.offset = piece.offset + (Affine::of(axis, {}) - Affine::of(place.constant())) * stride;
+    return place;
+  }
+
+  bool is_like(const Piece &left, const Piece &right) {
+    const auto are_equal = [&](const Affine &first, const Affine &second) {
+      // Pieces that differ belong to different groups, and no other values would help.
+      return first.constant().sample() == second.constant().sample() &&
+             has_same_terms(first, second) &&
+             assumptions_.require_equal(first.constant(), second.constant());
+    };
+    return assumptions_.attempt([&] {
+      return std::ranges::equal(left.bounds, right.bounds, are_equal) &&
+             are_equal(left.offset, right.offset);
+    });
+  }
+
+  bool has_same_terms(const Affine &left, const Affine &right) {
+    return has_same_atoms(left, right) && llvm::all_of(left.terms, [&](const Term &term) {
+             return assumptions_.require_equal(term.scale, right.find(term.atom)->scale);
+           });
+  }
+
+  /// The run that `width` numbers from each value of each form make up, if they tile one.
+  std::optional<Interval> run_of(std::vector<Affine> forms, const Uniform &width) {
+    std::ranges::stable_sort(forms, {}, [](auto &form) { return form.constant().sample(); });
+    Affine all = forms[0];
+    for (Term &term : all.terms)
+      term.range = variables_.find(term.atom)->range;
+    std::vector<Uniform> starts;
+    for (const Affine &form : forms) {
+      if (!has_same_terms(form, forms[0]))
+        return std::nullopt;
+      starts.push_back(form.constant());
+    }
+    if (!add_unrolled_loops(all, std::move(starts), assumptions_) ||
+        !tiles(all, width, assumptions_))
+      return std::nullopt;
+    const Interval run = all.interval() + Interval{0, width - 1};
+    return run.low.is_defined() && run.high.is_defined() ? std::optional(run) : std::nullopt;
+  }
+
+  const Geometry &geometry_;
+  Assumptions &assumptions_;
+  /// The size of the parts in which a dimension's items are counted, if they are.
+  std::array<std::optional<Uniform>, 3> divisors_;
+  /// A term for each variable. Only their ranges count; those in the pieces' terms do not.
+  Affine variables_;
+  std::vector<Piece> pieces_;
+  unsigned axes_ = 0;
+};
+
+} // namespace
+
+std::optional<Interval> bytes_of_clipped_tiles(llvm::ArrayRef<const Access *> accesses,
+                                               const Geometry &geometry, Assumptions &assumptions) {
+  return assumptions.attempt([&] { return AxisFolder(geometry, assumptions).prove(accesses); });
+}
+
+} // namespace kweld::passes
