@@ -45,6 +45,7 @@ kweld_library(kweld_jit_io
     output/ptx_builtins.cpp
     output/ptx_conversions.cpp
     output/ptx_retarget.cpp
+    output/ptx_streams.cpp
     output/spirv.cpp
     output/spirv_legalize.cpp
     pass_runner.cpp

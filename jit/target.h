@@ -11,6 +11,9 @@ namespace kweld::jit {
 /// A module flag that lets the driver contract whatever it likes.
 inline constexpr const char *relaxed_math_flag = "kweld.relaxed-math";
 
+/// An attribute of a kernel's pointer parameter: what goes through it is not worth caching.
+inline constexpr const char *streamed_attribute = "kweld-streamed";
+
 /// Compiles an optimized spir64 module, whose arithmetic is pinned, and leaves it unusable. What
 /// the device lacks is `unsupported`; code that kweld should have been able to write is `damaged`.
 Result<DeviceCode> emit(llvm::Module &module, const Device &device);

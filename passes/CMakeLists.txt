@@ -27,6 +27,7 @@ kweld_library(kweld_passes
     hoist_loads.cpp
     inline_producer.cpp
     internalize.cpp
+    join_neighbours.cpp
     lower_builtins.cpp
     mangling.cpp
     narrow_increments.cpp

@@ -16,6 +16,7 @@ kweld_library(kweld_jit_plan
     prepare.cpp
     properties.cpp
     rewrites.cpp
+    streams.cpp
     threads.cpp
     transfers.cpp
     verdicts.cpp

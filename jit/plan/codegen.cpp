@@ -4,6 +4,7 @@
 #include "jit/plan/bind.h"
 #include "jit/plan/cost.h"
 #include "jit/plan/gains.h"
+#include "jit/plan/streams.h"
 #include "jit/plan/threads.h"
 #include "jit/plan/windows.h"
 #include "jit/target.h"
@@ -98,6 +99,12 @@ void list_arguments(Function &function, FusedKernel &kernel) {
   }
 }
 
+void mark_streams(Function &function, const FusedKernel &kernel, ArrayRef<std::uint32_t> streamed) {
+  for (const auto &[parameter, source] : zip(function.args(), kernel.arguments))
+    if (source.kind == SourceKind::memory && is_contained(streamed, source.index))
+      parameter.addAttr(Attribute::get(function.getContext(), streamed_attribute));
+}
+
 bool arguments_fit(const FusedKernel &kernel, const Device &device) {
   std::uint64_t bytes = 0;
   for (const ArgumentSource &argument : kernel.arguments)
@@ -160,6 +167,7 @@ tl::expected<GeneratedKernel, Obstacle> generate_kernel(Group &group, ArrayRef<s
   list_arguments(function, kernel);
   if (!arguments_fit(kernel, workspace.job.device))
     return tl::unexpected(Obstacle{Reason::resource_limit, "", "arguments"});
+  mark_streams(function, kernel, streamed_memories(group, workspace));
   set_range(kernel, threads, group.layout, workspace.table);
   copy_if(dead, std::back_inserter(kernel.internalized),
           [&](std::uint32_t memory) { return !is_contained(kernel.written, memory); });

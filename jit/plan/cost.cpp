@@ -34,8 +34,8 @@ std::int64_t instruction_work(Instruction &instruction) {
   return isa<LoadInst>(instruction) ? 2 : 1;
 }
 
-/// How often all work-items together execute an access in the sample. A loop that has no known
-/// bound counts as `unknown_trips`.
+} // namespace
+
 double executions(const passes::Access &access, const Member &member, double unknown_trips) {
   double count = static_cast<double>(passes::volume(member.stage.geometry.extent).sample());
   for (const auto &[atom, range] : access.scope->narrowed())
@@ -44,8 +44,6 @@ double executions(const passes::Access &access, const Member &member, double unk
           range.high.is_defined() ? static_cast<double>(range.high.sample()) + 1 : unknown_trips;
   return count;
 }
-
-} // namespace
 
 std::int64_t work_of(Function &function) {
   std::int64_t work = 0;

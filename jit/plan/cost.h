@@ -14,6 +14,10 @@ std::int64_t work_of(llvm::Function &function);
 
 bool has_loop(const llvm::Function &function);
 
+/// How often all work-items together execute an access in the sample. A loop that has no known
+/// bound counts as `unknown_trips`.
+double executions(const passes::Access &access, const Member &member, double unknown_trips);
+
 /// Whether computing `producer`'s elements wherever `consumer` reads them beats storing them.
 bool recomputing_pays(const Member &producer, const Member &consumer, std::uint32_t memory,
                       const Device &device);

@@ -32,6 +32,9 @@ inline constexpr std::string_view optimize =
     "kweld-elide-stores,instcombine<no-verify-fixpoint>,sroa,gvn,jump-threading,gvn,"
     "kweld-elide-stores,dse,adce,simplifycfg";
 
+/// On a stage that runs several neighbouring items, once their addresses are shared.
+inline constexpr std::string_view share_loads = "instcombine<no-verify-fixpoint>,gvn,adce";
+
 /// On the whole kernel. The driver, or our PTX back end, optimizes it further.
 inline constexpr std::string_view schedule = "kweld-schedule,kweld-propagate-constants";
 inline constexpr std::string_view interleave = "simplifycfg,early-cse,kweld-hoist-loads";

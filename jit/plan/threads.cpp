@@ -2,6 +2,7 @@
 
 #include "jit/drivers.h"
 #include "jit/plan/cost.h"
+#include "passes/join_neighbours.h"
 #include "passes/schedule.h"
 
 #include <llvm/IR/InstIterator.h>
@@ -85,9 +86,51 @@ std::int64_t copies_for(llvm::Function &body, std::size_t lanes, const Device &d
   return copies;
 }
 
+bool reads_a_memory_twice(llvm::Function &body) {
+  llvm::SmallDenseSet<std::uint32_t> read;
+  for (llvm::Instruction &instruction : llvm::instructions(body))
+    for (const passes::Touch &touch : passes::touches_of(instruction))
+      if (touch.reads && touch.is_plain() && !read.insert(touch.memories[0]).second)
+        return true;
+  return false;
+}
+
+/// Gives each thread of a large stencil several neighbouring items, which share their loads.
+std::optional<Threads> as_stencil(const Layout &layout, const Lane &lane, llvm::Function &body,
+                                  Workspace &workspace) {
+  using passes::neighbours;
+  if (workspace.job.device.format != CodeFormat::ptx || has_loop(body) ||
+      neighbours * work_of(body) > max_copied_work || !reads_a_memory_twice(body))
+    return std::nullopt;
+  const Uniform is_whole = passes::equal(lane.extent[0] % neighbours, 0);
+  const Uniform pays = is_whole * at_most(min_items_for_copies, passes::volume(lane.extent));
+  if (!holds(pays.sample())) {
+    workspace.assumptions.denied.push_back(pays);
+    return std::nullopt;
+  }
+
+  passes::Stage joined = passes::join_neighbours(body, lane.extent, workspace.context);
+  workspace.runner.run(pipeline::tidy, *joined.function);
+  passes::summarize(joined, workspace.context);
+  if (!passes::share_rows(joined))
+    return std::nullopt;
+  workspace.runner.run(pipeline::share_loads, *joined.function);
+  workspace.assumptions.require(is_whole);
+  workspace.assumptions.absorb(joined.assumptions);
+  const Box &extent = joined.geometry.extent;
+  return Threads{
+      {lane_directive("items", *joined.function, 0, extent, layout.dimensions, workspace)},
+      extent,
+      std::nullopt,
+      true};
+}
+
 Threads side_by_side(const Layout &layout, llvm::ArrayRef<Lane> lanes,
                      llvm::ArrayRef<llvm::Function *> bodies, Workspace &workspace) {
   using passes::thread_block;
+  if (lanes.size() == 1)
+    if (auto threads = as_stencil(layout, lanes[0], *bodies[0], workspace))
+      return std::move(*threads);
   Threads threads{{}, {0, layout.extent[1], layout.extent[2]}, std::nullopt};
   Uniform items = 0;
   for (const Lane &lane : lanes)

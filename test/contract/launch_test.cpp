@@ -75,7 +75,7 @@ TEST_CASE("A kernel runs in groups as large as it says it can") {
 TEST_CASE("A bad launch is an error, runs nothing and leaves the queue usable") {
   const Rig &rig = each_rig();
   const auto add = rig.kernel("add");
-  const auto too_large = add->limits().max_group_size * 2;
+  const auto too_large = rig.context->device().max_group_size * 2;
   const auto data = rig.upload(Ints(too_large));
   const auto try_add = [&](const NdRange &range) {
     return launch(rig.queue, add, {pointer(data), value(1)}, range);
@@ -85,8 +85,10 @@ TEST_CASE("A bad launch is an error, runs nothing and leaves the queue usable") 
   fails(launch(rig.queue, add, {pointer(data)}, items(1)), ErrorKind::kernel_argument, "takes 2");
   fails(launch(rig.queue, rig.kernel("in_eights"), {pointer(data)}, items(16, 4)),
         ErrorKind::invalid_argument);
-  const auto reverse = rig.kernel("reverse_groups");
-  fails(launch(rig.queue, reverse, {pointer(data), local_memory(0)}, items(1)),
+  // NVIDIA's driver accepts an empty local argument.
+  if (rig.context->device().format != CodeFormat::ptx)
+    fails(
+        launch(rig.queue, rig.kernel("reverse_groups"), {pointer(data), local_memory(0)}, items(1)),
         ErrorKind::kernel_argument);
 
   must(try_add(items(too_large)));

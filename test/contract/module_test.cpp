@@ -46,11 +46,11 @@ TEST_CASE("A built kernel states its own limits") {
 TEST_CASE("A module's binary runs in another context") {
   DriverDevice &device = each_device();
   const Program source{{{.code = "kernel void seven(global int *out) { *out = 7; }"}}};
-  static const Program program = spirv_program(source.units[0].code);
+  const bool takes_spirv = device.description().format == CodeFormat::spirv;
+  const Program program = takes_spirv ? spirv_program(source.units[0].code) : source;
   Rig rig(device);
   const auto first = must(device.make_context());
-  const auto binary =
-      must(must(first->build(first->accepts(program) ? program : source))->binary());
+  const auto binary = must(must(first->build(program))->binary());
   rig.module = must(rig.context->load_binary(binary, ""));
   const auto out = rig.upload({0});
   must(launch(rig.queue, rig.kernel("seven"), {pointer(out)}, items(1)));
@@ -67,6 +67,8 @@ TEST_CASE("Bytes that are no code fail to build") {
 
 TEST_CASE("Specialization constants reach the kernel") {
   Rig rig = each_rig();
+  if (rig.context->device().format != CodeFormat::spirv)
+    SKIP("the driver takes no SPIR-V");
   static const Program unspecialized = spirv_program(R"(
     __attribute__((overloadable)) int __spirv_SpecConstant(int id, int otherwise);
     kernel void constants(global int *out) {

@@ -5,7 +5,8 @@
 //   ARGUMENT = buffer[+BYTES][:private|:local] | local:BYTES | [const:]NUMBER, as 3, 3l or 3.0f
 //
 // `fill<COUNT>(buffer,NUMBER)` and `copy<BYTES>(to,from)` are the two transfers. Buffers hold 4096
-// bytes. Launches after `--then` are not planned: the tool says how the plan fits them.
+// bytes, unless `--size=buffer,BYTES` comes first. Launches after `--then` are not planned: the
+// tool says how the plan fits them.
 
 #include "jit/planner.h"
 
@@ -36,10 +37,10 @@ class Script {
 public:
   std::shared_ptr<Program> program = std::make_shared<Program>();
 
-  std::shared_ptr<Memory> memory(StringRef name) {
+  std::shared_ptr<Memory> memory(StringRef name, std::size_t bytes = 4096) {
     auto &memory = memories_[name.str()];
     if (!memory)
-      memory = std::make_shared<Memory>(4096);
+      memory = std::make_shared<Memory>(bytes);
     return memory;
   }
 
@@ -170,6 +171,8 @@ int main(int argc, char **argv) {
       batches[0].options.no_barriers = true;
     else if (word.consume_front("--options="))
       unit.options = word;
+    else if (word.consume_front("--size="))
+      script.memory(word.split(',').first, std::stoull(word.split(',').second.str()));
     else if (word.consume_front("--dead="))
       for (const StringRef name : llvm::split(word, ','))
         batches[0].dead.push_back(script.memory(name).get());

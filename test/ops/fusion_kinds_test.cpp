@@ -75,6 +75,27 @@ TEST_CASE("A map is computed inside the user's kernel that reads it elsewhere", 
   }
 }
 
+TEST_CASE("A large stencil and its map keep their results at the rows' ends", "[kinds]") {
+  Rig rig;
+  const kernel stencil = user_kernel(GENERATE("edges_clamped", "edges_chosen", "edges_tested"));
+  // On NVIDIA's GPUs the first width takes four items to a thread, and the others test its guards.
+  for (const int width : {1024, 1027, 1026, 4, 2052}) {
+    const int height = (1 << 20) / width + 1;
+    const std::size_t size = std::size_t{1} * width * height;
+    CAPTURE(width);
+    const auto in = buffer_with(samples(size)), out = poisoned(size);
+    check_one_launch(rig.fuse_like_unfused({out},
+                                           [&] {
+                                             const auto edges = poisoned(size);
+                                             rig.q.parallel_for(range<2>(height, width), stencil,
+                                                                edges, in, width, height);
+                                             rig.q.parallel_for(size, user_kernel("relu"), out,
+                                                                edges);
+                                           }),
+                     1);
+  }
+}
+
 TEST_CASE("A map is not recomputed in a kernel that overwrites its input", "[kinds]") {
   Rig rig;
   const auto data = buffer_with({1, 2, 3, 4}), squares = poisoned(4);

@@ -68,3 +68,23 @@ kernel void product(global float *c, global const float *a, global const float *
   if (row < m && column < n)
     c[row * n + column] = total;
 }
+
+// Three ways to keep a stencil inside its rows.
+kernel void edges_clamped(global float *out, global const float *in, int width, int height) {
+  const int x = get_global_id(0), y = get_global_id(1);
+  float total = 0;
+  for (int dy = -1; dy <= 1; ++dy)
+    for (int dx = -2; dx <= 2; ++dx)
+      total += (3 * dy + dx) * in[clamp(y + dy, 0, height - 1) * width + clamp(x + dx, 0, width - 1)];
+  out[y * width + x] = total;
+}
+
+kernel void edges_chosen(global float *out, global const float *in, int width, int height) {
+  const size_t x = get_global_id(0), row = get_global_id(1) * width;
+  out[row + x] = in[row + (x == 0 ? x : x - 1)] - 3 * in[row + x] + in[row + (x + 1 < width ? x + 1 : 0)];
+}
+
+kernel void edges_tested(global float *out, global const float *in, int width, int height) {
+  const int x = get_global_id(0), i = get_global_id(1) * width + x;
+  out[i] = x > 0 && x < width - 1 ? in[i - 1] - in[i + 1] : in[i];
+}

@@ -54,6 +54,14 @@ const PoolKernel pool[] = {
      "for (size_t h = G / 2; h > 0; h /= 2) {"
      "  barrier(CLK_LOCAL_MEM_FENCE); if (L < h) sums[L] += sums[L + h]; }"
      "if (L == 0) out[get_group_id(0)] = sums[0];"},
+    {"ragged_items", Style::ragged, 2, "SHARE; FOUR(4 * I + j) out[i] = MIX(a[i], shared);"},
+    {"ragged_tiles", Style::ragged, 2,
+     "SHARE; FOUR(4 * FIRST + j * G + L) out[i] = MIX(a[i], shared);"},
+    {"ragged_gaps", Style::ragged, 1, "SHARE; FOUR(4 * I + j % 3) out[i] = MIX(a[i], shared);"},
+    {"ragged_draft", Style::ragged, 2,
+     "FOUR(4 * I + j) out[i] = MIX(a[i], 7); SHARE; FOUR(4 * I + j) out[i] = MIX(out[i], shared);"},
+    {"ragged_patch", Style::ragged, 1,
+     "FOUR(4 * I + j) out[i] = MIX(a[i], 7); SHARE; if (4 * I + 1 < n) out[4 * I + 1] = shared;"},
     {"fill", Style::fill, 4, ""},
     {"fill_bytes", Style::fill, 1, "", "uchar", 1},
     {"copy", Style::copy, 4, ""},
@@ -65,6 +73,10 @@ const char *const abbreviations = R"(
 #define G get_local_size(0)
 #define FIRST (get_group_id(0) * G)
 #define F ((int)(c % 2000) * 0.001f - 0.9993f)
+#define SHARE local uint ids[64]; ids[L] = c * L; barrier(CLK_LOCAL_MEM_FENCE); \
+  const uint shared = ids[G - 1 - L]
+#define FOUR(place) _Pragma("unroll") for (int j = 0; j < 4; ++j) \
+  for (int i = place, once = 1; once; once = 0) if (i < n)
 #define MIX(x, y) ((x) * 3u + ((y) ^ c) + 1u)
 )";
 

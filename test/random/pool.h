@@ -21,6 +21,7 @@ enum class Style {
   transpose,
   group,       ///< Uses only the elements of its own work-group.
   group_total, ///< Writes one element for each work-group.
+  ragged,      ///< Work-groups with four elements for each item, cut off at n.
   fill,
   copy,
 };

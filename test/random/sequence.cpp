@@ -178,7 +178,10 @@ private:
       return choose_grid(launch);
 
     const std::size_t count = box_[0] * box_[1] * box_[2];
-    const bool uses_groups = style == Style::group || style == Style::group_total;
+    const bool uses_groups =
+        style == Style::group || style == Style::group_total || style == Style::ragged;
+    const bool has_limit =
+        style == Style::guarded || style == Style::grid_stride || style == Style::ragged;
     const bool loops = style == Style::item_loop || style == Style::row_sum;
     const std::size_t each = loops ? sizes_.between(1, 4) : 1;
     std::size_t items = (count + each - 1) / each;
@@ -186,6 +189,8 @@ private:
       items = group_ * 3;
     if (style == Style::guarded)
       items = round_up(count, 32);
+    if (style == Style::ragged)
+      items = (count + 3) / 4;
     choose_line(launch, items, uses_groups,
                 !uses_groups && style != Style::fill && style != Style::copy);
     if (style == Style::strided)
@@ -195,8 +200,7 @@ private:
     const std::size_t limit = strays(15) ? sizes_.between(1, count + 5) : count;
     launch.n = static_cast<int>(loops ? each : limit);
     auto &[out, a, b] = launch.pointers;
-    out.extent = a.extent = b.extent =
-        style == Style::guarded || style == Style::grid_stride ? limit : end * each;
+    out.extent = a.extent = b.extent = has_limit ? limit : end * each;
     if (style == Style::row_sum)
       out.extent = end;
     if (style == Style::stencil)

@@ -1,0 +1,175 @@
+#include "passes/join_neighbours.h"
+
+#include "passes/analysis/form_reader.h"
+#include "passes/vocabulary.h"
+
+#include <llvm/ADT/SmallSet.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+namespace kweld::passes {
+
+using namespace llvm;
+
+namespace {
+
+constexpr std::int64_t widest_vector_bytes = 16;
+
+/// Decides comparisons that move with the first dimension, for all of a stage's items at once.
+class EdgeTests {
+public:
+  EdgeTests(Stage &stage, StageContext &context)
+      : stage_(stage), table_(context.table), anywhere_(stage.geometry),
+        evolution_(context.analyses.getResult<ScalarEvolutionAnalysis>(*stage.function)) {}
+
+  void remove() {
+    for (Instruction &instruction : make_early_inc_range(instructions(*stage_.function)))
+      if (Value *outcome = constant_outcome(instruction)) {
+        evolution_.forgetValue(&instruction);
+        replace_and_erase(&instruction, outcome);
+      }
+  }
+
+private:
+  Value *constant_outcome(Instruction &instruction) {
+    if (!instruction.getType()->isIntegerTy() || instruction.getNumOperands() < 2)
+      return nullptr;
+    Value *left = instruction.getOperand(0);
+    Value *right = instruction.getOperand(1);
+    if (const auto *test = dyn_cast<ICmpInst>(&instruction)) {
+      if (always(test->getPredicate(), left, right))
+        return ConstantInt::getTrue(test->getType());
+      return always(test->getInversePredicate(), left, right)
+                 ? ConstantInt::getFalse(test->getType())
+                 : nullptr;
+    }
+    if (const auto *clamp = dyn_cast<MinMaxIntrinsic>(&instruction)) {
+      const auto wins = ICmpInst::getNonStrictPredicate(clamp->getPredicate());
+      if (always(wins, left, right))
+        return left;
+      return always(wins, right, left) ? right : nullptr;
+    }
+    const auto *call = dyn_cast<IntrinsicInst>(&instruction);
+    const bool subtracts = call && call->getIntrinsicID() == Intrinsic::usub_sat &&
+                           always(ICmpInst::ICMP_UGE, left, right);
+    return subtracts ? IRBuilder<>(&instruction).CreateSub(left, right) : nullptr;
+  }
+
+  bool always(ICmpInst::Predicate predicate, Value *left, Value *right) {
+    if (!left->getType()->isIntegerTy() || left->getType()->getIntegerBitWidth() > 64)
+      return false;
+    if (ICmpInst::isEquality(predicate))
+      return predicate == ICmpInst::ICMP_NE &&
+             (always(ICmpInst::ICMP_SLT, left, right) || always(ICmpInst::ICMP_SGT, left, right));
+    if (ICmpInst::isGT(predicate) || ICmpInst::isGE(predicate))
+      std::swap(left, right);
+    return stage_.assumptions.attempt([&] {
+      FormReader reader(evolution_, table_, stage_.geometry, anywhere_, stage_.assumptions);
+      const bool is_signed = ICmpInst::isSigned(predicate);
+      const Affine margin = reader.exact(evolution_.getSCEV(right), is_signed) -
+                            reader.exact(evolution_.getSCEV(left), is_signed);
+      const int needed = ICmpInst::isStrictPredicate(predicate) ? 1 : 0;
+      return margin.only_items() && margin.find(item_atom(0)) &&
+             stage_.assumptions.require(at_most(needed, margin.interval().low));
+    });
+  }
+
+  Stage &stage_;
+  FormulaTable &table_;
+  Scope anywhere_;
+  ScalarEvolution &evolution_;
+};
+
+/// Accesses whose addresses differ by constants alone, in the order in which they run.
+using Row = SmallVector<const Access *>;
+
+bool are_in_one_row(const Access &left, const Access &right) {
+  const auto is_shared = [&](const Term &term) {
+    const Term *other = right.offset.find(term.atom);
+    return other && other->scale.same_as(term.scale);
+  };
+  return left.memory == right.memory && left.size.same_as(right.size) &&
+         left.offset.symbolic.same_as(right.offset.symbolic) &&
+         left.offset.terms.size() == right.offset.terms.size() &&
+         all_of(left.offset.terms, is_shared);
+}
+
+/// Whether neighbouring items have neighbouring elements.
+bool runs_along_row(const Access &access) {
+  const Term *step = access.offset.find(item_atom(0));
+  return step && access.offset.symbolic.is_defined() &&
+         step->scale.is(neighbours * access.size.sample());
+}
+
+bool loads_twice(const Row &row) {
+  SmallSet<std::int64_t, 8> places;
+  return any_of(row, [&](const Access *access) {
+    return access->touch.reads && !places.insert(access->offset.literal).second;
+  });
+}
+
+bool align_row(const Row &row, Assumptions &assumptions) {
+  const Access &first = *row[0];
+  const std::int64_t alignment = std::min(neighbours * first.size.sample(), widest_vector_bytes);
+  const auto keeps_alignment = [&](const Uniform &bytes) {
+    return assumptions.require_equal(bytes % alignment, 0);
+  };
+  // Stores that straddle vectors would each write a part of every cache line.
+  if (!isPowerOf2_64(alignment) || (first.touch.writes && first.offset.literal % alignment != 0) ||
+      !keeps_alignment(first.offset.symbolic) ||
+      !all_of(first.offset.terms, [&](const Term &term) { return keeps_alignment(term.scale); }))
+    return false;
+
+  Value *start = *first.touch.pointer;
+  for (const Access *access : row) {
+    Instruction &instruction = access->touch.instruction();
+    IRBuilder<> builder(&instruction);
+    access->touch.pointer->set(builder.CreatePtrAdd(
+        start, builder.getInt64(access->offset.literal - first.offset.literal)));
+    const Align known = commonAlignment(Align(alignment), access->offset.literal);
+    if (auto *load = dyn_cast<LoadInst>(&instruction))
+      load->setAlignment(known);
+    else
+      cast<StoreInst>(instruction).setAlignment(known);
+  }
+  return true;
+}
+
+} // namespace
+
+Stage join_neighbours(Function &body, const Box &extent, StageContext &context) {
+  Stage joined{create_stage(*body.getParent()), {{extent[0] / neighbours, extent[1], extent[2]}}};
+  IRBuilder<> builder(joined.function->getEntryBlock().getTerminator());
+  std::vector<Value *> item{emit(builder, Symbol::item, 0), emit(builder, Symbol::item, 1),
+                            emit(builder, Symbol::item, 2)};
+  Value *first = builder.CreateMul(item[0], builder.getInt64(neighbours));
+  for (std::int64_t next = 0; next < neighbours; ++next) {
+    item[0] = builder.CreateAdd(first, builder.getInt64(next));
+    inline_stage_at(builder, body, item);
+  }
+  EdgeTests(joined, context).remove();
+  return joined;
+}
+
+bool share_rows(Stage &joined) {
+  if (joined.function->size() != 1)
+    return false;
+  std::vector<Row> rows;
+  for (const Access &access : joined.accesses) {
+    const bool is_simple =
+        access.touch.is_plain() && isa<LoadInst, StoreInst>(access.touch.instruction()) &&
+        (*access.touch.pointer)->getType()->getPointerAddressSpace() == global_space;
+    if (!is_simple || !runs_along_row(access)) {
+      if (access.touch.writes)
+        return false;
+      continue;
+    }
+    const auto row = find_if(rows, [&](Row &each) { return are_in_one_row(*each[0], access); });
+    (row == rows.end() ? rows.emplace_back() : *row).push_back(&access);
+  }
+  return any_of(rows, loads_twice) &&
+         all_of(rows, [&](const Row &row) { return align_row(row, joined.assumptions); });
+}
+
+} // namespace kweld::passes
