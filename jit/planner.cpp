@@ -66,6 +66,7 @@ private:
     auto group = former_.form(launches);
     if (!group)
       return false;
+    former_.attach_reshaped_maps(*group);
     for (const Member *member : group->members)
       group->assumptions.absorb(member->stage.assumptions);
     for (const std::uint32_t launch : launches)

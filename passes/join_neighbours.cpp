@@ -168,6 +168,8 @@ bool share_rows(Stage &joined) {
     const auto row = find_if(rows, [&](Row &each) { return are_in_one_row(*each[0], access); });
     (row == rows.end() ? rows.emplace_back() : *row).push_back(&access);
   }
+  // A load that is clamped at the row's end is in a row of its own, and stays as it is.
+  erase_if(rows, [](const Row &row) { return row.size() == 1 && !row[0]->touch.writes; });
   return any_of(rows, loads_twice) &&
          all_of(rows, [&](const Row &row) { return align_row(row, joined.assumptions); });
 }

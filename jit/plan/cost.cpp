@@ -78,9 +78,8 @@ bool recomputing_pays(const Member &producer, const Member &consumer, std::uint3
 }
 
 bool suits_as_host(const Member &host, const Member &map) {
-  return !has_loop(*map.stage.function) &&
-         (host.needs_groups || has_loop(*host.stage.function) ||
-          host.stage.accesses.size() > 2 * map.stage.accesses.size());
+  return host.needs_groups || has_loop(*host.stage.function) ||
+         host.stage.accesses.size() > 2 * map.stage.accesses.size();
 }
 
 bool one_dwarfs_the_rest(const Members &members, const Device &device) {

@@ -42,9 +42,15 @@ tl::expected<Group, Cut> GroupFormer::form(const Launches &launches) {
 
 tl::expected<Group, Cut> GroupFormer::form(const Launches &launches, Reshape reshape,
                                            Remedy remedy) {
-  Group group{launches};
+  Group group{launches, {}, reshape};
   for (const std::uint32_t launch : launches)
     group.members.push_back(&workspace_.members[launch]);
+  return settle(std::move(group), remedy);
+}
+
+/// Lays out the members and judges them, again after each rewrite.
+tl::expected<Group, Cut> GroupFormer::settle(Group group, Remedy remedy) {
+  const Launches &launches = group.launches;
   const auto cut = [&](Reason reason, std::string detail) {
     return tl::unexpected(Cut{workspace_.refusal(reason, {launches.front(), launches.back()},
                                                  std::nullopt, "", std::move(detail)),
@@ -57,7 +63,7 @@ tl::expected<Group, Cut> GroupFormer::form(const Launches &launches, Reshape res
     group.assumptions = {};
     if (auto limit = exceeded_limit(group.members, workspace_, group.assumptions))
       return cut(Reason::resource_limit, std::move(*limit));
-    auto layout = lay_out(group.members, reshape, group.assumptions);
+    auto layout = lay_out(group.members, group.reshape, group.assumptions);
     if (!layout)
       return cut(Reason::incompatible_ranges, "");
     group.layout = std::move(*layout);
@@ -73,9 +79,42 @@ tl::expected<Group, Cut> GroupFormer::form(const Launches &launches, Reshape res
   }
 }
 
+void GroupFormer::attach_reshaped_maps(Group &group) {
+  for (std::size_t next = 0, rewrites = 0; next < group.verdicts.size() && rewrites < max_rewrites;)
+    if (auto attached = with_map_attached(group, *group.verdicts[next++])) {
+      group = std::move(*attached);
+      next = 0;
+      ++rewrites;
+    }
+}
+
+std::optional<Group> GroupFormer::with_map_attached(const Group &group, const Verdict &verdict) {
+  const bool reader_moves = group.layout.is_reshaped(verdict.second);
+  // A promotion speaks of the items as launched, and gives the same gain.
+  const auto is_promoted = [&](unsigned memory) {
+    return workspace_.promotions[memory] != Promotion::none;
+  };
+  const auto uses_promotion = [&](const Member *member) {
+    return llvm::any_of(member->reads.set_bits(), is_promoted) ||
+           llvm::any_of(member->writes.set_bits(), is_promoted);
+  };
+  if (reader_moves == group.layout.is_reshaped(verdict.first) || uses_promotion(verdict.first) ||
+      uses_promotion(verdict.second))
+    return std::nullopt;
+  for (const Sharing &sharing : verdict.sharings) {
+    Group changed = group;
+    if (rewrites_.attach(changed.members, group.place_of(verdict.first),
+                         group.place_of(verdict.second), sharing.memory,
+                         reader_moves ? passes::Direction::stores : passes::Direction::loads))
+      if (auto settled = settle(std::move(changed), Remedy::none))
+        return std::move(*settled);
+  }
+  return std::nullopt;
+}
+
 bool GroupFormer::apply(Remedy remedy, const Verdict &refusing, Group &group) {
-  const std::size_t first = llvm::find(group.members, refusing.first) - group.members.begin();
-  const std::size_t second = llvm::find(group.members, refusing.second) - group.members.begin();
+  const std::size_t first = group.place_of(refusing.first);
+  const std::size_t second = group.place_of(refusing.second);
   if (remedy != Remedy::move_code)
     return remedy == Remedy::line_up && rewrites_.line_up(group.members, first, second);
   const std::uint32_t memory = refusing.sharings.back().memory;

@@ -44,15 +44,12 @@ bool Rewrites::mend(Members &members, std::size_t first, std::size_t second, std
   const Member &reader = *members[second];
   if (!writer.writes[memory] || !reader.reads[memory])
     return false;
+  using enum passes::Direction;
+  if ((suits_as_host(writer, reader) && attach(members, first, second, memory, stores)) ||
+      (suits_as_host(reader, writer) && attach(members, first, second, memory, loads)))
+    return true;
+
   const auto between = llvm::ArrayRef(members).slice(first + 1, second - first - 1);
-
-  if (llvm::none_of(between, [&](const Member *each) { return each->conflicts_with(writer); }))
-    if (const Member *both = joined(writer, reader, memory)) {
-      members[second] = both;
-      members.erase(members.begin() + first);
-      return true;
-    }
-
   const auto disturbs = [&](const Member *each) {
     return passes::enforced(passes::Rule::stable_inputs) &&
            (each->writes[memory] || each->writes.anyCommon(writer.reads));
@@ -63,6 +60,24 @@ bool Rewrites::mend(Members &members, std::size_t first, std::size_t second, std
   if (recomputing)
     members[second] = recomputing;
   return recomputing != nullptr;
+}
+
+bool Rewrites::attach(Members &members, std::size_t first, std::size_t second, std::uint32_t memory,
+                      passes::Direction direction) {
+  const Member &writer = *members[first];
+  const Member &reader = *members[second];
+  if (!writer.writes[memory] || !reader.reads[memory] ||
+      llvm::any_of(llvm::ArrayRef(members).slice(first + 1, second - first - 1),
+                   [&](const Member *each) { return each->conflicts_with(writer); }))
+    return false;
+  const Member *both = direction == passes::Direction::stores
+                           ? with_map(writer, direction, reader, memory)
+                           : with_map(reader, direction, writer, memory);
+  if (!both)
+    return false;
+  members[second] = both;
+  members.erase(members.begin() + first);
+  return true;
 }
 
 const Member *Rewrites::with_producer(const Member &producer, const Member &consumer,
@@ -76,19 +91,12 @@ const Member *Rewrites::with_producer(const Member &producer, const Member &cons
   return entry->second;
 }
 
-/// The reader as the writer's epilogue, or the writer as the reader's prologue.
-const Member *Rewrites::joined(const Member &writer, const Member &reader, std::uint32_t memory) {
-  const auto attach = [&](const Member &host, passes::Direction direction, const Member &map) {
-    return suits_as_host(host, map)
-               ? adopt(attach_map(host.stage, direction, map.stage, memory, workspace_.context),
-                       host)
-               : nullptr;
-  };
-  const auto [entry, is_new] = attached_.try_emplace({&writer, &reader, memory});
-  if (is_new)
-    entry->second = attach(writer, passes::Direction::stores, reader);
-  if (is_new && !entry->second)
-    entry->second = attach(reader, passes::Direction::loads, writer);
+const Member *Rewrites::with_map(const Member &host, passes::Direction direction, const Member &map,
+                                 std::uint32_t memory) {
+  const auto [entry, is_new] = attached_[direction].try_emplace({&host, &map, memory});
+  if (is_new && !has_loop(*map.stage.function))
+    entry->second =
+        adopt(attach_map(host.stage, direction, map.stage, memory, workspace_.context), host);
   return entry->second;
 }
 

@@ -21,6 +21,14 @@
 // GUARDED: fit: best
 // GUARDED-NEXT: fit: wrong
 
+// The map may have one dimension, and the edges may be chosen by tests.
+// RUN: %plan --ptx --dead=t 'ring<1024x1024>(t,a,1024)' 'cut<1048576>(b,t,0)' \
+// RUN:   | %check --check-prefix=RING
+// RING: internalized: t;
+// RING-NEXT: global: 256 1024;
+// RING: st.global.v4
+// RING-NOT: st.global
+
 // Rows that are not aligned, and small images, keep to single loads.
 // RUN: %plan --ptx --dead=t 'blur<1024x1024>(t,a,1025,1024)' 'cut<1024x1024>(b,t,1025)' \
 // RUN:   | %check --check-prefix=SINGLE
@@ -44,6 +52,10 @@ kernel void blur(global float *out, global const float *in, int width, int heigh
 kernel void lean(global float *out, global const float *in, int last) {
   int i = get_global_id(0);
   out[i] = in[i] + in[min(i + 1, last)];
+}
+kernel void ring(global float *out, global const float *in, int width) {
+  size_t x = get_global_id(0), row = get_global_id(1) * width;
+  out[row + x] = in[row + (x == 0 ? x : x - 1)] - in[row + (x + 1 < width ? x + 1 : 0)];
 }
 kernel void cut(global float *out, global const float *in, int width) {
   int i = get_global_id(1) * width + get_global_id(0);
