@@ -86,7 +86,8 @@ class Package(Case):
         stats = json.loads((self.scratch / "run.json").read_text())
         self.assertGreater(stats["compilations"], 0)
         self.assertLess(stats["kernels_launched"], stats["kernels_submitted"] / 2)
-        self.assertIn(f"{self.prefix}/bin/kweld-jit answers", self.call(kweld, "doctor").stdout)
+        doctor = self.call(kweld, "doctor", LD_LIBRARY_PATH=self.loader_folder())
+        self.assertIn(f"{self.prefix}/bin/kweld-jit answers", doctor.stdout)
 
     def reads_spirv_without_the_toolchain(self):
         self.skip_unless_bundled()
