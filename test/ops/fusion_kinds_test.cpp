@@ -171,7 +171,7 @@ TEST_CASE("A map fuses into the operation that follows it", "[kinds]") {
 
 TEST_CASE("A map runs where a transpose stores", "[kinds]") {
   Rig rig(GENERATE(teams, lone_items));
-  for (const auto &[rows, columns] : {Size{40, 75}, Size{64, 32}, Size{1, 3}}) {
+  for (const auto &[rows, columns] : {Size{40, 75}, Size{64, 32}, Size{1, 3}, Size{2100000, 1}}) {
     CAPTURE(rows, columns);
     const auto in = buffer_with(samples(rows * columns));
     check_one_launch(

@@ -133,14 +133,16 @@ TEMPLATE_TEST_CASE("softmax works in place, on masked and large scores", "[ops]"
 
 TEMPLATE_TEST_CASE("transpose turns whole and partial tiles", "[ops]", float, ops::half) {
   Rig rig(sizeof(TestType) == 2 ? lone_items : teams);
-  for (const auto &[rows, columns] : {std::pair(1UL, 1UL), {64, 32}, {37, 101}}) {
+  // The last has more tiles in a column than one grid of NVIDIA's can have.
+  for (const auto &[rows, columns] : {std::pair(1UL, 1UL), {64, 32}, {37, 101}, {2100000, 2}}) {
+    CAPTURE(rows, columns);
     const Doubles in = samples(rows * columns);
     Doubles expected(in.size());
     for (std::size_t i = 0; i < in.size(); ++i)
       expected[i % columns * rows + i / columns] = in[i];
     const auto out = poisoned<TestType>(in.size());
     ops::transpose(rig.q, out, buffer_with<TestType>(in), rows, columns);
-    CHECK(values_in(out) == expected);
+    CHECK((values_in(out) == expected));
   }
 }
 
