@@ -33,8 +33,9 @@ public:
   }
 
 private:
-  void put_bytes(const void *bytes, std::size_t size) {
-    if (buffer_.size() - used_ < size)
+  /// A key has thousands of small fields, and each is one move only if this is inlined.
+  [[gnu::always_inline]] void put_bytes(const void *bytes, std::size_t size) {
+    if (buffer_.size() - used_ < size) [[unlikely]]
       buffer_.resize(2 * (used_ + size));
     std::memcpy(buffer_.data() + used_, bytes, size);
     used_ += size;

@@ -113,7 +113,7 @@ private:
   const Batch &batch_;
   BoundRequest &bound_;
   /// By a hash of their addresses.
-  std::bitset<2039> seen_;
+  std::bitset<8191> seen_;
 };
 
 /// Answers whether each part of a request points inside the job.
