@@ -44,6 +44,7 @@ kweld_library(kweld_jit_io
     output/ptx_atomics.cpp
     output/ptx_builtins.cpp
     output/ptx_conversions.cpp
+    output/ptx_masks.cpp
     output/ptx_retarget.cpp
     output/ptx_streams.cpp
     output/spirv.cpp

@@ -4,6 +4,7 @@
 #include "jit/input/signature.h"
 #include "jit/modules.h"
 #include "jit/output/ptx_builtins.h"
+#include "jit/output/ptx_masks.h"
 #include "jit/output/ptx_retarget.h"
 #include "jit/output/ptx_streams.h"
 #include "jit/target.h"
@@ -163,6 +164,7 @@ Result<DeviceCode> emit_ptx(llvm::Module &module, const Device &device) {
   keep_only_kernels(*ptx);
   adopt_ptx_conventions(*ptx);
   run_passes(*ptx, "always-inline,default<O3>", machine.get());
+  move_offsets_out_of_masks(*ptx);
   hint_streamed_accesses(*ptx, *machine);
   KWELD_ASSIGN(std::string text, write_ptx(*ptx, *machine));
   return DeviceCode{CodeFormat::ptx, std::move(text), ""};

@@ -169,6 +169,20 @@ TEST_CASE("A map fuses into the operation that follows it", "[kinds]") {
   }
 }
 
+TEST_CASE("A pattern of constant length repeats inside an operation's vectors", "[kinds]") {
+  Rig rig;
+  const std::uint32_t length = GENERATE(1, 2, 4, 6, 2048);
+  CAPTURE(length);
+  const auto in = buffer_with(samples(5120)), pattern = buffer_with(samples(length, 2));
+  const auto out = poisoned(5120);
+  const auto submit = [&] {
+    const auto masked = poisoned(5120);
+    rig.q.parallel_for(5120, user_kernel("add_repeated"), masked, in, pattern, constant(length));
+    ops::softmax(rig.q, out, masked, 5, 1024);
+  };
+  check_one_launch(rig.fuse_like_unfused({out}, submit), 1);
+}
+
 TEST_CASE("A map runs where a transpose stores", "[kinds]") {
   Rig rig(GENERATE(teams, lone_items));
   for (const auto &[rows, columns] : {Size{40, 75}, Size{64, 32}, Size{1, 3}, Size{2100000, 1}}) {

@@ -88,3 +88,9 @@ kernel void edges_tested(global float *out, global const float *in, int width, i
   const int x = get_global_id(0), i = get_global_id(1) * width + x;
   out[i] = x > 0 && x < width - 1 ? in[i - 1] - in[i + 1] : in[i];
 }
+
+kernel void add_repeated(global float *out, global const float *in, global const float *pattern,
+                         uint length) {
+  const size_t i = get_global_id(0);
+  out[i] = in[i] + pattern[(uint)i % length];
+}
