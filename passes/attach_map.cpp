@@ -6,6 +6,8 @@
 #include <llvm/Analysis/CFG.h>
 #include <llvm/IR/InstIterator.h>
 
+#include <numeric>
+
 namespace kweld::passes {
 
 using namespace llvm;
@@ -71,6 +73,13 @@ std::optional<Cover> find_meeting(const Stage &host, Direction direction, const 
   });
 }
 
+/// The widest that fit, since SPIR-V has vectors of only a few lengths.
+Type *integers_of_size(std::int64_t bytes, IRBuilderBase &builder) {
+  const std::int64_t each = std::gcd(bytes, 8);
+  Type *integer = builder.getIntNTy(8 * each);
+  return each == bytes ? integer : FixedVectorType::get(integer, bytes / each);
+}
+
 /// Makes a vector's load or store go through a private copy, one element at a time, so that each
 /// can be forwarded. `visit` is called before an element is loaded, or after it is stored.
 void for_each_element(const Touch &touch, std::int64_t element_size,
@@ -80,12 +89,11 @@ void for_each_element(const Touch &touch, std::int64_t element_size,
   const Align alignment = getLoadStoreAlignment(&access);
   Value *copy = redirect_to_private_copy(access);
   IRBuilder<> builder(touch.writes ? access.getNextNode() : &access);
-  Type *element = FixedVectorType::get(builder.getInt8Ty(), element_size);
-  if (Type *whole = getLoadStoreType(&access);
-      element_size == cast<ConstantInt>(touch.size)->getSExtValue())
-    element = whole;
-  else if (whole->getScalarSizeInBits() == 8 * element_size)
-    element = whole->getScalarType();
+  Type *element = getLoadStoreType(&access);
+  if (element_size != cast<ConstantInt>(touch.size)->getSExtValue())
+    element = element->getScalarSizeInBits() == 8 * element_size
+                  ? element->getScalarType()
+                  : integers_of_size(element_size, builder);
 
   for (std::int64_t at = 0; at < cast<ConstantInt>(touch.size)->getSExtValue();
        at += element_size) {

@@ -183,6 +183,23 @@ TEST_CASE("A pattern of constant length repeats inside an operation's vectors", 
   check_one_launch(rig.fuse_like_unfused({out}, submit), 1);
 }
 
+TEST_CASE("An epilogue's elements may be narrower than the stores", "[kinds]") {
+  Rig rig;
+  const auto [name, bytes] = GENERATE(table<const char *, std::size_t>(
+      {{"flip_bytes", 1}, {"flip_shorts", 2}, {"flip_pairs", 8}, {"flip_eights", 32}}));
+  CAPTURE(name);
+  const auto in = buffer_with(samples(256)), out = poisoned(256);
+  const auto submit = [&] {
+    const auto mirrored = poisoned(256);
+    if (bytes < 4)
+      rig.q.parallel_for(nd_range<1>(256, 8), user_kernel("mirror_floats"), mirrored, in);
+    else
+      rig.q.parallel_for(nd_range<1>(16, 8), user_kernel("mirror_sixteens"), mirrored, in);
+    rig.q.parallel_for(1024 / bytes, user_kernel(name), out, mirrored);
+  };
+  check_one_launch(rig.fuse_like_unfused({out}, submit), 1);
+}
+
 TEST_CASE("A map runs where a transpose stores", "[kinds]") {
   Rig rig(GENERATE(teams, lone_items));
   for (const auto &[rows, columns] : {Size{40, 75}, Size{64, 32}, Size{1, 3}, Size{2100000, 1}}) {

@@ -94,3 +94,23 @@ kernel void add_repeated(global float *out, global const float *in, global const
   const size_t i = get_global_id(0);
   out[i] = in[i] + pattern[(uint)i % length];
 }
+
+#define MIRROR(name, Type)                                                                         \
+  kernel void name(global Type *out, global const Type *in) {                                      \
+    local Type tile[8];                                                                            \
+    tile[get_local_id(0)] = in[get_global_id(0)];                                                  \
+    barrier(CLK_LOCAL_MEM_FENCE);                                                                  \
+    out[get_global_id(0)] = tile[7 - get_local_id(0)];                                             \
+  }
+MIRROR(mirror_floats, float)
+MIRROR(mirror_sixteens, float16)
+
+#define FLIP(name, Type)                                                                           \
+  kernel void name(global float *out, global const float *in) {                                    \
+    const size_t i = get_global_id(0);                                                             \
+    ((global Type *)out)[i] = ((global const Type *)in)[i] ^ (Type)1;                              \
+  }
+FLIP(flip_bytes, uchar)
+FLIP(flip_shorts, ushort)
+FLIP(flip_pairs, uint2)
+FLIP(flip_eights, uint8)

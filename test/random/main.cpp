@@ -65,6 +65,10 @@ void check_seed(Runner &runner, std::uint64_t seed, Tally &tally) {
   tally.internalized += counts.buffers_internalized;
   for (std::size_t i = 0; i < reason_names.size(); ++i)
     tally.refusals[i] += counts.refusals.contains(reason_names[i]) ? 1 : 0;
+  if (counts.refusals.contains("compiler_failure")) {
+    ++tally.failed;
+    report("FAILED: compiler_failure", seed);
+  }
 
   // The generator's properties may be false. One that kweld says it trusted excuses any result.
   if (counts.refusals.contains("property_trusted")) {
