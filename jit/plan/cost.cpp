@@ -62,7 +62,10 @@ bool recomputing_pays(const Member &producer, const Member &consumer, std::uint3
                       const Device &device) {
   if (has_loop(*producer.stage.function))
     return false;
-  const auto work = static_cast<double>(work_of(*producer.stage.function));
+  // A copy has no address, store or return of its own, and takes the place of a load.
+  constexpr std::int64_t spared = 5;
+  const auto work =
+      static_cast<double>(std::max<std::int64_t>(work_of(*producer.stage.function) - spared, 1));
   const auto elements =
       static_cast<double>(passes::volume(producer.stage.geometry.extent).sample());
   double reads = 0;

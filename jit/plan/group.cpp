@@ -147,10 +147,16 @@ Cut GroupFormer::cut_for(const Verdict &verdict) const {
   const Reason reason = passes::reason_for(*sharing.first, *sharing.second);
   const bool first_is_to_blame =
       sharing.first->offset.has_opaque_term() && !sharing.second->offset.has_opaque_term();
-  Cut cut{workspace_.refusal(reason, {verdict.first->launch, verdict.second->launch},
-                             sharing.memory,
-                             (first_is_to_blame ? sharing.first : sharing.second)->location),
-          verdict.assumptions.denied};
+  const Member &writer = *verdict.first;
+  const bool is_too_costly =
+      sharing.first->touch.writes && sharing.second->touch.reads && !writer.needs_groups &&
+      !has_loop(*writer.stage.function) &&
+      !recomputing_pays(writer, *verdict.second, sharing.memory, workspace_.job.device);
+  Cut cut{
+      workspace_.refusal(reason, {writer.launch, verdict.second->launch}, sharing.memory,
+                         (first_is_to_blame ? sharing.first : sharing.second)->location,
+                         is_too_costly ? "computing it again at each read would cost more" : ""),
+      verdict.assumptions.denied};
   if (reason == Reason::index_may_wrap)
     for (const Member *member : {verdict.first, verdict.second})
       llvm::append_range(cut.denied, member->stage.assumptions.denied);

@@ -54,12 +54,16 @@ bool Rewrites::mend(Members &members, std::size_t first, std::size_t second, std
     return passes::enforced(passes::Rule::stable_inputs) &&
            (each->writes[memory] || each->writes.anyCommon(writer.reads));
   };
-  if (disturbs(&reader) || llvm::any_of(between, disturbs))
-    return false;
-  const Member *recomputing = with_producer(writer, reader, memory);
-  if (recomputing)
-    members[second] = recomputing;
-  return recomputing != nullptr;
+  if (!disturbs(&reader) && llvm::none_of(between, disturbs))
+    if (const Member *recomputing = with_producer(writer, reader, memory)) {
+      members[second] = recomputing;
+      return true;
+    }
+
+  // However a light writer scatters its stores, a map can take their place at no cost.
+  const bool replaces_store = reader.stage.accesses.size() == 2 &&
+                              (workspace_.request.memories[memory].dead || reader.writes[memory]);
+  return replaces_store && attach(members, first, second, memory, stores);
 }
 
 bool Rewrites::attach(Members &members, std::size_t first, std::size_t second, std::uint32_t memory,

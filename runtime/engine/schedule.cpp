@@ -42,6 +42,15 @@ std::string_view take_until(char end, std::string_view &text) {
   return taken;
 }
 
+/// The next word of a line, as editors may have saved it.
+std::string_view take_word(std::string_view &line) {
+  constexpr std::string_view blanks = " \t\r";
+  line.remove_prefix(std::min(line.find_first_not_of(blanks), line.size()));
+  const std::string_view word = line.substr(0, line.find_first_of(blanks));
+  line.remove_prefix(word.size());
+  return word;
+}
+
 Schedule stored_or_default(const Device &device) {
   const Schedule defaults = default_schedule(device);
   const std::string path = schedule_path(device);
@@ -115,17 +124,27 @@ std::string to_text(const Schedule &schedule, const Device &device) {
 }
 
 Result<Schedule> parse_schedule(std::string_view text, const Schedule &defaults) {
-  if (take_until('\n', text) != schedule_heading)
-    return fail(ErrorKind::unsupported, "its first line is not " + std::string(schedule_heading));
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  text.remove_prefix(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+  std::string_view heading = take_until('\n', text);
+  for (std::string_view expected = schedule_heading; !expected.empty() || !heading.empty();)
+    if (take_word(heading) != take_word(expected))
+      return fail(ErrorKind::unsupported, "its first line is not " + std::string(schedule_heading));
   Schedule schedule = defaults;
   while (!text.empty()) {
     std::string_view line = take_until('\n', text);
-    const auto *row = std::ranges::find(schedule_table, take_until(' ', line), &ScheduleRow::name);
-    if (row == schedule_table.end())
+    const std::string_view name = take_word(line);
+    const auto *row = std::ranges::find(schedule_table, name, &ScheduleRow::name);
+    if (row == schedule_table.end()) {
+      if (!name.empty() && name != "device" && !name.starts_with('#'))
+        warn_once(name,
+                  "ignoring the unknown row '" + std::string(name) + "' of a stored schedule");
       continue;
+    }
+    const std::string_view number = take_word(line);
     std::uint32_t value = 0;
-    if (std::from_chars(line.begin(), line.end(), value).ptr != line.end() ||
-        !std::has_single_bit(value) || value > row->most)
+    if (std::from_chars(number.begin(), number.end(), value).ptr != number.end() ||
+        !take_word(line).empty() || !std::has_single_bit(value) || value > row->most)
       return fail(ErrorKind::damaged, std::string(row->name) + " must be a power of two up to " +
                                           std::to_string(row->most));
     schedule.*row->value = value;

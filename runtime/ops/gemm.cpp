@@ -90,10 +90,10 @@ std::size_t elements_spanned(const Call &call, std::size_t batches, std::size_t 
                              std::size_t size) {
   if (batches == 0 || size == 0)
     return 0;
-  const std::size_t last = detail::checked_product(batches - 1, stride);
-  if (last + size < last)
-    call.reject("a stride is too large");
-  return last + size;
+  constexpr std::size_t most = std::numeric_limits<std::size_t>::max() / sizeof(float);
+  if (size > most || (batches > 1 && stride > (most - size) / (batches - 1)))
+    call.reject("its batches, or the strides between them, reach past any memory");
+  return (batches - 1) * stride + size;
 }
 
 } // namespace

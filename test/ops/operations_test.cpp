@@ -66,8 +66,10 @@ TEMPLATE_TEST_CASE("sum gives each row's total", "[ops]", float, ops::half) {
 }
 
 TEST_CASE("A long row is reduced in pieces", "[ops]") {
-  Rig rig;
-  constexpr std::size_t columns = 100'003;
+  Rig rig(GENERATE(teams, lone_items));
+  // Single elements, and vectors.
+  const std::size_t columns = GENERATE(100'003, 65'536);
+  CAPTURE(columns);
   Doubles in = samples(2 * columns);
   in[columns - 1] = 7;
   const auto source = buffer_with(in), sums = poisoned(2), largest = poisoned(2);
@@ -77,6 +79,22 @@ TEST_CASE("A long row is reduced in pieces", "[ops]") {
   ops::max(rig.q, largest, source, 2, columns);
   CHECK(values_in(sums) == by_rows(in, columns, sum_of));
   CHECK(values_in(largest) == by_rows(in, columns, max_of));
+}
+
+TEST_CASE("One item adds up a long row without losing digits", "[ops]") {
+  Rig rig(lone_items);
+  constexpr std::size_t rows = 16, columns = 151'937;
+  const auto tenths = buffer_with(Doubles(rows * columns, 0.1)), out = poisoned(rows * columns);
+  const auto last_of = [&](std::size_t count) { return Doubles{values_in(out)[count - 1]}; };
+  ops::sum(rig.q, out, tenths, rows, columns);
+  check_close(last_of(rows), {0.1 * columns}, 1e-5);
+  ops::rms_norm(rig.q, out, tenths, buffer_with(Doubles(columns, 100)), rows, columns, 0);
+  check_close(last_of(columns), {100}, 1e-5);
+
+  Doubles scores(columns, -2.25);
+  scores.back() = 0;
+  ops::softmax(rig.q, out, buffer_with(scores), 1, columns);
+  check_close({1 / last_of(columns)[0]}, {1 + std::exp(-2.25) * (columns - 1)}, 1e-5);
 }
 
 TEST_CASE("max keeps a NaN, and finds the largest of negative numbers", "[ops]") {

@@ -157,7 +157,8 @@ private:
     const auto times = bench::race({contender(kind, defaults), contender(kind, best)}, options_);
     Tuned tuned{.kind = std::string(kind.name),
                 .default_seconds = bench::median(times[0]),
-                .best_seconds = std::min(bench::median(times[0]), bench::median(times[1]))};
+                .best_seconds = std::min(bench::median(times[0]),
+                                         bench::median(times[best == defaults ? 0 : 1]))};
     const Schedule &winner = bench::speedup(times[0], times[1]) >= least_gain ? best : defaults;
     for (const ScheduleRow &row : rows_of(kind)) {
       schedule.*row.value = winner.*row.value;

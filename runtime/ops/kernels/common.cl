@@ -50,14 +50,33 @@ typedef Floats Elements;
 #define FOLD2(op, v) op((v).x, (v).y)
 #define FOLD4(op, v) FOLD2(op, op((v).lo, (v).hi))
 #define FOLD8(op, v) FOLD4(op, op((v).lo, (v).hi))
+#define FOLD(op, v) JOIN(FOLD, WIDTH)(op, v)
+
+/// A sum in blocks of 256 terms, since one long chain of additions loses digits.
+typedef struct {
+  Floats earlier, block;
+} Sum;
+
+void add_to(Sum *sum, Floats term, uint turn) {
+  sum->block += term;
+  if (turn % 256 == 255) {
+    sum->earlier += sum->block;
+    sum->block = 0;
+  }
+}
+
+float total_of(Sum sum) {
+  const Floats both = sum.earlier + sum.block;
+  return FOLD(ADD, both);
+}
 
 #define STAGED (LANES < 16 ? LANES : 16)
 #define TEAM_SCRATCH (THREADS + SLICES * STAGED)
 
-/// Defines `name(values, scratch)`, which gives every item the combination of all its team's values.
+/// Defines `name(own, scratch)`, which gives every item the combination of all its team's values.
 #define DEFINE_TEAM_FOLD(name, op)                                                                 \
-  float name(Floats values, local float *scratch) {                                                \
-    float result = JOIN(FOLD, WIDTH)(op, values);                                                  \
+  float name(float own, local float *scratch) {                                                    \
+    float result = own;                                                                            \
     if (LANES == 1)                                                                                \
       return result;                                                                               \
     const uint item = get_local_id(0);                                                             \

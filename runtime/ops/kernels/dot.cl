@@ -22,7 +22,7 @@ KERNEL(THREADS, 1) dot_rows(global Element *c, global const Element *a, global c
       }
       UNROLLED(i, HELD) total += x[i] * y[i];
     }
-  const float result = team_sum(total, scratch);
+  const float result = team_sum(FOLD(ADD, total), scratch);
   if (column < n && lane == 0)
     c[row * n + column] = narrow_one(result);
 }

@@ -10,17 +10,20 @@
 #define team_fold team_sum
 #endif
 
-Floats fold_strided(global const Elements *row, int first, int stride, int vectors) {
-  Floats total = NEUTRAL;
-  for (int start = first; start < vectors; start += HELD * stride) {
+float fold_strided(global const Elements *row, int first, int vectors) {
+  Sum sum = {0};
+  Floats largest = NEUTRAL;
+  for (int start = first; start < vectors; start += HELD * LANES) {
     Floats held[HELD];
     UNROLLED(i, HELD) {
-      const int at = start + i * stride;
+      const int at = start + i * LANES;
       held[i] = at < vectors ? widen(row[at]) : NEUTRAL;
     }
-    UNROLLED(i, HELD) total = COMBINE(total, held[i]);
+    UNROLLED(i, HELD - 1) held[0] = COMBINE(held[0], held[i + 1]);
+    largest = LARGER(largest, held[0]);
+    add_to(&sum, held[0], (uint)start / (HELD * LANES));
   }
-  return total;
+  return MAXIMUM ? FOLD(LARGER, largest) : total_of(sum);
 }
 
 KERNEL(THREADS, 1) reduce_rows(global Element *out, global const Elements *in, int rows,
@@ -28,9 +31,9 @@ KERNEL(THREADS, 1) reduce_rows(global Element *out, global const Elements *in, i
   local float scratch[TEAM_SCRATCH];
   const size_t row = get_global_id(0) / LANES;
   const int lane = get_global_id(0) % LANES;
-  Floats total = NEUTRAL;
+  float total = NEUTRAL;
   if (row < rows)
-    total = fold_strided(in + row * vectors, lane, LANES, vectors);
+    total = fold_strided(in + row * vectors, lane, vectors);
   const float result = team_fold(total, scratch);
   if (row < rows && lane == 0)
     out[row] = narrow_one(result);
@@ -42,8 +45,8 @@ KERNEL(THREADS, 1) reduce_pieces(global float *pieces, global const Elements *in
   local float scratch[TEAM_SCRATCH];
   const size_t row = get_global_id(1);
   const int first = get_group_id(0) * piece_vectors;
-  const Floats total = fold_strided(in + row * vectors, first + get_local_id(0), THREADS,
-                                    min(first + piece_vectors, vectors));
+  const float total = fold_strided(in + row * vectors, first + get_local_id(0),
+                                   min(first + piece_vectors, vectors));
   const float result = team_fold(total, scratch);
   if (get_local_id(0) == 0)
     pieces[row * get_num_groups(0) + get_group_id(0)] = result;

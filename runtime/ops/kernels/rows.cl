@@ -23,11 +23,13 @@
   Floats held[HELD] = {0};                                                                         \
   EACH_VECTOR(held[i] = widen(in[at]))
 #define VALUE held[i]
+#define TURN 0
 #else
 #define EACH_VECTOR(...)                                                                           \
   if (row < rows)                                                                                  \
     for (int at = lane; at < vectors; at += LANES)                                                 \
   __VA_ARGS__
+#define TURN ((uint)at / LANES)
 #if LANES == 1
 // A lone item's row stays in its cache. Working on a copy runs a map fused into `in` only once.
 #define READ_ROW() EACH_VECTOR(out[at] = in[at])
@@ -45,9 +47,9 @@ KERNEL(THREADS, 1) rms_norm(global Elements *out, global const Elements *in,
                             float epsilon) {
   FIND_ROW();
   READ_ROW();
-  Floats squares = 0;
-  EACH_VECTOR(squares += square(VALUE));
-  const float scale = rsqrt(team_sum(squares, scratch) / (vectors * WIDTH) + epsilon);
+  Sum squares = {0};
+  EACH_VECTOR(add_to(&squares, square(VALUE), TURN));
+  const float scale = rsqrt(team_sum(total_of(squares), scratch) / (vectors * WIDTH) + epsilon);
   EACH_VECTOR(out[at] = narrow(VALUE * scale * widen(weight[at])));
 }
 
@@ -57,18 +59,18 @@ KERNEL(THREADS, 1) softmax(global Elements *out, global const Elements *in, int 
   READ_ROW();
   Floats largest = -INFINITY;
   EACH_VECTOR(largest = fmax(largest, VALUE));
-  const float shift = team_max(largest, scratch);
-  Floats total = 0;
+  const float shift = team_max(FOLD(LARGER, largest), scratch);
+  Sum total = {0};
 #if HELD
 #define POWER held[i]
-  EACH_VECTOR(total += POWER = exp(VALUE - shift));
+  EACH_VECTOR(add_to(&total, POWER = exp(VALUE - shift), TURN));
 #elif LANES == 1 && !HALF
 #define POWER out[at]
-  EACH_VECTOR(total += POWER = exp(VALUE - shift));
+  EACH_VECTOR(add_to(&total, POWER = exp(VALUE - shift), TURN));
 #else
 #define POWER exp(VALUE - shift)
-  EACH_VECTOR(total += POWER);
+  EACH_VECTOR(add_to(&total, POWER, TURN));
 #endif
-  const float scale = 1 / team_sum(total, scratch);
+  const float scale = 1 / team_sum(total_of(total), scratch);
   EACH_VECTOR(out[at] = narrow(POWER * scale));
 }

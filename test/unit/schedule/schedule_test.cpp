@@ -34,6 +34,16 @@ TEST_CASE("A stored schedule may lack rows, and have rows of a later release") {
   CHECK(parse_schedule("kweld-schedule 1\nnew_row x\nnorm_threads 8", ones).value() == expected);
 }
 
+TEST_CASE("A stored schedule survives an editor") {
+  Schedule expected = ones;
+  expected.norm_threads = 8;
+  const auto *edited = "\xEF\xBB\xBF"
+                       "kweld-schedule 1 \r\n\r\n# mine\r\n norm_threads\t8 \r\n";
+  CHECK(parse_schedule(edited, ones).value() == expected);
+  CHECK_FALSE(parse_schedule("kweld-schedule 1 2\n", ones));
+  CHECK_FALSE(parse_schedule("kweld-schedule 1\nnorm_threads 8 16", ones));
+}
+
 TEST_CASE("Another version, and sizes that no kernel takes, are refused") {
   CHECK_FALSE(parse_schedule("kweld-schedule 2\n", ones));
   CHECK_FALSE(parse_schedule("", ones));
