@@ -1,4 +1,4 @@
-#include "test/ops/rig.h"
+#include "test/ops/references.h"
 
 #include <catch2/matchers/catch_matchers_string.hpp>
 
@@ -7,43 +7,6 @@ namespace {
 
 using Catch::Matchers::ContainsSubstring;
 using ops::gemm_shape;
-
-/// The sums of `samples`' products are exact in float, in any order.
-struct Multiplication {
-  explicit Multiplication(const gemm_shape &given)
-      : shape(given), a_stride(shape.a_stride.value_or(shape.m * shape.k)),
-        b_stride(shape.b_stride.value_or(shape.n * shape.k)),
-        a(samples((shape.batches - 1) * a_stride + shape.m * shape.k)),
-        b(samples((shape.batches - 1) * b_stride + shape.n * shape.k, 2)) {}
-
-  [[nodiscard]] Doubles expected() const {
-    const std::size_t m = shape.m, n = shape.n, k = shape.k;
-    Doubles c(shape.batches * m * n);
-    for (std::size_t at = 0; at < c.size(); ++at) {
-      const std::size_t batch = at / (m * n), row = at / n % m, column = at % n;
-      for (std::size_t i = 0; i < k; ++i)
-        c[at] += a[batch * a_stride + (shape.transpose_a ? i * m + row : row * k + i)] *
-                 b[batch * b_stride + (shape.transpose_b ? column * k + i : i * n + column)];
-    }
-    return c;
-  }
-
-  /// Gives the launches of our own kernels.
-  template <class T = float> std::uint64_t check(queue &q) const {
-    CAPTURE(shape.m, shape.n, shape.k, shape.transpose_a, shape.transpose_b);
-    const auto c = poisoned<T>(shape.batches * shape.m * shape.n);
-    const statistics before = get_statistics();
-    ops::gemm(q, c, buffer_with<T>(a), buffer_with<T>(b), shape);
-    check_close(values_in(c), expected(), sizeof(T) == 2 ? tolerance_of<T> : 0);
-    return (get_statistics() - before).kernels_launched;
-  }
-
-  gemm_shape shape;
-  std::size_t a_stride;
-  std::size_t b_stride;
-  Doubles a;
-  Doubles b;
-};
 
 std::string choices_in(const std::string &name, std::vector<std::string> variables = {}) {
   variables.emplace_back("SYCL_RT_WARNING_LEVEL=1");

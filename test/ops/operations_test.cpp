@@ -1,16 +1,12 @@
-#include "test/ops/rig.h"
+#include "test/ops/references.h"
 
 #include <catch2/catch_template_test_macros.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include <cmath>
-#include <numeric>
-#include <span>
 
 namespace kweld::test {
 namespace {
-
-using Row = std::span<const double>;
 
 struct RowsCase {
   Schedule schedule;
@@ -25,27 +21,6 @@ template <class T> std::vector<RowsCase> rows_cases() {
   if (sizeof(T) == 2)
     return {narrow_teams};
   return {{lone_items, 5, 1000}, {teams, 1, 203}, narrow_teams};
-}
-
-/// Joins what `of_row` makes of each row.
-template <class OfRow> Doubles by_rows(const Doubles &in, std::size_t columns, OfRow of_row) {
-  Doubles out;
-  for (std::size_t start = 0; start < in.size(); start += columns)
-    std::ranges::copy(of_row(Row(in).subspan(start, columns)), std::back_inserter(out));
-  return out;
-}
-
-Doubles sum_of(Row row) { return {std::accumulate(row.begin(), row.end(), 0.0)}; }
-Doubles max_of(Row row) { return {std::ranges::max(row)}; }
-
-Doubles softmax_of(Row row) {
-  Doubles out;
-  for (const double value : row)
-    out.push_back(std::exp(value - row[0]));
-  const double total = sum_of(out)[0];
-  for (double &value : out)
-    value /= total;
-  return out;
 }
 
 void check_rejected(const std::string &words, const std::function<void()> &call) {
@@ -121,13 +96,7 @@ TEMPLATE_TEST_CASE("rms_norm scales each row", "[ops]", float, ops::half) {
     const auto out = poisoned<TestType>(in.size());
     ops::rms_norm(rig.q, out, buffer_with<TestType>(in), buffer_with<TestType>(weight), rows,
                   columns, 0.25F);
-    const auto normalized = [&](Row row) {
-      const double squares = std::inner_product(row.begin(), row.end(), row.begin(), 0.0);
-      Doubles scaled = weight;
-      for (std::size_t i = 0; i < row.size(); ++i)
-        scaled[i] *= row[i] / std::sqrt(squares / static_cast<double>(row.size()) + 0.25);
-      return scaled;
-    };
+    const auto normalized = [&](Row row) { return rms_norm_of(row, weight, 0.25); };
     check_close(values_in(out), by_rows(in, columns, normalized), tolerance_of<TestType>);
   }
 }
