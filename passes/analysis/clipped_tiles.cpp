@@ -102,9 +102,9 @@ private:
     };
     Piece &piece = pieces_.emplace_back(Piece{in_parts(access.offset), {}});
     for (const Affine &fact : access.scope->facts())
-      if (!fact.is_uniform())
-        piece.bounds.push_back(in_parts(fact));
-      else if (!assumptions_.require(at_most(0, fact.constant())))
+      if (const Affine bound = in_parts(fact); !bound.is_uniform())
+        piece.bounds.push_back(bound);
+      else if (!assumptions_.require(at_most(0, bound.constant())))
         return false;
     return has_only_variables(piece.offset) && llvm::all_of(piece.bounds, has_only_variables);
   }

@@ -9,6 +9,7 @@
 // tool says how the plan fits them.
 
 #include "jit/planner.h"
+#include "runtime/model/encoding.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/MemoryBuffer.h>
@@ -197,8 +198,13 @@ int main(int argc, char **argv) {
   for (const Refusal &refusal : plan->refusals)
     outs() << "refusal: " << to_text(refusal) << '\n';
   for (const Batch &batch : batches) {
+    const BoundRequest later = bind(batch);
+    if (encode(later.request) != encode(bound.request)) {
+      llvm::errs() << "the launches after --then are another request, so no plan would be shared\n";
+      return 1;
+    }
     std::vector<std::int64_t> numbers;
-    evaluate(plan->formulas, bind(batch).values, numbers);
+    evaluate(plan->formulas, later.values, numbers);
     outs() << "fit: "
            << std::array{"wrong", "right", "best"}[static_cast<int>(fit_of(*plan, numbers))]
            << '\n';

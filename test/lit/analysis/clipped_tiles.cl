@@ -19,6 +19,19 @@
 // RUN: %plan --gpu 'corrected<64/8>(a,c,0)' 'relu<256>(c,e)' | %check --check-prefix=APART
 // RUN: %plan --gpu 'draft<64/8>(a,c,0)' 'relu<256>(c,c)' | %check --check-prefix=APART
 
+// The ids cancel out of this test, which leaves a condition on the scalars.
+// RUN: %plan 'relu<24>(a,c)' 'relu<24>(c,e)' 'relu<24>(e,f)' 'pairs<12>(c,const:3,1)' \
+// RUN:   --then 'relu<24>(a,c)' 'relu<24>(c,e)' 'relu<24>(e,f)' 'pairs<12>(c,const:3,0)' \
+// RUN:   | %check --check-prefix=CANCELLED
+// CANCELLED: internalized: c;
+// CANCELLED: fit: best
+// CANCELLED-NEXT: fit: wrong
+
+kernel void pairs(global float *c, int k, int s) {
+  int i = get_global_id(0);
+  if (i - i % 3 < i / 3 * k + s)
+    c[2 * i] = c[2 * i + 1] = i;
+}
 float shared(global const float *a, local float *tile) {
   tile[get_local_id(0)] = a[get_global_id(0)];
   barrier(CLK_LOCAL_MEM_FENCE);
