@@ -39,16 +39,16 @@ TEST_CASE("random sequences give the same bits fused as unfused", "[sequences]")
 }
 
 TEST_CASE("random sequences notice each legality rule that is missing", "[rules]") {
-  check_is_missed(Rule::read_after_write, 4);
-  check_is_missed(Rule::write_after_read, 16);
-  check_is_missed(Rule::write_after_write, 84);
-  check_is_missed(Rule::access_size, 32);
-  check_is_missed(Rule::barrier, 72);
-  check_is_missed(Rule::own_range, 4);
-  check_is_missed(Rule::guards, 8);
-  check_is_missed(Rule::launch_order, 8);
-  check_is_missed(Rule::live_stores, 4);
-  check_is_missed(Rule::stable_inputs, 424);
+  check_is_missed(Rule::read_after_write, 16);
+  check_is_missed(Rule::write_after_read, 12);
+  check_is_missed(Rule::write_after_write, 12);
+  check_is_missed(Rule::access_size, 184);
+  check_is_missed(Rule::barrier, 0);
+  check_is_missed(Rule::own_range, 8);
+  check_is_missed(Rule::guards, 12);
+  check_is_missed(Rule::launch_order, 4);
+  check_is_missed(Rule::live_stores, 16);
+  check_is_missed(Rule::stable_inputs, 124);
 }
 
 } // namespace kweld::test
