@@ -36,13 +36,13 @@ std::optional<Parts> split(llvm::Value *value, llvm::IRBuilderBase &builder, uns
   if (is::match(value, is::m_Or(is::m_Value(left), is::m_APInt(constant)))) {
     parts = {left, *constant};
   } else if (is::match(value, is::m_LShr(is::m_Value(left), is::m_APInt(constant)))) {
-    if ((parts = inner(left)))
-      parts = {builder.CreateLShr(parts->base, *constant), parts->offset.lshr(*constant)};
+    if (const auto shifted = inner(left))
+      parts = {builder.CreateLShr(shifted->base, *constant), shifted->offset.lshr(*constant)};
   } else if (is::match(value, is::m_Add(is::m_Value(left), is::m_Value(right)))) {
-    if ((parts = inner(left)))
-      parts->base = builder.CreateAdd(parts->base, right);
-    else if ((parts = inner(right)))
-      parts->base = builder.CreateAdd(left, parts->base);
+    if (const auto first = inner(left))
+      parts = {builder.CreateAdd(first->base, right), first->offset};
+    else if (const auto second = inner(right))
+      parts = {builder.CreateAdd(left, second->base), second->offset};
   }
   return parts && parts->offset.isSubsetOf(clear_bits(parts->base, builder)) ? parts : std::nullopt;
 }

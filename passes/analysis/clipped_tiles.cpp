@@ -169,7 +169,7 @@ private:
         llvm::find_if(piece.bounds, [&](auto &each) { return has_same_atoms(each, model); });
     if (bound == piece.bounds.end())
       return std::nullopt;
-    const Affine place = Affine::of(model.constant()) - *bound;
+    Affine place = Affine::of(model.constant()) - *bound;
     piece.bounds.erase(bound);
 
     const Term *first = piece.offset.find(place.terms[0].atom);
