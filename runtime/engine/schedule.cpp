@@ -21,9 +21,9 @@ constexpr std::array<ScheduleRow, 8> schedule_table{{
     {"reduce_threads", &Schedule::reduce_threads, 256, 256, 1, 64, 1024},
     {"reduce_unroll", &Schedule::reduce_unroll, 64, 256, 64, 64, 256},
     {"norm_threads", &Schedule::norm_threads, 256, 512, 1, 64, 1024},
-    {"transpose_width", &Schedule::transpose_width, 16, 16, 4, 8, 32},
+    {"transpose_width", &Schedule::transpose_width, 16, 16, 16, 8, 32},
     {"transpose_height", &Schedule::transpose_height, 8, 8, 1, 4, 32},
-    {"transpose_unroll", &Schedule::transpose_unroll, 64, 256, 512, 64, 2048},
+    {"transpose_unroll", &Schedule::transpose_unroll, 64, 256, 2048, 64, 2048},
     {"product_threads", &Schedule::product_threads, 256, 256, 1024, 64, 1024},
 }};
 

@@ -78,11 +78,13 @@ range<3> groups_for(const gemm_shape &shape, const Variant &variant) {
 }
 
 event tiled_product(const Product &product) {
+  // Where a lone item adds up a row fastest, as on a CPU, sharing out k only adds barriers.
+  const bool has_teams = schedule_for(product.call.device()).reduce_threads > 1;
   const auto [variant, code] = fit(product.call, tile_threads(product), [&](std::uint32_t threads) {
     const Variant whole = tiles_of(product, threads, 1);
     const bool leaves_device_idle =
         are_few(groups_for(product.shape, whole).size(), product.call.device());
-    return leaves_device_idle && threads >= fewest_tile_threads
+    return has_teams && leaves_device_idle && threads >= fewest_tile_threads
                ? tiles_of(product, threads, parts_of_a_small_tile)
                : whole;
   });

@@ -10,7 +10,7 @@ namespace {
 /// Each column of the table, whatever the device is.
 constexpr std::array sweep_schedules{
     Schedule{256, 256, 64, 256, 16, 8, 64, 256}, Schedule{256, 256, 256, 512, 16, 8, 256, 256},
-    Schedule{4096, 1, 64, 1, 4, 1, 512, 1024}, Schedule{64, 64, 64, 64, 8, 4, 64, 64}};
+    Schedule{4096, 1, 64, 1, 16, 1, 2048, 1024}, Schedule{64, 64, 64, 64, 8, 4, 64, 64}};
 
 class Sweep {
 public:
