@@ -29,8 +29,7 @@ PreservedAnalyses FuseBodiesPass::run(Function &function, FunctionAnalysisManage
     return PreservedAnalyses::all();
   constexpr unsigned local_and_global_fence = 3;
   IRBuilder<> builder(function.getEntryBlock().getTerminator());
-  const std::vector<Value *> item{emit(builder, Symbol::item, 0), emit(builder, Symbol::item, 1),
-                                  emit(builder, Symbol::item, 2)};
+  const std::vector<Value *> item = emit_item(builder);
   std::vector<Instruction *> after_open_regions;
   for (const auto &[name, numbers] : body) {
     if (name == "within") {

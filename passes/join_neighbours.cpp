@@ -85,14 +85,9 @@ private:
 using Row = SmallVector<const Access *>;
 
 bool are_in_one_row(const Access &left, const Access &right) {
-  const auto is_shared = [&](const Term &term) {
-    const Term *other = right.offset.find(term.atom);
-    return other && other->scale.same_as(term.scale);
-  };
   return left.memory == right.memory && left.size.same_as(right.size) &&
          left.offset.symbolic.same_as(right.offset.symbolic) &&
-         left.offset.terms.size() == right.offset.terms.size() &&
-         all_of(left.offset.terms, is_shared);
+         (left.offset - right.offset).is_uniform();
 }
 
 /// Whether neighbouring items have neighbouring elements.
@@ -141,8 +136,7 @@ bool align_row(const Row &row, Assumptions &assumptions) {
 Stage join_neighbours(Function &body, const Box &extent, StageContext &context) {
   Stage joined{create_stage(*body.getParent()), {{extent[0] / neighbours, extent[1], extent[2]}}};
   IRBuilder<> builder(joined.function->getEntryBlock().getTerminator());
-  std::vector<Value *> item{emit(builder, Symbol::item, 0), emit(builder, Symbol::item, 1),
-                            emit(builder, Symbol::item, 2)};
+  std::vector<Value *> item = emit_item(builder);
   Value *first = builder.CreateMul(item[0], builder.getInt64(neighbours));
   for (std::int64_t next = 0; next < neighbours; ++next) {
     item[0] = builder.CreateAdd(first, builder.getInt64(next));

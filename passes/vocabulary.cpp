@@ -50,6 +50,11 @@ CallInst *emit(IRBuilderBase &builder, Symbol symbol, std::uint32_t index) {
   return call_symbol(builder, symbol, "", builder.getInt64Ty(), index);
 }
 
+std::vector<Value *> emit_item(IRBuilderBase &builder) {
+  return {emit(builder, Symbol::item, 0), emit(builder, Symbol::item, 1),
+          emit(builder, Symbol::item, 2)};
+}
+
 CallInst *emit_element(IRBuilderBase &builder, unsigned space) {
   return call_symbol(builder, Symbol::element, ".p" + Twine(space), builder.getPtrTy(space), 0);
 }

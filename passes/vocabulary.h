@@ -33,6 +33,8 @@ struct SymbolUse {
 };
 
 llvm::CallInst *emit(llvm::IRBuilderBase &builder, Symbol symbol, std::uint32_t index);
+/// The work-item's index in each of the three dimensions.
+std::vector<llvm::Value *> emit_item(llvm::IRBuilderBase &builder);
 llvm::CallInst *emit_value(llvm::IRBuilderBase &builder, std::uint32_t position, unsigned bytes);
 llvm::CallInst *emit_scratch(llvm::IRBuilderBase &builder, std::uint32_t size, std::uint32_t tag);
 llvm::CallInst *emit_element(llvm::IRBuilderBase &builder, unsigned space);

@@ -112,6 +112,24 @@ Affine operator-(const Affine &left, const Affine &right) {
   return rest + negated + Affine::of(left.symbolic - right.symbolic);
 }
 
+bool has_same_atoms(const Affine &left, const Affine &right) {
+  return left.terms.size() == right.terms.size() &&
+         llvm::all_of(left.terms, [&](const Term &term) { return right.find(term.atom); });
+}
+
+bool require_same_terms(const Affine &left, const Affine &right, Assumptions &assumptions) {
+  return has_same_atoms(left, right) && llvm::all_of(left.terms, [&](const Term &term) {
+           return assumptions.require_equal(term.scale, right.find(term.atom)->scale);
+         });
+}
+
+bool require_same(const Affine &left, const Affine &right, Assumptions &assumptions) {
+  return assumptions.attempt([&] {
+    return require_same_terms(left, right, assumptions) &&
+           assumptions.require_equal(left.constant(), right.constant());
+  });
+}
+
 Interval part_range(const Atom &part, const Interval &item) {
   if (part.kind == Atom::Kind::remainder)
     return {0, part.divisor - 1};

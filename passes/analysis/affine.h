@@ -75,6 +75,12 @@ Affine operator+(Affine left, const Affine &right);
 Affine operator*(Affine form, const Uniform &scale);
 Affine operator-(const Affine &left, const Affine &right);
 
+bool has_same_atoms(const Affine &left, const Affine &right);
+/// Whether the forms have the same atoms, with scales that are required to be equal.
+bool require_same_terms(const Affine &left, const Affine &right, Assumptions &assumptions);
+/// The same, and their constants too. It requires nothing if they differ.
+bool require_same(const Affine &left, const Affine &right, Assumptions &assumptions);
+
 /// The bounds of one of `item`'s quotient and remainder, given the item's.
 Interval part_range(const Atom &part, const Interval &item);
 

@@ -17,11 +17,6 @@ struct Piece {
   std::vector<Affine> bounds;
 };
 
-bool has_same_atoms(const Affine &left, const Affine &right) {
-  return left.terms.size() == right.terms.size() &&
-         llvm::all_of(left.terms, [&](const Term &term) { return right.find(term.atom); });
-}
-
 bool are_identical(const Affine &left, const Affine &right) {
   const Affine difference = left - right;
   return difference.is_uniform() && difference.constant().is(0);
@@ -74,13 +69,11 @@ private:
       variables_ = variables_ + Affine::of(item_atom(dimension), {0, extent - 1});
     }
     variables_ = in_parts(variables_);
-    const auto &loops = accesses[0]->scope->loops();
-    for (const auto &[counter, range] : loops)
+    const Scope &scope = *accesses[0]->scope;
+    for (const auto &[counter, range] : scope.loops())
       variables_ = variables_ + Affine::of(counter, range);
-    return llvm::all_of(accesses, [&](const Access *access) {
-      return llvm::equal(llvm::make_first_range(loops),
-                         llvm::make_first_range(access->scope->loops()));
-    });
+    return llvm::all_of(accesses,
+                        [&](const Access *access) { return access->scope->has_same_loops(scope); });
   }
 
   void note_divisors(const Affine &form) {
@@ -191,19 +184,12 @@ private:
     const auto are_equal = [&](const Affine &first, const Affine &second) {
       // Pieces that differ belong to different groups, and no other values would help.
       return first.constant().sample() == second.constant().sample() &&
-             has_same_terms(first, second) &&
-             assumptions_.require_equal(first.constant(), second.constant());
+             require_same(first, second, assumptions_);
     };
     return assumptions_.attempt([&] {
       return std::ranges::equal(left.bounds, right.bounds, are_equal) &&
              are_equal(left.offset, right.offset);
     });
-  }
-
-  bool has_same_terms(const Affine &left, const Affine &right) {
-    return has_same_atoms(left, right) && llvm::all_of(left.terms, [&](const Term &term) {
-             return assumptions_.require_equal(term.scale, right.find(term.atom)->scale);
-           });
   }
 
   /// The run that `width` numbers from each value of each form make up, if they tile one.
@@ -214,7 +200,7 @@ private:
       term.range = variables_.find(term.atom)->range;
     std::vector<Uniform> starts;
     for (const Affine &form : forms) {
-      if (!has_same_terms(form, forms[0]))
+      if (!require_same_terms(form, forms[0], assumptions_))
         return std::nullopt;
       starts.push_back(form.constant());
     }

@@ -127,10 +127,8 @@ std::optional<Cover> cover_by_loops(const Accesses &siblings, Assumptions &assum
 std::optional<Cover> cover_by_clipped_tiles(const Access &first, const Accesses &candidates,
                                             const Geometry &geometry, Assumptions &assumptions) {
   Accesses tiles;
-  llvm::copy_if(candidates, std::back_inserter(tiles), [&](const Access *each) {
-    return llvm::equal(llvm::make_first_range(each->scope->loops()),
-                       llvm::make_first_range(first.scope->loops()));
-  });
+  llvm::copy_if(candidates, std::back_inserter(tiles),
+                [&](const Access *each) { return each->scope->has_same_loops(*first.scope); });
   const auto bytes =
       tiles[0] == &first ? bytes_of_clipped_tiles(tiles, geometry, assumptions) : std::nullopt;
   return bytes ? std::optional(Cover{*bytes, std::move(tiles)}) : std::nullopt;

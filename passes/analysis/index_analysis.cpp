@@ -213,14 +213,7 @@ std::vector<Affine> IndexAnalysis::iteration_facts(const Loop &loop, const Scope
 }
 
 bool IndexAnalysis::require_same(const Affine &left, const Affine &right) {
-  return left.terms.size() == right.terms.size() && assumptions_.attempt([&] {
-    const auto matches = [&](const Term &term) {
-      const Term *other = right.find(term.atom);
-      return other && assumptions_.require_equal(term.scale, other->scale);
-    };
-    return all_of(left.terms, matches) &&
-           assumptions_.require_equal(left.constant(), right.constant());
-  });
+  return passes::require_same(left, right, assumptions_);
 }
 
 } // namespace kweld::passes

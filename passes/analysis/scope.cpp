@@ -33,6 +33,10 @@ void Scope::narrow(const Atom &atom, const Interval &range) {
     found->second = intersect(found->second, range);
 }
 
+bool Scope::has_same_loops(const Scope &other) const {
+  return llvm::equal(llvm::make_first_range(loops_), llvm::make_first_range(other.loops_));
+}
+
 void Scope::enter_loop(const Atom &counter, const Interval &range) {
   loops_.emplace_back(counter, range);
   narrow(counter, range);

@@ -26,6 +26,7 @@ public:
 
   /// The counter of each loop around the block, and its bounds before any fact narrowed them.
   [[nodiscard]] const std::vector<std::pair<Atom, Interval>> &loops() const { return loops_; }
+  [[nodiscard]] bool has_same_loops(const Scope &other) const;
 
   void narrow(const Atom &atom, const Interval &range);
   void enter_loop(const Atom &counter, const Interval &range);
