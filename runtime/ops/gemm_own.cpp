@@ -50,10 +50,10 @@ event dot_columns(const Product &product) {
 }
 
 /// A tile is computed whole, so a result that would fill little of one gets smaller tiles.
-std::uint32_t tile_threads(const Product &product) {
+std::uint32_t tile_threads(const Product &product, const Schedule &schedule) {
   const std::size_t items = product.shape.m * product.shape.n /
                             (std::size_t{rows_for_an_item} * product.call.full_width());
-  std::uint32_t threads = schedule_for(product.call.device()).product_threads;
+  std::uint32_t threads = schedule.product_threads;
   while (threads > fewest_tile_threads && threads > items)
     threads /= 4;
   return threads;
@@ -78,9 +78,11 @@ range<3> groups_for(const gemm_shape &shape, const Variant &variant) {
 }
 
 event tiled_product(const Product &product) {
+  const Schedule schedule = schedule_for(product.call.device());
   // Where a lone item adds up a row fastest, as on a CPU, sharing out k only adds barriers.
-  const bool has_teams = schedule_for(product.call.device()).reduce_threads > 1;
-  const auto [variant, code] = fit(product.call, tile_threads(product), [&](std::uint32_t threads) {
+  const bool has_teams = schedule.reduce_threads > 1;
+  const std::uint32_t wanted = tile_threads(product, schedule);
+  const auto [variant, code] = fit(product.call, wanted, [&](std::uint32_t threads) {
     const Variant whole = tiles_of(product, threads, 1);
     const bool leaves_device_idle =
         are_few(groups_for(product.shape, whole).size(), product.call.device());
