@@ -124,12 +124,9 @@ TEMPLATE_TEST_CASE("transpose turns whole and partial tiles", "[ops]", float, op
   for (const auto &[rows, columns] : {std::pair(1UL, 1UL), {64, 32}, {37, 101}, {2100000, 2}}) {
     CAPTURE(rows, columns);
     const Doubles in = samples(rows * columns);
-    Doubles expected(in.size());
-    for (std::size_t i = 0; i < in.size(); ++i)
-      expected[i % columns * rows + i / columns] = in[i];
     const auto out = poisoned<TestType>(in.size());
     ops::transpose(rig.q, out, buffer_with<TestType>(in), rows, columns);
-    CHECK((values_in(out) == expected));
+    CHECK((values_in(out) == transpose_of(in, rows, columns)));
   }
 }
 

@@ -40,6 +40,13 @@ inline Doubles rms_norm_of(Row row, Doubles weight, double epsilon) {
   return weight;
 }
 
+inline Doubles transpose_of(const Doubles &in, std::size_t rows, std::size_t columns) {
+  Doubles out(in.size());
+  for (std::size_t i = 0; i < in.size(); ++i)
+    out[i % columns * rows + i / columns] = in[i];
+  return out;
+}
+
 /// The sums of `samples`' products are exact in float, in any order.
 struct Multiplication {
   explicit Multiplication(const ops::gemm_shape &given)

@@ -7,14 +7,17 @@
 namespace kweld::test {
 namespace {
 
-/// Each column of the table, whatever the device is.
-constexpr std::array sweep_schedules{
-    Schedule{256, 256, 64, 256, 16, 8, 64, 256}, Schedule{256, 256, 256, 512, 16, 8, 256, 256},
-    Schedule{4096, 1, 64, 1, 16, 1, 2048, 1024}, Schedule{64, 64, 64, 64, 8, 4, 64, 64}};
+/// A column of the table, whatever the device is.
+Schedule schedule_in_column(std::size_t column) {
+  Schedule schedule{};
+  for (const ScheduleRow &row : schedule_rows())
+    schedule.*row.value = std::array{row.gpu, row.nvidia, row.cpu, row.unknown}[column];
+  return schedule;
+}
 
 class Sweep {
 public:
-  explicit Sweep(unsigned seed) : random_(seed), rig_(sweep_schedules[below(4)]) {}
+  explicit Sweep(unsigned seed) : random_(seed), rig_(schedule_in_column(below(4))) {}
 
   void run() { below(3) == 0 ? check<ops::half>() : check<float>(); }
 
@@ -42,7 +45,7 @@ private:
     const Doubles in = samples(rows * columns, random_()), weight = samples(columns, 2);
     const auto source = buffer_with<T>(in);
     const auto out = poisoned<T>(operation < 2 ? rows : in.size());
-    Doubles expected(in.size());
+    Doubles expected;
     if (operation == 0) {
       ops::sum(rig_.q, out, source, rows, columns);
       expected = by_rows(in, columns, sum_of);
@@ -57,8 +60,7 @@ private:
       expected = by_rows(in, columns, softmax_of);
     } else {
       ops::transpose(rig_.q, out, source, rows, columns);
-      for (std::size_t i = 0; i < in.size(); ++i)
-        expected[i % columns * rows + i / columns] = in[i];
+      expected = transpose_of(in, rows, columns);
     }
     // A long row's shares are so small that any would pass.
     const double scale = operation == 3 && sizeof(T) == 4 ? static_cast<double>(columns) : 1;
