@@ -150,6 +150,14 @@ std::vector<Refusal> standing_refusals(const Plan &plan, std::vector<Refusal> re
   return refusals;
 }
 
+void note_variation(Plan &plan, const Workspace &workspace) {
+  for (const Step &step : plan.steps)
+    for (const std::uint32_t launch : step.launches) {
+      plan.order_dependent |= workspace.members[launch].order_dependent;
+      plan.inexact |= step.fused && workspace.members[launch].inexact;
+    }
+}
+
 } // namespace
 
 Result<Plan> make_plan(const FusionJob &job) {
@@ -167,6 +175,7 @@ Result<Plan> make_plan(const FusionJob &job) {
   for (const Launches &launches : sets)
     writer.write(launches);
 
+  note_variation(plan, workspace);
   report_ignored_promotions(plan, workspace);
   plan.refusals = standing_refusals(plan, std::move(workspace.refusals));
   add_guards_and_formulas(plan, workspace);

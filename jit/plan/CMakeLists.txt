@@ -19,6 +19,7 @@ kweld_library(kweld_jit_plan
     streams.cpp
     threads.cpp
     transfers.cpp
+    variation.cpp
     verdicts.cpp
     windows.cpp
     workspace.cpp

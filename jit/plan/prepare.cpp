@@ -4,6 +4,7 @@
 #include "jit/plan/driver_faults.h"
 #include "jit/plan/kernels.h"
 #include "jit/plan/transfers.h"
+#include "jit/plan/variation.h"
 #include "passes/analysis/dependence.h"
 #include "passes/builtins.h"
 #include "passes/canonicalize_addresses.h"
@@ -141,6 +142,9 @@ std::vector<std::string> parameter_names(const Function &kernel) {
 void prepare_kernel(Member &member, const LoadedKernel &kernel, Workspace &workspace) {
   member.location = kernel.location;
   member.exact_division = kernel.exact_division;
+  member.order_dependent = !kernel.function || depends_on_order(*kernel.function);
+  member.inexact = kernel.function && is_inexact(*kernel.function, workspace.job.device,
+                                                 workspace.request.options.relaxed_math);
   if (!kernel.function || (kernel.obstacle && kernel.obstacle->reason == Reason::program_too_large))
     return set_aside(member, *kernel.obstacle, workspace);
   member.parameter_names = parameter_names(*kernel.function);

@@ -36,6 +36,9 @@ struct Member {
   bool flattened = false;
   /// Its program asked for correctly rounded division and roots.
   bool exact_division = false;
+  /// As in `Plan`.
+  bool order_dependent = false;
+  bool inexact = false;
   /// 0 when any will do.
   std::uint32_t sub_group_size = 0;
   Uniform local_bytes;

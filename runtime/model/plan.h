@@ -68,6 +68,11 @@ struct Plan {
   std::vector<Refusal> refusals;
   /// Values that would make the code faster as constants, should they prove stable.
   std::vector<ByteRange> worth_specializing;
+  /// Some launch, fused or not, may depend on the order of its atomics, so that two plain runs may
+  /// differ too. A kernel that the compiler could not read counts as one.
+  bool order_dependent = false;
+  /// A fused kernel may differ from the driver's own in last bits, as docs/arithmetic.md allows.
+  bool inexact = false;
 };
 
 Plan unfused_plan(std::size_t launches);

@@ -1,6 +1,7 @@
 // Plans the launches named on the command line, over the kernels of one file, and prints the plan.
 //
-//   kweld-plan FILE [--gpu | --ptx] [--ir] [--no-barriers] [--dead=t,u] [--options=...] LAUNCH...
+//   kweld-plan FILE [--gpu | --ptx] [--ir] [--no-barriers] [--relaxed] [--dead=t,u]
+//              [--options=...] LAUNCH...
 //   LAUNCH   = name<GLOBAL[/LOCAL][+OFFSET]>(ARGUMENT,...), with sizes such as 64x32
 //   ARGUMENT = buffer[+BYTES][:private|:local] | local:BYTES | [const:]NUMBER, as 3, 3l or 3.0f
 //
@@ -170,6 +171,8 @@ int main(int argc, char **argv) {
       job.keep_ir = true;
     else if (word == "--no-barriers")
       batches[0].options.no_barriers = true;
+    else if (word == "--relaxed")
+      batches[0].options.relaxed_math = true;
     else if (word.consume_front("--options="))
       unit.options = word;
     else if (word.consume_front("--size="))
@@ -210,4 +213,6 @@ int main(int argc, char **argv) {
            << '\n';
   }
   outs() << plan->guards.size() << " guards, " << plan->formulas.size() << " formulas\n";
+  outs() << "may differ:" << (plan->order_dependent ? " order" : "")
+         << (plan->inexact ? " last bits" : "") << ";\n";
 }
