@@ -27,6 +27,7 @@ kweld_executable(kweld_cli OUTPUT_NAME kweld
     bench/cache_suite.cpp
     bench/chain.cpp
     bench/chain8_suite.cpp
+    bench/client_list.cpp
     bench/clients_suite.cpp
     bench/compile_suite.cpp
     bench/decoder.cpp

@@ -1,3 +1,5 @@
+#include "runtime/model/encoding.h"
+#include "tools/kweld/bench/client_list.h"
 #include "tools/kweld/bench/program.h"
 #include "tools/kweld/bench/suites.h"
 #include "tools/kweld/commands.h"
@@ -35,18 +37,25 @@ Result<> check_available(const Suite &suite) {
   return suite.run == bench::clients_suite ? bench::check_clients_are_built() : Result<>();
 }
 
-Result<std::string> run_suite(const Suite &suite, const BenchArguments &arguments) {
+struct SuiteReport {
+  std::string text;
+  std::vector<std::string> failures;
+};
+
+Result<SuiteReport> run_suite(const Suite &suite, const BenchArguments &arguments) {
   const bench::EmptyCache cache;
   return bench::in_new_process([&]() -> Result<std::string> {
-    setenv("KWELD_STRICT", "1", 1);
-    KWELD_ASSIGN(const bench::Tables tables, suite.run(arguments.options));
-    if (arguments.json)
-      return bench::to_json(suite.name, tables);
-    std::string text;
-    for (const bench::Table &table : tables)
-      text += bench::to_markdown(table);
-    return text;
-  });
+           setenv("KWELD_STRICT", "1", 1);
+           KWELD_ASSIGN(const bench::Tables tables, suite.run(arguments.options));
+           SuiteReport report{arguments.json ? bench::to_json(suite.name, tables) : ""};
+           for (const bench::Table &table : tables) {
+             report.text += arguments.json ? "" : bench::to_markdown(table);
+             report.failures.insert(report.failures.end(), table.failures.begin(),
+                                    table.failures.end());
+           }
+           return encode(report);
+         })
+      .and_then(decode<SuiteReport>);
 }
 
 int run_suites(const BenchArguments &arguments) {
@@ -64,11 +73,14 @@ int run_suites(const BenchArguments &arguments) {
       continue;
     }
     std::fprintf(stderr, "Running %s: %s\n", suite.name.c_str(), suite.summary.c_str());
-    if (const auto report = available.and_then([&] { return run_suite(suite, arguments); })) {
-      std::printf("%s%s", separator, report->c_str());
+    const auto report = available.and_then([&] { return run_suite(suite, arguments); });
+    if (report) {
+      std::printf("%s%s", separator, report->text.c_str());
       separator = arguments.json ? ",\n" : "";
-    } else {
-      std::fprintf(stderr, "kweld: %s: %s\n", suite.name.c_str(), report.error().message.c_str());
+    }
+    for (const std::string &failure :
+         report ? report->failures : std::vector{report.error().message}) {
+      std::fprintf(stderr, "kweld: %s: %s\n", suite.name.c_str(), failure.c_str());
       status = 1;
     }
   }
@@ -79,6 +91,8 @@ int run_suites(const BenchArguments &arguments) {
 Result<int> bench_program(const BenchArguments &arguments) {
   if (!arguments.suites.empty())
     return fail(ErrorKind::invalid_argument, "give --suite or a program, not both");
+  if (!arguments.options.only.empty())
+    return fail(ErrorKind::invalid_argument, "give --only or a program, not both");
   KWELD_ASSIGN(const bench::Table table, bench::time_program(arguments.program, arguments.options));
   const std::string text =
       arguments.json ? "[" + bench::to_json("program", {table}) + "]\n" : bench::to_markdown(table);
@@ -99,11 +113,19 @@ void add_bench_command(Command &root) {
   command.option("--suite NAME", arguments.suites, "Run only these suites")
       .one_of(names)
       .option("--quick", arguments.options.quick, "Small sizes and few rounds, as a check")
+      .option("--only PATTERN", arguments.options.only,
+              "Run only the clients whose NAME or NAME/SIZE matches, with * and ? as wildcards")
+      .option("--rounds COUNT", arguments.options.rounds,
+              "Time each client, or the program, this often")
       .option("--json", arguments.json, "Print JSON instead of Markdown")
       .program(arguments.program)
       .action([&arguments] {
         warn_of_unknown_variables();
-        return arguments.program.empty() ? run_suites(arguments) : bench_program(arguments);
+        if (!arguments.program.empty())
+          return bench_program(arguments);
+        if (!arguments.options.only.empty() && arguments.suites.empty())
+          arguments.suites = {"clients"};
+        return Result<int>(run_suites(arguments));
       });
 }
 

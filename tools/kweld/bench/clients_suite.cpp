@@ -1,75 +1,197 @@
+#include "tools/kweld/bench/client_list.h"
 #include "tools/kweld/bench/program.h"
 #include "tools/kweld/bench/suites.h"
-#include "tools/kweld/layered/child.h"
+#include "tools/kweld/wording.h"
 
+#include <algorithm>
 #include <cmath>
-#include <set>
 
 namespace kweld::bench {
 namespace {
+
+struct Raced {
+  Client client;
+  Result<ProgramRace> race;
+};
 
 Cell plain_count(std::uint64_t count) {
   return {std::to_string(count), static_cast<double>(count)};
 }
 
-std::set<std::filesystem::path> clients_of_kind(const char *kind) {
-  std::error_code missing;
-  std::set<std::filesystem::path> clients;
-  for (const auto &entry :
-       std::filesystem::directory_iterator(cli::own_prefix() / "clients" / kind, missing))
-    clients.insert(entry.path());
-  return clients;
+double median_excess(const Samples &subject, const Samples &baseline) {
+  Samples differences(subject.size());
+  std::ranges::transform(subject, baseline, differences.begin(), std::minus());
+  return median(std::move(differences));
 }
 
-Result<Table> race_clients(const char *kind, const Options &options) {
-  const auto clients = clients_of_kind(kind);
-  Table table{.columns = {"program", "launches", "reach the driver", "plain", "warm cache",
-                          "speed-up", "with an empty cache"}};
-  double log_sum = 0;
-  for (const std::filesystem::path &client : clients) {
-    std::fprintf(stderr, "  %s\n", client.filename().c_str());
-    std::vector<std::string> command{client};
-    if (options.quick)
-      command.insert(command.end(), {"4096", "10"});
-    KWELD_ASSIGN(const ProgramRace race,
-                 race_program(command, options.quick ? 1 : 11, OtherCaches::apart));
-    if (race.warm.output != race.plain.output || race.cold.output != race.plain.output)
-      return fail(ErrorKind::damaged, client.string() + " gave other results under kweld");
-    const double gain = speedup(race.plain.seconds(), race.warm.seconds());
-    log_sum += std::log(gain);
-    table.rows.push_back({client.filename().string(), plain_count(race.kernels_submitted),
-                          plain_count(race.kernels_launched),
-                          duration_cell(median(race.plain.seconds())),
-                          duration_cell(median(race.warm.seconds())), ratio_cell(gain),
-                          ratio_cell(speedup(race.plain.seconds(), race.cold.seconds()))});
+double warm_speedup(const ProgramRace &race) {
+  return speedup(race.plain.seconds(), race.warm.seconds());
+}
+
+/// A row's cells, each after its column.
+using Figures = std::vector<std::pair<std::string, Cell>>;
+
+Figures speed_figures(const ProgramRace &race) {
+  return {{"plain", duration_cell(median(race.plain.seconds()))},
+          {"warm cache", duration_cell(median(race.warm.seconds()))},
+          {"speed-up", ratio_cell(warm_speedup(race))},
+          {"with an empty cache", ratio_cell(speedup(race.plain.seconds(), race.cold.seconds()))},
+          {"plain process", duration_cell(median(race.plain.process))},
+          {"warm process", ratio_cell(speedup(race.plain.process, race.warm.process))},
+          {"first process", ratio_cell(speedup(race.plain.process, race.cold.process))},
+          {"it loses", duration_cell(median_excess(race.cold.process, race.plain.process))},
+          {"peak memory", ratio_cell(speedup(race.warm.peak_bytes, race.plain.peak_bytes))}};
+}
+
+Figures host_figures(const ProgramRace &race) {
+  return {{"plain", duration_cell(median(race.plain.seconds()))},
+          {"warm cache", duration_cell(median(race.warm.seconds()))},
+          {"kweld's own", duration_cell(median_excess(race.warm.seconds(), race.plain.seconds()))},
+          {"with an empty cache",
+           duration_cell(median_excess(race.cold.seconds(), race.plain.seconds()))}};
+}
+
+Figures figures_of(const Client &client, const ProgramRace &race) {
+  Figures figures{{"program", client.name},
+                  {"size", client.size},
+                  {"launches", plain_count(race.kernels_submitted)},
+                  {"reach the driver", plain_count(race.kernels_launched)}};
+  const Figures rest = client.table == "host" ? host_figures(race) : speed_figures(race);
+  figures.insert(figures.end(), rest.begin(), rest.end());
+  return figures;
+}
+
+void add_row(Table &table, const Figures &figures) {
+  table.columns.clear();
+  auto &row = table.rows.emplace_back();
+  for (const auto &[column, cell] : figures) {
+    table.columns.push_back(column);
+    row.push_back(cell);
   }
-  table.rows.push_back({"geometric mean", "", "", "", "",
-                        ratio_cell(std::exp(log_sum / static_cast<double>(clients.size()))), ""});
+}
+
+Result<ProgramRace> check_results(ProgramRace race) {
+  if (race.plain.outputs.size() != 1)
+    return fail(ErrorKind::damaged, "its plain runs differ from one another");
+  if (race.warm.outputs != race.plain.outputs || race.cold.outputs != race.plain.outputs)
+    return fail(ErrorKind::damaged, "it gave other results under kweld");
+  return race;
+}
+
+/// A whole run takes long, so each result is also printed as it comes.
+std::vector<Raced> race_all(const std::vector<Client> &clients, const Options &options) {
+  RaceRules rules{.fewest_rounds = 3,
+                  .most_rounds = 11,
+                  .isolated = true,
+                  .time_limit = options.quick && options.only.empty() ? 30U : 300U};
+  if (options.rounds != 0 || options.quick)
+    rules.fewest_rounds = rules.most_rounds = std::max<std::uint64_t>(options.rounds, 1);
+  std::vector<Raced> all;
+  for (const Client &client : clients) {
+    const auto race = race_program(client.command, rules).and_then(check_results);
+    std::vector<std::string> said;
+    for (const auto &[column, cell] :
+         race ? figures_of(client, *race) : Figures{{"failed:", race.error().message}})
+      if (column != "program" && column != "size")
+        said.push_back(column + " " + cell.text);
+    std::fprintf(stderr, "  %s/%s: %s\n", client.name.c_str(), client.size.c_str(),
+                 cli::joined(said, ", ").c_str());
+    all.push_back({client, race});
+  }
+  return all;
+}
+
+Table table_of(const std::string &kind, const std::vector<Raced> &all, Table table) {
+  for (const auto &[client, race] : all)
+    if (client.table == kind && race)
+      add_row(table, figures_of(client, *race));
+    else if (client.table == kind)
+      table.failures.push_back(client.name + "/" + client.size + ": " + race.error().message);
+  return table;
+}
+
+/// Of the speed-ups at each size.
+void add_geometric_means(Table &table, const std::string &kind, const std::vector<Raced> &all) {
+  for (const char *size : {"small", "large"}) {
+    double log_sum = 0;
+    int count = 0;
+    for (const auto &[client, race] : all)
+      if (client.table == kind && client.size == size && race) {
+        log_sum += std::log(warm_speedup(*race));
+        ++count;
+      }
+    if (count == 0)
+      continue;
+    auto &row = table.rows.emplace_back(std::vector<Cell>{"geometric mean", size});
+    for (std::size_t i = row.size(); i < table.columns.size(); ++i)
+      row.push_back(table.columns[i] == "speed-up" ? ratio_cell(std::exp(log_sum / count)) : "");
+  }
+}
+
+Table growth_table(const std::vector<Raced> &all) {
+  Table table{
+      "Growth with ten times the objects",
+      "The loop's time with N and with 10N buffers, queues, events or sequences. Target: it "
+      "grows as the plain run's does."};
+  for (std::size_t i = 1; i < all.size(); ++i) {
+    const Raced &small = all[i - 1], &large = all[i];
+    if (large.client.table != "growth" || small.client.name != large.client.name || !small.race ||
+        !large.race)
+      continue;
+    Figures figures{{"program", large.client.name}};
+    for (const auto &[name, side] :
+         {std::pair<std::string, ProgramRace::Side ProgramRace::*>("plain", &ProgramRace::plain),
+          {"warm", &ProgramRace::warm},
+          {"empty cache", &ProgramRace::cold}}) {
+      const double few = median(((*small.race).*side).seconds());
+      const double many = median(((*large.race).*side).seconds());
+      figures.insert(figures.end(), {{name + ", N", duration_cell(few)},
+                                     {name + ", 10N", duration_cell(many)},
+                                     {name + " grows", ratio_cell(many / few)}});
+    }
+    add_row(table, figures);
+  }
   return table;
 }
 
 } // namespace
 
-Result<> check_clients_are_built() {
-  if (clients_of_kind("libraries").empty() || clients_of_kind("plain").empty())
-    return fail(ErrorKind::io, "it needs a checkout, where `tools/dev build` builds its programs");
-  return {};
-}
-
 Result<Tables> clients_suite(const Options &options) {
+  KWELD_ASSIGN(const ClientList list, choose_clients(options));
+  if (!list.missing.empty()) {
+    const std::string missing =
+        "test/clients/install has not installed " + cli::joined(list.missing, ", ");
+    if (list.clients.empty())
+      return fail(ErrorKind::io, missing);
+    std::fprintf(stderr, "  %s\n", missing.c_str());
+  }
+  const std::vector<Raced> all = race_all(list.clients, options);
+
   const std::string method =
-      "Each program times its own loop, plain and under kweld run, in turns; the figures are "
-      "medians, and the results must be equal. Targets: never below 0.97x, or 0.9x with an empty "
-      "cache; ";
-  KWELD_ASSIGN(Table libraries, race_clients("libraries", options));
-  libraries.title = "Unmodified programs that use libraries";
-  libraries.method = method + "Black-Scholes 3x, Adam 10x, and the mean of all 2x. "
-                              "test/clients/install adds those that are missing.";
-  KWELD_ASSIGN(Table plain, race_clients("plain", options));
-  plain.title = "Unmodified programs in plain C";
-  plain.method = method + "chain8 6x on a GPU at 2^27 elements.";
-  plain.rows.pop_back();
-  return Tables{libraries, plain};
+      "On " + list.device +
+      ". Each program times its own loop, plain and under kweld run, in turns; "
+      "the figures are medians, and the results must be equal. The first process is the whole one "
+      "with "
+      "an empty cache. Peak memory is the host's, warm. Targets: a warm loop 0.97x, a first "
+      "process "
+      "that loses at most 5% or 0.3 s, and 1.25x the memory.";
+  Table libraries = table_of("libraries", all, {"Unmodified programs that use libraries", method});
+  add_geometric_means(libraries, "libraries", all);
+  Tables tables{libraries,
+                table_of("plain", all, {"Unmodified programs in plain C", method}),
+                table_of("applications", all, {"Whole applications", method}),
+                table_of("timed", all, {"Programs that holding launches could hurt", method}),
+                table_of("growth", all, {"Programs with many objects", method}),
+                growth_table(all),
+                table_of("host", all,
+                         {"The host's time for each launch of a steady loop",
+                          "On " + list.device +
+                              ". The time of the program's thread, less what a layer beneath "
+                              "kweld's sees it spend in the driver. kweld's own is what exceeds "
+                              "the plain run's. Target: 0.3 µs."})};
+  std::erase_if(tables,
+                [](const Table &table) { return table.rows.empty() && table.failures.empty(); });
+  return tables;
 }
 
 } // namespace kweld::bench

@@ -50,6 +50,8 @@ std::string read_to_end(int pipe) {
 } // namespace
 
 Cell duration_cell(double seconds) {
+  if (seconds < 0)
+    return {"-" + duration_cell(-seconds).text, seconds};
   if (seconds < 1e-3)
     return {three_digits(seconds * 1e6) + " µs", seconds};
   return {seconds < 1 ? three_digits(seconds * 1e3) + " ms" : three_digits(seconds) + " s",
@@ -79,6 +81,8 @@ std::string to_markdown(const Table &table) {
     for (const Cell &cell : row)
       text += " " + cell.text + " |";
   }
+  for (const std::string &failure : table.failures)
+    text += "\n\n**Failed:** " + failure;
   return text + "\n\n";
 }
 
@@ -92,7 +96,10 @@ std::string to_json(const std::string &suite, const Tables &tables) {
       for (std::size_t i = 0; i < cells.size(); ++i)
         row[table.columns[i]] = cells[i].number ? Json(*cells[i].number) : Json(cells[i].text);
     }
-    all.push_back({{"title", table.title}, {"method", table.method}, {"rows", rows}});
+    all.push_back({{"title", table.title},
+                   {"method", table.method},
+                   {"rows", rows},
+                   {"failures", table.failures}});
   }
   return Json{{"suite", suite}, {"tables", all}}.dump(2, ' ', false,
                                                       Json::error_handler_t::replace);

@@ -15,6 +15,9 @@ namespace kweld::bench {
 struct Options {
   /// Smaller sizes and fewer rounds: enough to see that a suite works, not to judge speed.
   bool quick = false;
+  /// For whole programs: how often each is timed, if not 0, and patterns for the clients to run.
+  std::uint64_t rounds = 0;
+  std::vector<std::string> only;
 };
 
 /// Markdown shows the text. JSON shows the number, if there is one: seconds, bytes or a ratio.
@@ -39,6 +42,8 @@ struct Table {
   std::string method;
   std::vector<std::string> columns;
   std::vector<std::vector<Cell>> rows;
+  /// Why rows are missing. With any, the command fails once it has printed the rest.
+  std::vector<std::string> failures;
 };
 
 using Tables = std::vector<Table>;

@@ -1,119 +1,166 @@
 #include "tools/kweld/bench/program.h"
 
 #include "cache/files.h"
-#include "tools/kweld/layered/layered_run.h"
+#include "tools/kweld/bench/process_memory.h"
+#include "tools/kweld/json.h"
 
 #include <sstream>
+#include <sys/wait.h>
+#include <thread>
 
 namespace kweld::bench {
 namespace {
 
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+/// A compiler may outlive the program that started it.
+void wait_for_orphans() {
+  const auto deadline = std::chrono::steady_clock::now() + 60s;
+  while (waitpid(-1, nullptr, WNOHANG) >= 0 && std::chrono::steady_clock::now() < deadline)
+    std::this_thread::sleep_for(2ms);
+}
+
 class ProgramRacer {
 public:
   ProgramRacer(const std::vector<std::string> &command, const cli::Scratch &scratch,
-               OtherCaches other_caches)
-      : command_(command), folder_(scratch.path()), redirection_{folder_ / "output"},
-        other_caches_(other_caches) {}
+               const RaceRules &rules)
+      : command_(command), folder_(scratch.path()), rules_(rules) {}
 
-  /// Fills the caches. The second run under the layer settles which plans are worth keeping.
+  /// The first run under the layer compiles, and the next two settle which plans are worth keeping.
   Result<> warm_up() {
-    ProgramRace::Side untimed;
-    KWELD_TRY(run_plain(untimed));
-    KWELD_TRY(run_layered(untimed, "warm", {{"KWELD_COMPILE", "blocking"}}));
-    return run_layered(untimed, "warm", {});
+    KWELD_TRY(run(race_.plain, command_, other_caches_of("plain"), "without kweld"));
+    KWELD_TRY(copy_caches("plain/driver", "warm/driver"));
+    KWELD_TRY(
+        run_layered(race_.warm, "warm", {{"KWELD_COMPILE", "blocking"}}, " while it compiled"));
+    for (int settling = 0; settling < 2; ++settling)
+      KWELD_TRY(run_layered(race_.warm, "warm", {}));
+    for (ProgramRace::Side *side : {&race_.plain, &race_.warm})
+      *side = {.outputs = side->outputs};
+    return {};
   }
 
-  Result<> run_round(int round) {
-    KWELD_TRY(run_plain(race_.plain));
+  Result<> run_round(std::uint64_t round) {
     const std::string cold = "cold" + std::to_string(round);
-    if (other_caches_ == OtherCaches::apart)
-      KWELD_TRY(copy_caches("plain", cold));
-    KWELD_TRY(run_layered(race_.cold, cold, {{"KWELD_CACHE_URL", ""}}));
-    return run_layered(race_.warm, "warm", {});
+    KWELD_TRY(copy_caches("plain", cold));
+    for (std::uint64_t turn = round; turn < round + 3; ++turn)
+      if (turn % 3 == 0)
+        KWELD_TRY(run(race_.plain, command_, other_caches_of("plain"), "without kweld"));
+      else if (turn % 3 == 1)
+        KWELD_TRY(run_layered(race_.cold, cold, {{"KWELD_CACHE_URL", ""}}, " with an empty cache"));
+      else
+        KWELD_TRY(run_layered(race_.warm, "warm", {}));
+    return {};
   }
 
-  ProgramRace take() { return std::move(race_); }
+  Result<ProgramRace> finish() {
+    KWELD_ASSIGN(const std::string text, read_file(folder_ / "warm-stats"));
+    const cli::Json stats = cli::Json::parse(text);
+    race_.kernels_submitted = stats.at("kernels_submitted");
+    race_.kernels_launched = stats.at("kernels_launched");
+    for (const auto *side : {&race_.plain, &race_.cold, &race_.warm})
+      if (side->own.size() != side->process.size())
+        race_.plain.own = race_.cold.own = race_.warm.own = {};
+    return std::move(race_);
+  }
 
 private:
   cli::Variables other_caches_of(const std::string &side) {
-    if (other_caches_ == OtherCaches::shared)
+    if (!rules_.isolated)
       return {};
     // OpenCV ignores a folder that does not exist. A failure shows when the folder is copied.
+    const fs::path driver = folder_ / side / "driver";
     std::error_code ignored;
-    std::filesystem::create_directories(folder_ / side, ignored);
-    return {{"XDG_CACHE_HOME", folder_ / side}};
+    fs::create_directories(driver, ignored);
+    return {{"XDG_CACHE_HOME", folder_ / side},
+            {"POCL_CACHE_DIR", driver},
+            {"CUDA_CACHE_PATH", driver}};
   }
 
   Result<> copy_caches(const std::string &from, const std::string &to) {
+    if (!rules_.isolated)
+      return {};
     std::error_code error;
-    std::filesystem::copy(folder_ / from, folder_ / to, std::filesystem::copy_options::recursive,
-                          error);
+    fs::create_directories(folder_ / to, error);
+    fs::copy(folder_ / from, folder_ / to, fs::copy_options::recursive, error);
     if (error)
       return fail(ErrorKind::io, "cannot copy the driver's cache: " + error.message());
     return {};
   }
 
-  Result<> run_plain(ProgramRace::Side &side) {
-    KWELD_ASSIGN(const cli::Ended ended,
-                 cli::run_child(command_, other_caches_of("plain"), redirection_));
-    return add_sample(side, ended, "without kweld");
-  }
-
-  Result<> run_layered(ProgramRace::Side &side, const std::string &cache,
-                       cli::Variables variables) {
+  /// Through the command itself, whose own start and end count too.
+  Result<> run_layered(ProgramRace::Side &side, const std::string &cache, cli::Variables variables,
+                       const std::string &when = "") {
     variables.merge(other_caches_of(cache));
     variables["KWELD_CACHE_DIR"] = folder_ / (cache + "-plans");
-    KWELD_ASSIGN(const cli::LayeredRun run,
-                 cli::run_under_layer(command_, variables, redirection_));
-    race_.kernels_submitted = run.total("kernels_submitted");
-    race_.kernels_launched = run.total("kernels_launched");
-    return add_sample(side, run.ended, "under kweld");
+    std::vector<std::string> words{cli::own_prefix() / "bin" / "kweld", "run", "--stats",
+                                   folder_ / (cache + "-stats"), "--"};
+    words.insert(words.end(), command_.begin(), command_.end());
+    return run(side, words, variables, "under kweld" + when);
   }
 
-  Result<> add_sample(ProgramRace::Side &side, const cli::Ended &ended, const std::string &how) {
+  Result<> run(ProgramRace::Side &side, const std::vector<std::string> &words,
+               const cli::Variables &variables, const std::string &how) {
+    KWELD_ASSIGN(const cli::Ended ended,
+                 cli::run_child(words, variables,
+                                {.out = folder_ / "output", .time_limit = rules_.time_limit}));
+    // An error would only move the suite on to its next program.
+    if (rules_.isolated && ended.was_interrupted())
+      throw std::runtime_error(command_.front() + " ended with " + ended.in_words());
+    if (rules_.isolated)
+      wait_for_orphans();
+    if (rules_.time_limit != 0 && ended.seconds >= rules_.time_limit)
+      return fail(ErrorKind::io, command_.front() + " ran for over " +
+                                     std::to_string(rules_.time_limit) + " s " + how);
     if (!ended.succeeded())
       return fail(ErrorKind::io, command_.front() + " ended with " + ended.in_words() + " " + how);
+    return add_sample(side, ended);
+  }
+
+  Result<> add_sample(ProgramRace::Side &side, const cli::Ended &ended) {
     side.process.push_back(ended.seconds);
-    KWELD_ASSIGN(const std::string output, read_file(redirection_.out));
-    side.output.clear();
+    side.peak_bytes.push_back(ended.peak_bytes);
+    KWELD_ASSIGN(const std::string output, read_file(folder_ / "output"));
+    std::string rest;
     double own = 0;
     std::istringstream lines(output);
     for (std::string line; std::getline(lines, line);)
       if (line.starts_with("seconds "))
         own += std::strtod(&line[line.find(' ')], nullptr);
       else
-        side.output += line + "\n";
+        rest += line + "\n";
+    side.outputs.insert(rest);
     if (own > 0)
       side.own.push_back(own);
     return {};
   }
 
   const std::vector<std::string> &command_;
-  std::filesystem::path folder_;
-  cli::Redirection redirection_;
-  OtherCaches other_caches_;
+  fs::path folder_;
+  RaceRules rules_;
   ProgramRace race_;
 };
 
 } // namespace
 
-Result<ProgramRace> race_program(const std::vector<std::string> &command, int rounds,
-                                 OtherCaches other_caches) {
+Result<ProgramRace> race_program(const std::vector<std::string> &command, const RaceRules &rules) {
   KWELD_ASSIGN(const cli::Scratch scratch, cli::Scratch::create());
-  ProgramRacer racer(command, scratch, other_caches);
+  if (rules.isolated)
+    adopt_orphans();
+  ProgramRacer racer(command, scratch, rules);
   KWELD_TRY(racer.warm_up());
-  for (int round = 0; round < rounds; ++round)
+  const auto enough = std::chrono::steady_clock::now() + 30s;
+  for (std::uint64_t round = 0;
+       round < rules.fewest_rounds ||
+       (round < rules.most_rounds && std::chrono::steady_clock::now() < enough);
+       ++round)
     KWELD_TRY(racer.run_round(round));
-  ProgramRace race = racer.take();
-  for (const auto *side : {&race.plain, &race.cold, &race.warm})
-    if (side->own.size() != side->process.size())
-      race.plain.own = race.cold.own = race.warm.own = {};
-  return race;
+  return racer.finish();
 }
 
 Result<Table> time_program(const std::vector<std::string> &command, const Options &options) {
-  KWELD_ASSIGN(const ProgramRace race,
-               race_program(command, options.quick ? 1 : 5, OtherCaches::shared));
+  const std::uint64_t rounds = options.rounds != 0 ? options.rounds : options.quick ? 1 : 5;
+  KWELD_ASSIGN(const ProgramRace race, race_program(command, {rounds, rounds}));
   const bool times_itself = !race.plain.own.empty();
   Table table{command.front(),
               "Medians of runs that take turns. " + std::to_string(race.kernels_submitted) +
@@ -128,7 +175,7 @@ Result<Table> time_program(const std::vector<std::string> &command, const Option
     auto &row = table.rows.emplace_back(
         std::vector<Cell>{name, duration_cell(median(side->process)),
                           ratio_cell(speedup(race.plain.process, side->process)),
-                          side->output == race.plain.output ? "same" : "differs"});
+                          side->outputs == race.plain.outputs ? "same" : "differs"});
     if (times_itself)
       row.insert(row.end(), {duration_cell(median(side->own)),
                              ratio_cell(speedup(race.plain.own, side->own))});

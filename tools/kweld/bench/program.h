@@ -2,6 +2,8 @@
 
 #include "tools/kweld/bench/frame.h"
 
+#include <set>
+
 namespace kweld::bench {
 
 /// A program's runs with the layer and without.
@@ -10,8 +12,9 @@ struct ProgramRace {
     /// Of the whole process, and what it printed on a line "seconds S", if it did.
     Samples process;
     Samples own;
-    /// All else that its last run printed.
-    std::string output;
+    Samples peak_bytes;
+    /// All else that its runs printed, the untimed ones included.
+    std::set<std::string> outputs;
 
     [[nodiscard]] const Samples &seconds() const { return own.empty() ? process : own; }
   };
@@ -20,21 +23,24 @@ struct ProgramRace {
   /// With nothing in kweld's cache, and with every plan there.
   Side cold;
   Side warm;
+  /// Of the last warm run.
   std::uint64_t kernels_submitted = 0;
   std::uint64_t kernels_launched = 0;
 };
 
-/// What becomes of the caches that drivers and libraries keep under XDG_CACHE_HOME.
-enum class OtherCaches : std::uint8_t {
-  /// They are left as they are, since a program may keep its data there.
-  shared,
-  /// The warm side has its own. Each cold run starts from a copy of the plain side's.
-  apart,
+struct RaceRules {
+  std::uint64_t fewest_rounds = 1;
+  /// Rounds past the fewest are run until all together have taken half a minute.
+  std::uint64_t most_rounds = 1;
+  /// Gives each side its own caches of drivers and libraries, and lets no process that a run left
+  /// behind disturb the next. Not for a program that may keep data under XDG_CACHE_HOME.
+  bool isolated = false;
+  /// The seconds that one run may take. 0 is no limit.
+  unsigned time_limit = 0;
 };
 
 /// The three take turns.
-Result<ProgramRace> race_program(const std::vector<std::string> &command, int rounds,
-                                 OtherCaches other_caches);
+Result<ProgramRace> race_program(const std::vector<std::string> &command, const RaceRules &rules);
 
 /// What `kweld bench -- PROGRAM` prints.
 Result<Table> time_program(const std::vector<std::string> &command, const Options &options);

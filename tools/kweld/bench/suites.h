@@ -8,7 +8,4 @@ namespace kweld::bench {
 #include "tools/kweld/bench/suites.def"
 #undef KWELD_SUITE
 
-/// The programs of the clients suite are built with the tests, and are not in a package.
-Result<> check_clients_are_built();
-
 } // namespace kweld::bench

@@ -32,9 +32,9 @@ public:
     sigprocmask(SIG_SETMASK, &before_, nullptr);
   }
 
-  int pass_on_until_end(pid_t child) const {
+  int pass_on_until_end(pid_t child, rusage &usage) const {
     int status = 0;
-    while (waitpid(child, &status, WNOHANG) == 0) {
+    while (wait4(child, &status, WNOHANG, &usage) == 0) {
       siginfo_t signal{};
       // What the terminal sends has reached the child already.
       if (sigwaitinfo(&held_, &signal) > 0 && signal.si_signo != SIGCHLD &&
@@ -70,7 +70,7 @@ void redirect(int stream, const std::string &path) {
 }
 
 Result<pid_t> fork_and_become(const std::vector<std::string> &command, const Variables &variables,
-                              const Redirection &redirection, const HeldSignals *held) {
+                              const ChildOptions &options, const HeldSignals *held) {
   std::fflush(nullptr);
   const pid_t parent = getpid();
   const pid_t child = fork();
@@ -83,12 +83,18 @@ Result<pid_t> fork_and_become(const std::vector<std::string> &command, const Var
     _exit(126);
   if (held)
     held->restore();
-  redirect(STDOUT_FILENO, redirection.out);
-  redirect(STDERR_FILENO, redirection.err);
+  redirect(STDOUT_FILENO, options.out);
+  redirect(STDERR_FILENO, options.err);
+  alarm(options.time_limit);
   become(command, variables);
 }
 
 } // namespace
+
+bool Ended::was_interrupted() const {
+  const int number = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
+  return number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGTERM;
+}
 
 std::string Ended::in_words() const {
   return WIFSIGNALED(wait_status) ? "signal " + std::to_string(WTERMSIG(wait_status))
@@ -107,18 +113,20 @@ int Ended::pass_on() const {
   return 128 + WTERMSIG(wait_status);
 }
 
-Result<pid_t> start_child(const std::vector<std::string> &command, const Redirection &redirection) {
-  return fork_and_become(command, {}, redirection, nullptr);
+Result<pid_t> start_child(const std::vector<std::string> &command, const ChildOptions &options) {
+  return fork_and_become(command, {}, options, nullptr);
 }
 
 Result<Ended> run_child(const std::vector<std::string> &command, const Variables &variables,
-                        const Redirection &redirection) {
+                        const ChildOptions &options) {
   const HeldSignals signals;
   const auto start = std::chrono::steady_clock::now();
-  KWELD_ASSIGN(const pid_t child, fork_and_become(command, variables, redirection, &signals));
-  const int status = signals.pass_on_until_end(child);
+  KWELD_ASSIGN(const pid_t child, fork_and_become(command, variables, options, &signals));
+  rusage usage{};
+  const int status = signals.pass_on_until_end(child, usage);
   return Ended{status,
-               std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()};
+               std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(),
+               1024.0 * usage.ru_maxrss};
 }
 
 Result<Scratch> Scratch::create() {

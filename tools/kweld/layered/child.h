@@ -17,29 +17,35 @@ struct Ended {
   /// As from waitpid.
   int wait_status = 0;
   double seconds = 0;
+  /// The most resident memory of the child, or of one of the descendants that were waited for.
+  double peak_bytes = 0;
 
   [[nodiscard]] bool succeeded() const { return wait_status == 0; }
+  /// Whether it died of a signal by which users end a job.
+  [[nodiscard]] bool was_interrupted() const;
   /// Such as "exit status 3".
   [[nodiscard]] std::string in_words() const;
   /// The status for this process to exit with. If a signal killed the child, it kills us too.
   [[nodiscard]] int pass_on() const;
 };
 
-struct Redirection {
+struct ChildOptions {
   /// Files that receive the streams. Empty leaves one as it is.
   std::string out;
   std::string err;
+  /// The seconds after which the child gets SIGALRM. 0 is never.
+  unsigned time_limit = 0;
 };
 
 /// Starts a program, which dies with this process. One that cannot start ends with status 126 or
 /// 127, as in a shell. The caller waits for it.
 Result<pid_t> start_child(const std::vector<std::string> &command,
-                          const Redirection &redirection = {});
+                          const ChildOptions &options = {});
 
 /// Starts a program likewise and waits for its end, passing on the signals that this process is
 /// sent meanwhile. This process must have no other thread, which could take them.
 Result<Ended> run_child(const std::vector<std::string> &command, const Variables &variables,
-                        const Redirection &redirection = {});
+                        const ChildOptions &options = {});
 
 /// A private folder, removed with all it holds.
 class Scratch {

@@ -67,7 +67,7 @@ void LayeredRun::warn_if_partial() const {
 }
 
 Result<LayeredRun> run_under_layer(const std::vector<std::string> &command, Variables variables,
-                                   const Redirection &redirection) {
+                                   const ChildOptions &options) {
   if (command.empty())
     return fail(ErrorKind::invalid_argument, "name a program after --");
   const std::string library = own_prefix() / "lib" / "libkweld-layer.so";
@@ -84,7 +84,7 @@ Result<LayeredRun> run_under_layer(const std::vector<std::string> &command, Vari
   variables["KWELD_REPORT_DIR"] = scratch.path();
 
   LayeredRun run;
-  KWELD_ASSIGN(run.ended, run_child(command, variables, redirection));
+  KWELD_ASSIGN(run.ended, run_child(command, variables, options));
   collect_reports(scratch, run, command.front());
   return run;
 }

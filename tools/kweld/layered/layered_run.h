@@ -24,7 +24,7 @@ struct LayeredRun {
 
 /// Runs a program with the layer loaded. It warns if the layer saw nothing.
 Result<LayeredRun> run_under_layer(const std::vector<std::string> &command, Variables variables,
-                                   const Redirection &redirection = {});
+                                   const ChildOptions &options = {});
 
 /// Has every plan compiled at once, unless the user chose otherwise.
 Variables with_blocking_compiler(Variables variables);

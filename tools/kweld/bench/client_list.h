@@ -1,0 +1,30 @@
+#pragma once
+
+#include "tools/kweld/bench/frame.h"
+
+namespace kweld::bench {
+
+/// One program of test/clients/programs.txt, at one size.
+struct Client {
+  std::string name;
+  /// "small" or "large".
+  std::string size;
+  std::string table;
+  std::vector<std::string> command;
+};
+
+struct ClientList {
+  /// The name of the device that the programs choose.
+  std::string device;
+  std::vector<Client> clients;
+  /// The names of those that were wanted, but are not installed.
+  std::vector<std::string> missing;
+};
+
+/// The programs of the clients suite are built with the tests, and are not in a package.
+Result<> check_clients_are_built();
+
+/// Those that the options ask for, with the arguments that suit the device.
+Result<ClientList> choose_clients(const Options &options);
+
+} // namespace kweld::bench
