@@ -8,7 +8,8 @@ from application import time_and_report
 
 
 def convolution(activation: str) -> str:
-    return f"[convolutional]\nbatch_normalize=1\nfilters=8\nsize=3\nstride=1\npad=1\nactivation={activation}\n"
+    shape = "batch_normalize=1\nfilters=8\nsize=3\nstride=1\npad=1\n"
+    return f"[convolutional]\n{shape}activation={activation}\n"
 
 
 def main(side: int, steps: int) -> None:
