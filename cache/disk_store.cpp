@@ -79,6 +79,10 @@ std::string DiskStore::path_of(const Digest &key) const {
   return root_ + "/" + name.substr(0, 2) + "/" + name + std::string(entry_suffix);
 }
 
+void DiskStore::stop_waiting() {
+  stop_waiting_at_ = std::chrono::steady_clock::now() + std::chrono::milliseconds(10);
+}
+
 Result<std::optional<Entry>> DiskStore::get(const Digest &key) {
   return read_entry(key, Use::counted);
 }
@@ -112,7 +116,7 @@ Result<> DiskStore::put(const Entry &entry) {
                                               " bytes exceeds the limit of " +
                                               std::to_string(limit));
 
-  KWELD_ASSIGN(Ledger ledger, Ledger::lock(root_));
+  KWELD_ASSIGN(Ledger ledger, Ledger::lock(root_, stop_waiting_at_));
   std::optional<std::uint64_t> used = ledger.used_bytes();
   if (!used || *used > max_bytes_ - size) {
     // Freeing a tenth spreads the scan's cost over many writes.
@@ -142,7 +146,7 @@ Result<std::vector<DiskStore::Item>> DiskStore::list() const {
 Result<> DiskStore::remove(const std::vector<Item> &items) {
   if (items.empty())
     return {};
-  KWELD_ASSIGN(Ledger ledger, Ledger::lock(root_));
+  KWELD_ASSIGN(Ledger ledger, Ledger::lock(root_, stop_waiting_at_));
   unlink((root_ + staging_name).c_str());
   for (const Item &item : items)
     KWELD_TRY(delete_file(item.key));

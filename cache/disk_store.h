@@ -2,6 +2,7 @@
 
 #include "cache/store.h"
 
+#include <atomic>
 #include <chrono>
 #include <vector>
 
@@ -33,6 +34,9 @@ public:
 
   std::string path_of(const Digest &key) const;
 
+  /// A moment from now, writes fail unless it is their turn. For a program that is ending.
+  void stop_waiting();
+
 private:
   enum class Use : std::uint8_t { counted, uncounted };
 
@@ -42,6 +46,8 @@ private:
 
   std::string root_;
   std::uint64_t max_bytes_;
+  std::atomic<std::chrono::steady_clock::time_point> stop_waiting_at_{
+      std::chrono::steady_clock::time_point::max()};
 };
 
 } // namespace kweld::cache

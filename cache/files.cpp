@@ -111,6 +111,13 @@ Result<> make_private_directory(const std::string &path) {
   return fail_with_errno("create", path);
 }
 
+void close_inherited_descriptors() {
+  constexpr long close_range_call = 436;
+  if (syscall(close_range_call, 3U, ~0U, 0U) != 0)
+    for (long number = std::min(sysconf(_SC_OPEN_MAX), 1L << 16); number > 2; --number)
+      close(static_cast<int>(number));
+}
+
 std::string path_of_this_code() {
   const auto here = reinterpret_cast<std::uintptr_t>(&path_of_this_code);
   std::ifstream maps("/proc/self/maps");

@@ -50,6 +50,9 @@ Result<> write_file_atomically(const std::string &path, std::string_view bytes,
 /// Creates a folder and its missing parents, private to their user.
 Result<> make_private_directory(const std::string &path);
 
+/// Closes all but the standard three, so that a helper keeps none of a program's pipes open.
+void close_inherited_descriptors();
+
 /// The program or library that this function was linked into, or nothing if /proc is absent.
 /// Unlike dladdr(), it gives an absolute path however the file was loaded.
 std::string path_of_this_code();

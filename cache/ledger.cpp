@@ -30,7 +30,7 @@ Result<> claim_folder(const std::string &root) {
 
 } // namespace
 
-Result<Ledger> Ledger::lock(const std::string &root) {
+Result<Ledger> Ledger::lock(const std::string &root, const std::atomic<Moment> &latest) {
   KWELD_TRY(claim_folder(root));
   std::string path = root + "/ledger";
   FileDescriptor file(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600));
@@ -41,7 +41,7 @@ Result<Ledger> Ledger::lock(const std::string &root) {
   while (flock(file.get(), LOCK_EX | LOCK_NB) != 0) {
     if (errno != EWOULDBLOCK)
       return fail_with_errno("lock", path);
-    if (std::chrono::steady_clock::now() > deadline)
+    if (std::chrono::steady_clock::now() > std::min(deadline, latest.load()))
       return fail(ErrorKind::io, "another process keeps " + path + " locked");
     std::this_thread::sleep_for(std::chrono::microseconds(500));
   }

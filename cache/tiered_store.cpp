@@ -59,6 +59,11 @@ void TieredStore::save(const Entry &entry) {
     succeeded(disk_->put(entry), Origin::disk);
 }
 
+void TieredStore::stop_waiting() {
+  if (!stopping_.exchange(true) && disk_)
+    disk_->stop_waiting();
+}
+
 bool TieredStore::fetch_shared(const Digest &key, const Accept &accept) {
   const Result<std::optional<Entry>> found = shared_->get(key);
   if (!succeeded(found, Origin::shared) || !*found || !accept((*found)->payload))

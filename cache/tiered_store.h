@@ -12,7 +12,7 @@
 
 namespace kweld::cache {
 
-class Store;
+class DiskStore;
 class SharedStore;
 
 enum class Origin : std::uint8_t { disk, shared, made };
@@ -39,7 +39,7 @@ public:
   void save(const Entry &entry);
 
   /// Makes every present and later wait for another worker fail, as the program is ending.
-  void stop_waiting() { stopping_ = true; }
+  void stop_waiting();
 
 private:
   bool fetch_shared(const Digest &key, const Accept &accept);
@@ -47,7 +47,7 @@ private:
   template <class T> bool succeeded(const Result<T> &result, Origin store);
   void warn_once(const Error &error, Origin store);
 
-  std::unique_ptr<Store> disk_;
+  std::unique_ptr<DiskStore> disk_;
   std::unique_ptr<SharedStore> shared_;
   std::chrono::milliseconds patience_;
   std::atomic<bool> stopping_ = false;

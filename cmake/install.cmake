@@ -42,6 +42,7 @@ install_binary(kweld-valkey kweld/runtime ARGS RUNTIME_DEPENDENCY_SET runtime)
 install_binary(kweld-jit kweld/compiler kweld/runtime ARGS RUNTIME_DEPENDENCY_SET compiler)
 if(TARGET kweld_layer)
   install_binary(kweld_layer)
+  install_binary(kweld-prepare kweld/runtime ARGS RUNTIME_DEPENDENCY_SET runtime)
 endif()
 
 if(KWELD_BUNDLE)

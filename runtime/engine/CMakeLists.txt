@@ -14,6 +14,7 @@ kweld_library(kweld_engine
     group_size.cpp
     launches.cpp
     plan_cache.cpp
+    preparer.cpp
     queue.cpp
     schedule.cpp
     segments.cpp

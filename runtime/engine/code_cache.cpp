@@ -12,7 +12,7 @@ void LoadedCode::save_binary(DriverEvent *first_launch) {
   if (!unsaved_.exchange(false))
     return;
   if (first_launch)
-    background::post_after(*first_launch, std::move(save_));
+    background::post_after(background::Worker::writer, *first_launch, std::move(save_));
   else
     std::exchange(save_, nullptr)();
 }
@@ -28,6 +28,18 @@ std::shared_ptr<LoadedCode> CodeCache::entry_for(const DeviceCode &code) {
   return entry;
 }
 
+/// What NVIDIA's driver gives as a binary is the PTX again.
+bool CodeCache::keeps_binary_of(const DeviceCode &code) const {
+  return settings().fusion_caching && store_ && code.format != CodeFormat::ptx;
+}
+
+bool CodeCache::lacks_binaries_for(const Plan &plan) const {
+  return std::ranges::any_of(plan.steps, [&](const Step &step) {
+    return step.fused && keeps_binary_of(step.fused->code) &&
+           !store_->load_binary(context_->device(), step.fused->code);
+  });
+}
+
 Result<std::shared_ptr<LoadedCode>> CodeCache::load(const DeviceCode &code) {
   const bool caching = settings().fusion_caching;
   auto entry = caching ? entry_for(code) : std::make_shared<LoadedCode>();
@@ -35,8 +47,7 @@ Result<std::shared_ptr<LoadedCode>> CodeCache::load(const DeviceCode &code) {
   if (entry->module_)
     return entry;
 
-  // What NVIDIA's driver gives as a binary is the PTX again.
-  const bool storable = caching && store_ && code.format != CodeFormat::ptx;
+  const bool storable = keeps_binary_of(code);
   const Device &device = context_->device();
   if (const auto binary = storable ? store_->load_binary(device, code) : std::nullopt)
     entry->module_ = context_->load_binary(*binary, code.build_options).value_or(nullptr);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/engine/backend.h"
+#include "runtime/model/plan.h"
 
 #include <mutex>
 #include <unordered_map>
@@ -38,8 +39,11 @@ public:
       : context_(std::move(context)), store_(std::move(store)) {}
 
   Result<std::shared_ptr<LoadedCode>> load(const DeviceCode &code);
+  /// Whether loading the plan's code would take a build that a stored binary could spare.
+  [[nodiscard]] bool lacks_binaries_for(const Plan &plan) const;
 
 private:
+  [[nodiscard]] bool keeps_binary_of(const DeviceCode &code) const;
   std::shared_ptr<LoadedCode> entry_for(const DeviceCode &code);
 
   std::shared_ptr<Context> context_;

@@ -115,14 +115,12 @@ CompilerProcess::ask(const protocol::Message &request, std::chrono::milliseconds
     return tl::unexpected(LostCompiler{loss, std::move(why)});
   };
   const protocol::Deadline deadline = std::chrono::steady_clock::now() + time_limit;
-  const auto receive = [&] { return protocol::receive_message(socket_.get(), deadline); };
   if (const Result<> greeting = check_greeting(deadline); !greeting)
     return lost(Loss::killed, greeting.error().message);
 
-  const bool accepted =
-      send_message(socket_.get(), request, deadline).and_then(receive).has_value();
+  const bool accepted = send(request, deadline) && receive(deadline);
   if (accepted)
-    if (Result<protocol::Message> reply = receive())
+    if (Result<protocol::Message> reply = receive(deadline))
       return *std::move(reply);
 
   if (has_passed(deadline))
@@ -135,13 +133,33 @@ CompilerProcess::ask(const protocol::Message &request, std::chrono::milliseconds
   return lost(accepted ? Loss::killed : Loss::before_request, "kweld-jit ended without an answer");
 }
 
-std::string find_compiler_executable() {
+Result<> CompilerProcess::send(const protocol::Message &request, protocol::Deadline deadline) {
+  KWELD_TRY(check_greeting(deadline));
+  return send_message(socket_.get(), request, deadline);
+}
+
+void CompilerProcess::tell(char order) const { ::send(socket_.get(), &order, 1, MSG_NOSIGNAL); }
+
+bool CompilerProcess::has_spoken(std::chrono::milliseconds patience) const {
+  pollfd other_end{socket_.get(), POLLIN, 0};
+  return poll(&other_end, 1, static_cast<int>(patience.count())) > 0;
+}
+
+Result<protocol::Message> CompilerProcess::receive(protocol::Deadline deadline) const {
+  if (auto reply = protocol::receive_message(socket_.get(), deadline))
+    return reply;
+  return fail(ErrorKind::compiler_unavailable,
+              executable_ + " ended without an answer: " + last_words());
+}
+
+void CompilerProcess::stop_listening() const { shutdown(socket_.get(), SHUT_RD); }
+
+std::string find_own_executable(const std::string &name) {
   const std::filesystem::path own = std::filesystem::path(path_of_this_code()).parent_path();
   std::vector<std::string> folders = entries_of_variable("PATH");
   folders.insert(folders.begin(), {own, own / "../bin", own / "../libexec"});
   std::erase_if(folders, [](const std::string &folder) { return !folder.starts_with('/'); });
-  const std::filesystem::path found =
-      find_executable("kweld-jit", folders).value_or(own / "kweld-jit");
+  const std::filesystem::path found = find_executable(name, folders).value_or(own / name);
   return found.lexically_normal();
 }
 

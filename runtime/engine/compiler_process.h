@@ -22,7 +22,8 @@ struct LostCompiler {
   std::string why;
 };
 
-/// One running kweld-jit, which ends with this object. A forked child has no part in it.
+/// One running kweld-jit or kweld-prepare, which ends with this object. A forked child has no part
+/// in it.
 class CompilerProcess {
 public:
   /// `memory_limit` is in bytes, and 0 is none.
@@ -39,6 +40,16 @@ public:
   /// Ends the process. Another thread may be in `ask`.
   void interrupt() const;
 
+  /// The steps of an exchange, for a caller that has more to do while it waits.
+  Result<> send(const protocol::Message &request, protocol::Deadline deadline);
+  void tell(char order) const;
+  [[nodiscard]] bool has_spoken(std::chrono::milliseconds patience) const;
+  Result<protocol::Message> receive(protocol::Deadline deadline) const;
+  /// Makes `has_spoken` return, on whichever thread.
+  void stop_listening() const;
+  /// From now on it is not killed: it only finds its socket closed.
+  void let_end_by_itself() { process_ = 0; }
+
 private:
   CompilerProcess() = default;
 
@@ -53,7 +64,8 @@ private:
   bool greeted_ = false;
 };
 
-/// The kweld-jit beside this library or executable, or in ../bin or ../libexec, or else on PATH.
-std::string find_compiler_executable();
+/// The one beside this library or executable, or in ../bin or ../libexec, or else on PATH.
+std::string find_own_executable(const std::string &name);
+inline std::string find_compiler_executable() { return find_own_executable("kweld-jit"); }
 
 } // namespace kweld

@@ -77,87 +77,68 @@ Result<> Dispatcher::dispatch_segments(const Order &order) {
 Result<> Dispatcher::dispatch_part(const Order &order, const Part &part) {
   const std::size_t launches = part.batch.launches.size();
   const bool planned = order.fuse && part.fusable && has_kernels(part.batch);
-  KWELD_ASSIGN(const auto ready, planned ? find_plan(part.batch, order.force) : nullptr);
+  Replay &replay = order.replay ? *order.replay : latest_;
+  KWELD_ASSIGN(const Found found, planned ? find_plan(part.batch, replay, order.force) : Found());
+  const auto &ready = found.ready;
 
   Executor::Run run{.batch = part.batch,
                     .plan = ready ? ready->plan : unfused(launches),
-                    .bound = bound_,
+                    .bound = replay.bound,
                     .wants_step_events = order.shares != nullptr,
                     .wants_last_event = order.wants_event && part.is_last,
                     .force = order.force};
   if (ready) {
     report_refusals(*ready);
     run.numbers = numbers_;
-    if (order.force || !ready->dropped())
-      run.kernels = ready->steps;
-    else
-      report_refusal({.reason = Reason::slower_than_parts});
+    run.kernels = ready->steps;
   }
-  KWELD_TRY(planned && engine_.options().observer ? run_observed(run, ready) : executor_.run(run));
+  const Plan *followed = &run.plan;
+  if (planned && engine_.options().observer) {
+    KWELD_ASSIGN(followed, run_observed(run, found));
+  } else {
+    KWELD_TRY(executor_.run(run));
+  }
   if (order.shares)
-    share_out(run.plan, executor_.reports(),
+    share_out(*followed, executor_.reports(),
               std::span(*order.shares).subspan(part.first, launches));
   return {};
 }
 
-Result<std::shared_ptr<ReadyPlan>> Dispatcher::find_plan(const Batch &batch, bool force) {
+Result<Dispatcher::Found> Dispatcher::find_plan(const Batch &batch, Replay &replay, bool force) {
   PlanCache &plans = engine_.plans();
-  describe(batch, plans.device_digest(), plans.compiler_digest(), bound_);
+  if (!describe(batch, plans.device_digest(), plans.compiler_digest(), replay.bound))
+    replay.sequence.reset();
   if (engine_.device().format == CodeFormat::none) {
     report_refusal({.reason = Reason::unsupported_device, .detail = engine_.device().name});
-    return nullptr;
+    return Found();
   }
-  PlanCache::Answer answer = plans.find({batch, bound_, encoder_(bound_.request), numbers_, force});
+  PlanCache::Answer answer = plans.find({batch, replay, encoder_, numbers_, force});
   if (answer.compiler_failure)
     KWELD_TRY(tolerate(Reason::compiler_failure, *answer.compiler_failure));
   if (answer.no_plan_fits)
     report_refusal({.reason = Reason::guard_failed});
-  return std::move(answer.plan);
+  const bool awaited = !answer.plan && !answer.compiler_failure && !answer.no_plan_fits;
+  return Found{std::move(answer.plan), awaited};
 }
 
-Result<> Dispatcher::run_observed(Executor::Run run, const std::shared_ptr<ReadyPlan> &ready) {
+/// Gives the plan that was followed. A batch that may not fuse keeps even its own order.
+Result<const Plan *> Dispatcher::run_observed(Executor::Run run, const Found &found) {
   Observer &observer = *engine_.options().observer;
-  const Executor::Run planned = run;
   // The executor's own list changes as soon as it issues a command.
   const std::vector<DriverEventPtr> after(executor_.after().begin(), executor_.after().end());
-  const Dispatch dispatch{
-      run.batch,
-      bound_,
-      run.plan,
-      ready,
-      run.numbers,
-      queue_,
-      after,
-      [this, &planned](const Batch &copy, bool fused) { return rehearse(planned, copy, fused); }};
-  const Choice choice = observer.before(dispatch);
-  if (!run.force && (!choice.fuse || (ready && ready->dropped())))
-    run.kernels = {};
+  const auto dispatch_by = [&](const Plan &plan) {
+    return Dispatch{run.batch,     run.bound,   plan,   found.ready,
+                    found.awaited, run.numbers, queue_, after};
+  };
+  KWELD_ASSIGN(Choice choice, observer.before(dispatch_by(run.plan)));
+  if (choice.after)
+    executor_.follow(std::move(choice.after));
   run.wants_step_events = run.wants_step_events || choice.wants_events;
-  KWELD_TRY(executor_.run(run));
-  observer.after(dispatch, executor_.reports());
-  return {};
-}
-
-Result<> Dispatcher::rehearse(const Executor::Run &original, const Batch &copy, bool fused) {
-  BoundRequest bound;
-  describe(copy, bound_.request.device, bound_.request.compiler, bound);
-  if (bound.memories.size() != bound_.memories.size() ||
-      bound.values.size() != bound_.values.size() ||
-      copy.launches.size() != original.batch.launches.size())
-    return fail(ErrorKind::invalid_argument, "a rehearsal's batch is not a copy of the original");
-
-  // The reference is the order of submission, not the plan's.
-  const Plan as_submitted = unfused_plan(copy.launches.size());
-  Executor executor(engine_.device(), queue_);
-  KWELD_TRY(executor.run({.batch = copy,
-                          .plan = fused ? original.plan : as_submitted,
-                          .kernels = fused ? original.kernels : std::span<const ReadyStep>(),
-                          .bound = bound,
-                          .numbers = original.numbers,
-                          .wants_last_event = true,
-                          .force = original.force,
-                          .rehearsal = true}));
-  return executor.take_last_event()->wait();
+  const Plan &plan = choice.fuse ? run.plan : unfused(run.batch.launches.size());
+  KWELD_TRY(executor_.run({run.batch, plan, run.kernels, run.bound, run.numbers,
+                           run.wants_step_events, run.wants_last_event, run.force}));
+  observer.after(dispatch_by(plan), executor_.reports());
+  return &plan;
 }
 
 const Plan &Dispatcher::unfused(std::size_t launches) {

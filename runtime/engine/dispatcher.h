@@ -2,6 +2,7 @@
 
 #include "runtime/engine/engine.h"
 #include "runtime/engine/executor.h"
+#include "runtime/engine/replay.h"
 #include "runtime/model/encoding.h"
 
 namespace kweld {
@@ -26,6 +27,8 @@ public:
     bool wants_event = false;
     /// If given, it receives one share for each launch.
     std::vector<Share> *shares = nullptr;
+    /// Of the batch that this one is expected to repeat. Null stands for the one before it.
+    Replay *replay = nullptr;
   };
 
   Dispatcher(Engine &engine, DriverQueue &queue);
@@ -42,17 +45,21 @@ private:
     bool is_last = true;
   };
 
+  struct Found {
+    std::shared_ptr<ReadyPlan> ready;
+    bool awaited = false;
+  };
+
   Result<> dispatch_segments(const Order &order);
   Result<> dispatch_part(const Order &order, const Part &part);
-  Result<std::shared_ptr<ReadyPlan>> find_plan(const Batch &batch, bool force);
-  Result<> run_observed(Executor::Run run, const std::shared_ptr<ReadyPlan> &ready);
-  Result<> rehearse(const Executor::Run &original, const Batch &copy, bool fused);
+  Result<Found> find_plan(const Batch &batch, Replay &replay, bool force);
+  Result<const Plan *> run_observed(Executor::Run run, const Found &found);
   const Plan &unfused(std::size_t launches);
 
   Engine &engine_;
   DriverQueue &queue_;
   Executor executor_;
-  BoundRequest bound_;
+  Replay latest_;
   Encoder encoder_;
   std::vector<std::int64_t> numbers_;
   Plan unfused_;

@@ -85,12 +85,20 @@ std::shared_ptr<StoredCompiler> default_compiler() {
     shared.made_for = &settings();
     const std::shared_ptr<ServiceCompiler> service = make_service_compiler();
     shared.stored = make_stored_compiler(service);
-    background::set_interrupter([service, stored = shared.stored] {
+    background::add_interrupter([service, stored = shared.stored] {
       stored->store().stop_waiting();
       service->shut_down();
     });
   }
   return shared.stored;
+}
+
+void save_in_background(cache::Entry entry) {
+  const auto save = [compiler = default_compiler(), entry = std::move(entry)] {
+    compiler->store().save(entry);
+  };
+  if (!background::post(background::Worker::writer, save) && background::is_stopping())
+    save();
 }
 
 std::shared_ptr<Engine> Engine::create(std::shared_ptr<Context> context, EngineOptions options) {

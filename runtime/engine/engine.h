@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cache/entry.h"
 #include "runtime/engine/address_map.h"
 #include "runtime/engine/backend.h"
 #include "runtime/engine/built_program.h"
@@ -13,6 +14,9 @@ class StoredCompiler;
 
 /// The process's compiler service, behind the stores that the settings name.
 std::shared_ptr<StoredCompiler> default_compiler();
+
+/// Writes to its disk store without waiting for the store's lock, unless the process is exiting.
+void save_in_background(cache::Entry entry);
 
 enum class CompileMode : std::uint8_t { blocking, background };
 

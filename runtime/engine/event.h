@@ -16,6 +16,9 @@ class Event {
 public:
   /// For a command that the driver already has. `queue` is its queue, if that is known.
   explicit Event(DriverEventPtr issued, std::shared_ptr<DriverQueue> queue = nullptr);
+  /// For a command that ran as part `index` of `parts` of the commands from `first` to `last`.
+  Event(DriverEventPtr first, DriverEventPtr last, std::uint32_t index, std::uint32_t parts)
+      : issued_(Issued{nullptr, std::move(first), std::move(last), index, parts}) {}
   /// For a command that `recorder` holds back.
   explicit Event(std::weak_ptr<Queue> recorder);
 

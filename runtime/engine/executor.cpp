@@ -18,6 +18,8 @@ Result<> issue_kernel(DriverQueue &queue, const Launch &launch, const Ordering &
   std::vector<DriverArgument> many(count > few.size() ? count : 0);
   const std::span<DriverArgument> views(many.empty() ? few.data() : many.data(), count);
   std::ranges::transform(launch.arguments, views.begin(), [](const Argument &argument) {
+    if (argument.part)
+      return DriverArgument{argument.kind, &allocation_of(*argument.part)};
     return DriverArgument{argument.kind, static_cast<Allocation *>(argument.memory.get()),
                           argument.amount, argument.bytes};
   });
@@ -92,12 +94,35 @@ Result<> issue_launch(DriverQueue &queue, const Launch &launch, const Ordering &
                     source.amount, items, ordering);
 }
 
+std::optional<NdRange> range_of(const FusedKernel &fused, std::span<const std::int64_t> numbers,
+                                const Device &device, const KernelLimits &limits) {
+  NdRange range{.dimensions = fused.dimensions, .local = {1, 1, 1}};
+  for (std::size_t d = 0; d < fused.dimensions; ++d) {
+    if (numbers[fused.global[d]] < 0)
+      return std::nullopt;
+    range.global[d] = numbers[fused.global[d]];
+    if (fused.local)
+      range.local[d] = numbers[(*fused.local)[d]];
+  }
+  if (!fused.local) {
+    range.local = choose_group(device, limits, range);
+    for (std::size_t d = 0; d < fused.dimensions; ++d)
+      range.global[d] = (range.global[d] + range.local[d] - 1) / range.local[d] * range.local[d];
+  }
+  return range;
+}
+
 Executor::Executor(const Device &device, DriverQueue &queue)
     : device_(device), queue_(queue), in_order_(queue.properties().in_order) {}
 
 void Executor::start(std::span<const DriverEventPtr> after) {
   after_ = after;
   last_.reset();
+}
+
+void Executor::follow(DriverEventPtr event) {
+  last_ = std::move(event);
+  after_ = {&last_, 1};
 }
 
 DriverEventPtr Executor::take_last_event() {
@@ -177,20 +202,10 @@ Result<> Executor::run_fused(const Run &run, std::size_t index, bool wants_event
 /// Works out the range and the arguments, or why the built kernel cannot take them.
 std::optional<Reason> Executor::lay_out(const Run &run, const FusedKernel &fused,
                                         const KernelLimits &limits, NdRange &range) {
-  range.dimensions = fused.dimensions;
-  range.local = {1, 1, 1};
-  for (std::size_t d = 0; d < fused.dimensions; ++d) {
-    if (run.numbers[fused.global[d]] < 0)
-      return Reason::guard_failed;
-    range.global[d] = run.numbers[fused.global[d]];
-    if (fused.local)
-      range.local[d] = run.numbers[(*fused.local)[d]];
-  }
-  if (!fused.local) {
-    range.local = choose_group(device_, limits, range);
-    for (std::size_t d = 0; d < fused.dimensions; ++d)
-      range.global[d] = (range.global[d] + range.local[d] - 1) / range.local[d] * range.local[d];
-  }
+  const auto chosen = range_of(fused, run.numbers, device_, limits);
+  if (!chosen)
+    return Reason::guard_failed;
+  range = *chosen;
   if (!group_fits(device_, limits, range.local))
     return Reason::work_group_limit;
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/engine/ready_plan.h"
+#include "runtime/engine/observer.h"
 
 namespace kweld {
 
@@ -12,6 +12,10 @@ Result<> tolerate(Reason reason, const Error &error);
 
 /// Issues one launch as it is.
 Result<> issue_launch(DriverQueue &queue, const Launch &launch, const Ordering &ordering);
+
+/// The range that a fused kernel is launched over. Absent if a size is negative.
+std::optional<NdRange> range_of(const FusedKernel &fused, std::span<const std::int64_t> numbers,
+                                const Device &device, const KernelLimits &limits);
 
 /// Issues steps, fused or not, one after another on a queue of either order.
 class Executor {
@@ -35,6 +39,8 @@ public:
 
   /// The next command waits for these, which must stay valid until it is issued.
   void start(std::span<const DriverEventPtr> after);
+  /// The next command waits for this instead.
+  void follow(DriverEventPtr event);
   /// What the next command will wait for, besides an in-order queue's earlier commands.
   [[nodiscard]] std::span<const DriverEventPtr> after() const { return after_; }
 

@@ -1,20 +1,8 @@
 #pragma once
 
-#include "runtime/engine/backend.h"
-#include "runtime/model/plan.h"
+#include "runtime/engine/ready_plan.h"
 
 namespace kweld {
-
-/// A cached plan's identity: the same object for as long as the plan stays in memory.
-class PlanHandle {
-public:
-  /// From now on its batches run unfused. Any thread may call this, at any time.
-  void drop() { dropped_ = true; }
-  [[nodiscard]] bool dropped() const { return dropped_; }
-
-private:
-  std::atomic<bool> dropped_{false};
-};
 
 /// How one step of a plan was issued.
 struct StepReport {
@@ -28,32 +16,34 @@ struct StepReport {
 struct Dispatch {
   const Batch &batch;
   const BoundRequest &bound;
-  /// While a plan is compiled, or if there can be none, an unfused one with a null `handle`.
+  /// While a plan is compiled, or if there can be none, an unfused one with a null `ready`.
   const Plan &plan;
-  std::shared_ptr<PlanHandle> handle;
+  const std::shared_ptr<ReadyPlan> &ready;
+  /// Whether a plan may yet come.
+  bool awaits_plan = false;
   /// The plan's formulas, evaluated for this batch.
   std::span<const std::int64_t> numbers;
   DriverQueue &queue;
   /// What the batch waits for, besides earlier commands of an in-order queue.
   std::span<const DriverEventPtr> after;
-  /// Runs the plan, fused or unfused, on a copy of the batch in which each memory is replaced by
-  /// one of the same size, and waits for it. It counts nothing, and never falls back.
-  std::function<Result<>(const Batch &copy, bool fused)> rehearse;
 };
 
 struct Choice {
-  /// False runs this one batch unfused, for instance to time its parts.
+  /// False runs this one batch as it was submitted.
   bool fuse = true;
   bool wants_events = false;
+  /// If set, the batch waits for this in place of `Dispatch::after`.
+  DriverEventPtr after;
 };
 
-/// Sees each batch that `Queue::fuse` issues. It is called with that queue locked, so it may use
-/// `Dispatch::queue` but not the `Queue` or its recorded events.
+/// Sees each batch that a dispatcher issues by its plan. It may use `Dispatch::queue`, but not the
+/// dispatcher or what is above that.
 class Observer {
 public:
   virtual ~Observer() = default;
 
-  virtual Choice before(const Dispatch &dispatch) = 0;
+  /// An error fails the batch.
+  virtual Result<Choice> before(const Dispatch &dispatch) = 0;
   /// There is one report for each of the plan's steps. Not called if issuing failed.
   virtual void after(const Dispatch &dispatch, std::span<const StepReport> steps) = 0;
 };

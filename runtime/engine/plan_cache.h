@@ -1,7 +1,10 @@
 #pragma once
 
+#include "runtime/engine/demand.h"
 #include "runtime/engine/engine.h"
 #include "runtime/engine/ready_plan.h"
+#include "runtime/engine/replay.h"
+#include "runtime/model/encoding.h"
 
 #include <list>
 
@@ -18,9 +21,9 @@ class PlanCache : public std::enable_shared_from_this<PlanCache> {
 public:
   struct Query {
     const Batch &batch;
-    const BoundRequest &bound;
-    /// The request's encoding.
-    std::string_view key;
+    /// Its request is the batch's, and so is its sequence unless that is null.
+    Replay &replay;
+    Encoder &encoder;
     /// Receives the formulas of the plan that is found.
     std::vector<std::int64_t> &numbers;
     /// Waits for the compiler, whatever the settings say.
@@ -43,9 +46,12 @@ public:
   [[nodiscard]] std::size_t size() const;
 
   Answer find(const Query &query);
+  /// Loads in the background what the disk has for a request that is expected.
+  void preload(const Request &request, const Values &sample, const std::shared_ptr<Demand> &demand);
 
 private:
-  struct Sequence;
+  friend PlanSequence;
+  using Sequence = PlanSequence;
   struct Job;
   struct Candidates;
   using SequencePtr = std::shared_ptr<Sequence>;
@@ -53,14 +59,16 @@ private:
 
   [[nodiscard]] bool compiles_in_background() const;
   SequencePtr sequence_for(std::string_view key);
+  SequencePtr sequence_for(const Query &query);
   Answer find_blocking(const SequencePtr &sequence, const Query &query);
   Answer find_without_waiting(const SequencePtr &sequence, const Query &query);
   std::shared_ptr<ReadyPlan> specialize(Sequence &sequence, std::shared_ptr<ReadyPlan> general,
                                         const Query &query);
 
-  void prepare_in_background(const SequencePtr &sequence, Job job);
+  void prepare_in_background(const SequencePtr &sequence, Job job, Reach reach);
   void prepare(Sequence &sequence, const Job &job, Reach reach);
   bool add_variant(Sequence &sequence, const Job &job, Reach reach);
+  std::optional<Plan> loadable_plan(const Job &job, std::uint32_t variant);
   void build(ReadyPlan &ready);
 
   std::shared_ptr<Context> context_;

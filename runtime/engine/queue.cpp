@@ -244,10 +244,8 @@ Result<> Queue::submit(const Launch &launch, const Dependences &dependences) {
   KWELD_TRY(issue_now(dependences, [&](const Ordering &order) {
     return issue_launch(*state_->driver, launch, order);
   }));
-  if (launch.kernel) {
-    count(Counter::kernels_submitted);
-    count(Counter::kernels_launched);
-  }
+  if (launch.kernel)
+    count_direct_launch();
   return {};
 }
 

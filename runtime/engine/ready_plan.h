@@ -1,7 +1,6 @@
 #pragma once
 
 #include "runtime/engine/code_cache.h"
-#include "runtime/engine/observer.h"
 
 namespace kweld {
 
@@ -14,13 +13,17 @@ struct ReadyStep {
 };
 
 /// A plan and, once it has been built, its kernels. Only the flags change after that.
-struct ReadyPlan : PlanHandle {
+struct ReadyPlan {
   Plan plan;
   /// One for each of the plan's steps.
   std::vector<ReadyStep> steps;
   std::atomic<bool> built{false};
   /// Whether its refusals have been printed.
   std::atomic<bool> explained{false};
+  /// Set by any thread. No specialization of it is then made, or used if it is one itself.
+  std::atomic<bool> dropped{false};
+  /// For the engine's observer to keep what it knows of the plan.
+  std::shared_ptr<void> notes;
 };
 
 } // namespace kweld

@@ -30,6 +30,7 @@ constexpr std::array counter_fields{
 struct Tally {
   std::array<std::atomic<std::uint64_t>, counter_fields.size()> counters{};
   std::array<std::atomic<std::uint64_t>, 256> reasons{};
+  std::atomic<std::uint64_t> direct_launches{0};
   std::mutex mutex;
   std::map<std::string, std::uint64_t, std::less<>> other_reasons;
   /// Where the process was when it started counting: it may change folder before it exits.
@@ -53,6 +54,8 @@ void count(Counter counter, std::uint64_t amount) {
   tally().counters[static_cast<std::size_t>(counter)].fetch_add(amount, std::memory_order_relaxed);
 }
 
+void count_direct_launch() { tally().direct_launches.fetch_add(1, std::memory_order_relaxed); }
+
 void count_refusal(Reason reason) {
   tally().reasons[static_cast<std::size_t>(reason)].fetch_add(1, std::memory_order_relaxed);
 }
@@ -69,6 +72,9 @@ Stats current_stats() {
   Stats stats;
   for (std::size_t i = 0; i < counter_fields.size(); ++i)
     stats.*counter_fields[i].member = counts.counters[i];
+  const std::uint64_t direct = counts.direct_launches;
+  stats.kernels_submitted += direct;
+  stats.kernels_launched += direct;
   const std::lock_guard lock(counts.mutex);
   stats.refusals.insert(counts.other_reasons.begin(), counts.other_reasons.end());
   for (std::size_t i = 0; i < all_reasons().size(); ++i)

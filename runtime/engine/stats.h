@@ -25,6 +25,8 @@ struct Stats {
 };
 
 void count(Counter counter, std::uint64_t amount = 1);
+/// Counts a kernel as submitted and as launched.
+void count_direct_launch();
 void count_refusal(Reason reason);
 /// For reasons that only a front end knows.
 void count_refusal(std::string_view reason, std::uint64_t amount = 1);

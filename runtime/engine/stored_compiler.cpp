@@ -32,6 +32,11 @@ cache::Entry blank_binary_entry(const Digest &compiler, const Device &device,
   return blank_entry({"binary", compiler, digest_of(device), digest_of(encode(code))});
 }
 
+cache::Entry blank_inspection_entry(const Digest &compiler, const Device &device,
+                                    const Program &program) {
+  return blank_entry({"inspection", compiler, digest_of(device), digest_of(program)});
+}
+
 template <class Item>
 std::string label_from(const std::vector<Item> &items, std::string Item::*name) {
   std::string label;
@@ -86,8 +91,8 @@ std::string default_cache_directory() {
 Result<Inspection> StoredCompiler::inspect(const Program &program, const Device &device) {
   Inspection inspection;
   KWELD_TRY(load_or_compile(
-      *store_, blank_entry({"inspection", build_id(), digest_of(device), digest_of(program)}),
-      inspection, [&] { return still_describes(inspection, program); },
+      *store_, blank_inspection_entry(build_id(), device, program), inspection,
+      [&] { return still_describes(inspection, program); },
       [&] { return service_->inspect(program, device); },
       [&] { return label_from(inspection.kernels, &KernelSignature::name); }));
   return inspection;
@@ -129,8 +134,17 @@ std::optional<Plan> StoredCompiler::plan_on_disk(const Request &request, std::ui
   Plan plan;
   if (!payload || !Decoder(*payload).read_whole(plan) || !check_plan(plan, request))
     return std::nullopt;
-  count(Counter::disk_hits);
   return plan;
+}
+
+std::optional<Inspection> StoredCompiler::inspection_on_disk(const Program &program,
+                                                             const Device &device) {
+  const auto payload = store_->load(blank_inspection_entry(build_id(), device, program).key);
+  Inspection inspection;
+  if (!payload || !Decoder(*payload).read_whole(inspection) ||
+      !still_describes(inspection, program))
+    return std::nullopt;
+  return inspection;
 }
 
 std::optional<std::string> StoredCompiler::load_binary(const Device &device,

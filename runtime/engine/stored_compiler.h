@@ -22,8 +22,9 @@ public:
   Result<DeviceCode> translate(const Program &program, const Device &device) override;
   Result<Plan> fuse(const FusionJob &job) override;
 
-  /// Waits for neither the compiler nor the network, so it suits the dispatch path.
+  /// These wait for neither the compiler nor the network, and count nothing.
   std::optional<Plan> plan_on_disk(const Request &request, std::uint32_t variant);
+  std::optional<Inspection> inspection_on_disk(const Program &program, const Device &device);
 
   /// What the device's driver built from `code`. These stay on the disk: machines that describe
   /// their devices alike may still differ in their instruction sets.

@@ -1,6 +1,3 @@
-# The parts that need no driver, apart so that tests can link them.
-kweld_library(kweld_layer_logic SOURCES cut_finder.cpp difference.cpp trial.cpp DEPS kweld_model)
-
 kweld_library(kweld_layer MODULE
   SOURCES
     batch_observer.cpp
@@ -10,6 +7,9 @@ kweld_library(kweld_layer MODULE
     event_calls.cpp
     extension_calls.cpp
     host_code.cpp
+    host_ranges.cpp
+    includes.cpp
+    issuing.cpp
     journal.cpp
     kernel_calls.cpp
     launch_calls.cpp
@@ -22,10 +22,9 @@ kweld_library(kweld_layer MODULE
     proxy.cpp
     queue_calls.cpp
     recorder.cpp
-    referee.cpp
-    verifier.cpp
+    sub_buffers.cpp
     watchdog.cpp
-  PRIVATE_DEPS kweld_layer_logic kweld_engine kweld_opencl deps::opencl_headers)
+  PRIVATE_DEPS kweld_record kweld_engine kweld_opencl deps::opencl_headers)
 
 # It loads into programs that have a libstdc++ of their own, often an older one, so it brings its
 # own and hides it. It has threads and exit handlers, so it is never unloaded.

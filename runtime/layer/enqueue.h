@@ -18,22 +18,33 @@ struct Way {
   cl_int failure = CL_SUCCESS;
 };
 
-/// Issues what the queue holds and what the wait list names.
-Way make_way(Layer &layer, const Enqueue &enqueue);
+/// Whether the queue is known to hold nothing and to want to see nothing. It needs no lock.
+inline bool is_skipping(cl_command_queue handle) {
+  const Recorder *queue = unlocked_layer().queues.glimpse(handle);
+  return queue && queue->is_skipping();
+}
 
-/// `describe(layer, queue, session)` gives the command, or nothing if the driver might reject it or
-/// we cannot model it. `forward(wait_list)` calls the driver.
+/// Issues what the wait list names, and first, for a command that `cuts`, what the queue holds.
+Way make_way(Layer &layer, const Enqueue &enqueue, bool cuts);
+/// For a command that is not recorded. It takes the lock only if there may be something to do.
+Way make_way(const Enqueue &enqueue);
+
+/// Unless the queue `skips` it, `describe(layer, queue, session, command)` fills in the command, or
+/// says that the driver might reject it or we cannot model it. `forward(wait_list)` calls the
+/// driver.
 template <class Describe, class Forward>
-cl_int record_or_forward(const Enqueue &enqueue, Describe describe, Forward forward) {
+cl_int record_or_forward(const Enqueue &enqueue, bool skips, Describe describe, Forward forward) {
+  if (skips && (enqueue.wait_count == 0 || !follows_events()))
+    return forward(enqueue.wait_list);
   std::optional<Way> way;
   {
     const Locked layer;
-    Recorder *queue = layer->queues.peek(enqueue.queue);
-    if (Session *session = queue ? queue->session(*layer) : nullptr)
-      if (std::optional<Command> command = describe(*layer, *queue, *session))
-        if (queue->record(*layer, *std::move(command), enqueue))
-          return CL_SUCCESS;
-    way = make_way(*layer, enqueue);
+    Recorder *queue = skips ? nullptr : layer->queues.peek(enqueue.queue);
+    Session *session = queue ? queue->session() : nullptr;
+    const bool described = session && describe(*layer, *queue, *session, queue->blank_command());
+    if (described && queue->record(enqueue))
+      return CL_SUCCESS;
+    way = make_way(*layer, enqueue, !described);
   }
   return way->failure == CL_SUCCESS ? forward(way->waits.events()) : way->failure;
 }
@@ -44,12 +55,13 @@ std::optional<Region> region_of(const Layer &layer, const Recorder &queue, cl_me
                                 std::size_t offset, std::size_t size);
 std::optional<Region> region_of(const ContextState &context, const void *address, std::size_t size);
 
-std::optional<Command> describe_fill(Session &session, cl_command_type type,
-                                     const std::optional<Region> &target, const void *pattern,
-                                     std::size_t pattern_size);
-std::optional<Command> describe_copy(Session &session, cl_command_type type,
-                                     const std::optional<Region> &target,
-                                     const std::optional<Region> &source);
+/// Whether a command of that queue may name the storage.
+bool is_usable(Storage &storage, const Recorder &queue);
+
+bool describe_fill(Command &command, cl_command_type type, const std::optional<Region> &target,
+                   const void *pattern, std::size_t pattern_size);
+bool describe_copy(Command &command, cl_command_type type, const std::optional<Region> &target,
+                   const std::optional<Region> &source);
 
 /// Passes on any call that takes a queue first and has a wait list.
 template <class Return, class... Arguments>
@@ -60,7 +72,7 @@ Return forward_in_order(std::string_view call,
   constexpr std::size_t list = std::ranges::find(is_wait_list, true) - is_wait_list.begin();
   std::tuple values(arguments...);
   const auto [waits, failure] =
-      make_way(*Locked(), {call, queue, std::get<list - 1>(values), std::get<list>(values)});
+      make_way({call, queue, std::get<list - 1>(values), std::get<list>(values)});
   if (failure != CL_SUCCESS) {
     if constexpr (std::is_pointer_v<Return>)
       return refuse_creation(std::get<cl_int *>(values), failure);

@@ -1,4 +1,4 @@
-// The two functions that the library exports.
+// The functions that the library exports.
 #include "runtime/layer/entry_points.h"
 
 #include "runtime/layer/layer.h"
@@ -24,6 +24,23 @@ kweld::opencl::Dispatch make_table() {
   return table;
 }
 
+cl_int start(cl_uint entries, const cl_icd_dispatch *below, cl_uint *entries_ret,
+             const cl_icd_dispatch **table_ret) {
+  static std::atomic<bool> started{false};
+  if (!below || !entries_ret || !table_ret)
+    return CL_INVALID_VALUE;
+  // A process may hold two loaders. We serve the first, and the second goes on without us.
+  if (started.exchange(true))
+    return CL_INVALID_OPERATION;
+
+  static const kweld::opencl::Dispatch table = make_table();
+  start_layer(*below, entries);
+  begin_lifetime();
+  *entries_ret = std::min(entries, table_entries);
+  *table_ret = &table;
+  return CL_SUCCESS;
+}
+
 } // namespace
 
 extern "C" [[gnu::visibility("default")]] cl_int CL_API_CALL clGetLayerInfo(cl_layer_info name,
@@ -42,17 +59,19 @@ extern "C" [[gnu::visibility("default")]] cl_int CL_API_CALL clGetLayerInfo(cl_l
 extern "C" [[gnu::visibility("default")]] cl_int CL_API_CALL
 clInitLayer(cl_uint entries, const cl_icd_dispatch *below, cl_uint *entries_ret,
             const cl_icd_dispatch **table_ret) {
-  static std::atomic<bool> started{false};
-  if (!below || !entries_ret || !table_ret)
-    return CL_INVALID_VALUE;
-  // A process may hold two loaders. We serve the first, and the second goes on without us.
-  if (started.exchange(true))
-    return CL_INVALID_OPERATION;
+  return start(entries, below, entries_ret, table_ret);
+}
 
-  static const kweld::opencl::Dispatch table = make_table();
-  start_layer(*below, entries);
-  begin_lifetime();
-  *entries_ret = std::min(entries, table_entries);
-  *table_ret = &table;
+/// Khronos's loader calls this one instead, since its release of 2026-05-29. No property is
+/// defined.
+extern "C" [[gnu::visibility("default")]] cl_int CL_API_CALL
+clInitLayerWithProperties(cl_uint entries, const cl_icd_dispatch *below, cl_uint *entries_ret,
+                          const cl_icd_dispatch **table_ret, const cl_properties *) {
+  return start(entries, below, entries_ret, table_ret);
+}
+
+/// That loader may unload the drivers next, even if the process goes on.
+extern "C" [[gnu::visibility("default")]] cl_int CL_API_CALL clDeinitLayer() {
+  end_lifetime();
   return CL_SUCCESS;
 }

@@ -6,11 +6,14 @@ namespace kweld::layer {
 namespace {
 
 cl_int CL_API_CALL wait_for_events(cl_uint count, const cl_event *events) {
-  const WaitList waits(*Locked(), count, events, "clWaitForEvents");
+  const WaitList waits =
+      follows_events() ? WaitList(*Locked(), count, events, "clWaitForEvents") : WaitList(events);
   return next().clWaitForEvents(count, waits.events());
 }
 
 cl_int CL_API_CALL retain_event(cl_event event) {
+  if (!follows_events())
+    return next().clRetainEvent(event);
   if (const Locked layer; Proxy *proxy = find_proxy(*layer, event)) {
     proxy->retain();
     return CL_SUCCESS;
@@ -19,7 +22,7 @@ cl_int CL_API_CALL retain_event(cl_event event) {
 }
 
 cl_int CL_API_CALL release_event(cl_event event) {
-  {
+  if (follows_events()) {
     const Locked layer;
     if (Proxy *proxy = find_proxy(*layer, event)) {
       proxy->release(*layer);
@@ -29,6 +32,7 @@ cl_int CL_API_CALL release_event(cl_event event) {
     if (layer->open_user_events.contains(event) &&
         ask<cl_uint>(next().clGetEventInfo, event, CL_EVENT_REFERENCE_COUNT) == 1)
       layer->open_user_events.erase(event);
+    layer->recount_events();
   }
   return next().clReleaseEvent(event);
 }
@@ -49,7 +53,7 @@ cl_int CL_API_CALL get_event_info(cl_event event, cl_event_info name, std::size_
     case CL_EVENT_COMMAND_EXECUTION_STATUS:
       if (proxy->is_held() && !proxy->is_polled())
         return give(cl_int{CL_QUEUED});
-      event = proxy->for_driver(*layer, "clGetEventInfo");
+      event = proxy->for_driver("clGetEventInfo");
     }
   }
   return next().clGetEventInfo(event, name, room, value, size_ret);
@@ -59,7 +63,7 @@ cl_int CL_API_CALL get_event_timing(cl_event event, cl_profiling_info name, std:
                                     void *value, std::size_t *size_ret) {
   EventPtr timing;
   if (const Locked layer; Proxy *proxy = find_proxy(*layer, event)) {
-    event = proxy->for_driver(*layer, "clGetEventProfilingInfo");
+    event = proxy->for_driver("clGetEventProfilingInfo");
     timing = proxy->timing();
   }
   // The batch's event decides whether the query is valid, and whether it comes too soon.
@@ -101,14 +105,16 @@ cl_int CL_API_CALL set_event_callback(cl_event event, cl_int status,
     proxy->add_callback(*layer, {status, function, data});
     return CL_SUCCESS;
   }
-  return function && relays_callbacks() ? relay_event_callback(event, {status, function, data})
+  return function && waits_for_trials() ? relay_event_callback(event, {status, function, data})
                                         : next().clSetEventCallback(event, status, function, data);
 }
 
 cl_event CL_API_CALL create_user_event(cl_context context, cl_int *status) {
   cl_event event = next().clCreateUserEvent(context, status);
-  if (event)
-    Locked()->open_user_events.insert(event);
+  if (const Locked layer; event) {
+    layer->open_user_events.insert(event);
+    layer->recount_events();
+  }
   return event;
 }
 
@@ -122,6 +128,7 @@ cl_int CL_API_CALL set_user_event_status(cl_event event, cl_int status) {
       layer->flush_all("clSetUserEventStatus");
     if (status <= CL_COMPLETE)
       layer->open_user_events.erase(event);
+    layer->recount_events();
   }
   return next().clSetUserEventStatus(event, status);
 }

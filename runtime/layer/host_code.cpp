@@ -7,21 +7,25 @@
 namespace kweld::layer {
 namespace {
 
+/// One that has not ended is reason enough to take care, so those behind it can wait their turn.
 void forget_ended_host_commands(Layer &layer) {
-  std::erase_if(layer.host_commands, [&](cl_event event) {
+  for (auto &commands = layer.host_commands; !commands.empty(); commands.pop_front()) {
+    cl_event event = commands.front();
     if (ask<cl_int>(next().clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS) > CL_COMPLETE)
-      return false;
+      return;
     layer.afterwards.emplace_back([event] { next().clReleaseEvent(event); });
-    return true;
-  });
+  }
 }
 
 } // namespace
 
-bool relays_callbacks() { return settings().verify; }
+bool waits_for_trials() {
+  static const bool waits = settings().verify || (settings().trial && holds_every_launch());
+  return waits;
+}
 
 void run_callback(std::function<void()> callback) {
-  if (relays_callbacks())
+  if (waits_for_trials())
     std::thread(std::move(callback)).detach();
   else
     callback();

@@ -6,11 +6,11 @@
 
 namespace kweld::layer {
 
-/// Whether `run_callback` uses a thread of its own.
-bool relays_callbacks();
+/// Whether a plan's trial is waited for, under the layer's lock.
+bool waits_for_trials();
 
-/// For a driver's thread. Verifying waits for the device under the layer's lock, so there that
-/// thread must not ask for it, and the callback gets another.
+/// For a driver's thread. While trials are waited for, that thread must not ask for the lock, and
+/// the callback gets another.
 void run_callback(std::function<void()> callback);
 
 /// `enqueue(event)` issues a command that runs the program's code. Until it ends, it counts as an

@@ -1,9 +1,7 @@
 #include "runtime/layer/kernel_calls.h"
 
-#include "runtime/layer/enqueue.h"
 #include "runtime/layer/entry_points.h"
-
-#include <cstring>
+#include "runtime/layer/layer.h"
 
 namespace kweld::layer {
 namespace {
@@ -48,48 +46,27 @@ cl_kernel CL_API_CALL clone_kernel(cl_kernel source, cl_int *status) {
   return handle;
 }
 
-void set_region(ArgumentState &argument, const Region &region) {
-  argument.kind = ArgumentIs::memory;
-  argument.storage = region.storage;
-  argument.amount = region.offset;
-}
-
-/// Eight bytes that equal a live handle are taken to be that handle.
-bool set_if_handle(Layer &layer, ArgumentState &argument, const void *value) {
-  const void *handle = nullptr;
-  std::memcpy(&handle, value, sizeof(handle));
-  if (!handle)
-    return false;
-  const MemoryState *memory = layer.memories.peek(handle);
-  const auto released = memory ? nullptr : layer.memories.find(handle);
-  memory = memory ? memory : released.get();
-  if (memory && memory->region.storage)
-    set_region(argument, memory->region);
-  else if (memory || layer.samplers.contains(handle) || layer.queues.find(handle))
-    argument.kind = ArgumentIs::opaque;
-  else
-    return false;
-  return true;
+/// Null if the kernel is unknown or has no such parameter.
+ArgumentState *argument_of(cl_kernel handle, cl_uint index) {
+  KernelState *kernel = unlocked_layer().kernels.glimpse(handle);
+  if (!kernel) [[unlikely]]
+    kernel = Locked()->kernels.peek(handle);
+  return kernel && index < kernel->arguments.size() ? &kernel->arguments[index] : nullptr;
 }
 
 cl_int CL_API_CALL set_argument(cl_kernel handle, cl_uint index, std::size_t size,
                                 const void *value) {
   const cl_int status = next().clSetKernelArg(handle, index, size, value);
-  const Locked layer;
-  KernelState *kernel = layer->kernels.peek(handle);
-  if (!kernel || index >= kernel->arguments.size())
+  ArgumentState *argument = argument_of(handle, index);
+  if (!argument)
     return status;
-  ArgumentState &argument = kernel->arguments[index];
-  if (status != CL_SUCCESS) {
-    // Drivers differ in whether the old value stays.
-    argument.kind = ArgumentIs::unset;
-  } else if (!value) {
-    argument.kind = ArgumentIs::local;
-    argument.amount = size;
-  } else if (size != sizeof(cl_mem) || !set_if_handle(*layer, argument, value)) {
-    argument.kind = ArgumentIs::value;
-    argument.bytes.assign(static_cast<const char *>(value), size);
-  }
+  // After a failure, drivers differ in whether the old value stays.
+  argument->kind = status != CL_SUCCESS ? ArgumentIs::unset
+                   : value              ? ArgumentIs::bytes
+                                        : ArgumentIs::local;
+  argument->amount = value ? unlocked_layer().memories_made.load(std::memory_order_relaxed) : size;
+  if (argument->kind == ArgumentIs::bytes)
+    overwrite(argument->bytes, value, size);
   return status;
 }
 
@@ -116,15 +93,10 @@ cl_sampler follow_sampler(cl_sampler handle) {
 } // namespace
 
 void note_pointer_argument(cl_kernel handle, cl_uint index, const void *address) {
-  const Locked layer;
-  const auto kernel = layer->kernels.find(handle);
-  if (!kernel || index >= kernel->arguments.size())
-    return;
-  ArgumentState &argument = kernel->arguments[index];
-  if (const auto region = region_of(*kernel->program->context, address, 0))
-    set_region(argument, *region);
-  else
-    argument.kind = address ? ArgumentIs::untracked : ArgumentIs::null;
+  if (ArgumentState *argument = argument_of(handle, index)) {
+    argument->kind = ArgumentIs::address;
+    argument->amount = reinterpret_cast<std::uintptr_t>(address);
+  }
 }
 
 void add_kernel_calls(opencl::Dispatch &table) {

@@ -3,6 +3,7 @@
 #include "runtime/layer/enqueue.h"
 #include "runtime/layer/entry_points.h"
 #include "runtime/layer/host_code.h"
+#include "runtime/layer/includes.h"
 #include "runtime/layer/journal.h"
 
 #include <cstring>
@@ -38,16 +39,16 @@ void prepare(Session &session, ProgramState &program, KernelFunction &function) 
     return;
   function.built = *std::move(built);
   function.limits = &(*driver)->limits();
-  function.token = mix(std::hash<Digest>()(function.built->program_digest()),
-                       std::hash<std::string>()(function.name));
+  function.token =
+      record::mix(open_traces(session, program), std::hash<std::string>()(function.name));
 }
 
-/// Absent for any range that some driver rejects or treats in a way of its own.
-std::optional<NdRange> plain_range(const LaunchCall &call, const Session &session,
-                                   const KernelLimits &limits) {
+/// False for any range that some driver rejects or treats in a way of its own.
+bool describe_range(const LaunchCall &call, const Session &session, const KernelLimits &limits,
+                    NdRange &range) {
   if (call.dimensions < 1 || call.dimensions > 3 || !call.global)
-    return std::nullopt;
-  NdRange range{.dimensions = static_cast<std::uint8_t>(call.dimensions)};
+    return false;
+  range = {.dimensions = static_cast<std::uint8_t>(call.dimensions)};
   if (call.local)
     range.local = {1, 1, 1};
   std::uint64_t items = 1;
@@ -55,17 +56,14 @@ std::optional<NdRange> plain_range(const LaunchCall &call, const Session &sessio
     range.global[i] = call.global[i];
     range.offset[i] = call.offset ? call.offset[i] : 0;
     range.local[i] = call.local ? call.local[i] : 0;
-    if (range.global[i] == 0 || range.global[i] > session.max_work_items / items ||
-        range.offset[i] >= session.max_work_items ||
+    if (__builtin_mul_overflow(items, range.global[i], &items) || items == 0 ||
+        items > session.max_work_items || range.offset[i] >= session.max_work_items ||
         (call.local && (range.local[i] == 0 || range.global[i] % range.local[i] != 0)))
-      return std::nullopt;
-    items *= range.global[i];
+      return false;
   }
   if (limits.required_group && *limits.required_group != range.local)
-    return std::nullopt;
-  if (call.local && !group_fits(session.engine->device(), limits, range.local))
-    return std::nullopt;
-  return range;
+    return false;
+  return !call.local || group_fits(session.engine->device(), limits, range.local);
 }
 
 /// Only a kernel's signature tells a null buffer from a zero, or from eight bytes of local memory.
@@ -78,105 +76,129 @@ bool takes_buffer(const BuiltKernel &kernel, std::size_t index) {
 
 class LaunchDescriber {
 public:
-  LaunchDescriber(Recorder &queue, Session &session, const KernelState &kernel)
-      : queue_(queue), session_(session), kernel_(kernel), function_(*kernel.function) {}
+  LaunchDescriber(const Layer &layer, Recorder &queue, Session &session, const KernelState &kernel,
+                  Command &command)
+      : layer_(layer), queue_(queue), session_(session), kernel_(kernel),
+        function_(*kernel.function), command_(command) {}
 
-  std::optional<Command> describe(const LaunchCall &call) {
-    if (!kernel_.program->source)
+  bool describe(const LaunchCall &call) {
+    ProgramState &program = *kernel_.program;
+    if (!program.source)
       return refuse(Reason::unknown_binary);
     if (kernel_.reaches_further)
       return refuse(Reason::untracked_memory);
-    prepare(session_, *kernel_.program, function_);
-    const auto range =
-        function_.built ? plain_range(call, session_, *function_.limits) : std::nullopt;
-    if (!range)
-      return std::nullopt;
+    if (program.awaits_includes) {
+      note_launch_without_includes(program);
+      return false;
+    }
+    if (!function_.prepared)
+      prepare(session_, program, function_);
+    Launch &launch = command_.launch;
+    if (!function_.built || !describe_range(call, session_, *function_.limits, launch.range))
+      return false;
 
-    Command command{call.type, {Operation::kernel, function_.built, *range}, kernel_.function};
-    command.launch.arguments.resize(kernel_.arguments.size());
-    command.storages.reserve(kernel_.arguments.size());
+    command_.type = call.type;
+    command_.function = &function_;
+    command_.program = program.key;
+    command_.storages.clear();
+    launch.operation = Operation::kernel;
+    launch.arguments.resize(kernel_.arguments.size());
     local_bytes_ = function_.limits->local_memory_bytes;
     for (std::size_t i = 0; i < kernel_.arguments.size(); ++i)
-      if (!add_argument(command, i))
-        return std::nullopt;
-    return command;
+      if (!describe_argument(i))
+        return false;
+    return true;
   }
 
 private:
-  bool add_argument(Command &command, std::size_t index) {
+  bool describe_argument(std::size_t index) {
     using Kind = ArgumentState::Kind;
     const ArgumentState &given = kernel_.arguments[index];
-    Argument &argument = command.launch.arguments[index];
-    if (given.kind == Kind::memory)
-      return add_memory(command, argument, given);
-    if (given.kind == Kind::opaque || given.kind == Kind::untracked)
-      refuse(given.kind == Kind::opaque ? Reason::opaque_argument : Reason::untracked_memory);
-    if (given.kind != Kind::value && given.kind != Kind::local && given.kind != Kind::null)
-      return false;
-
-    if (given.kind == Kind::null || takes_buffer(*function_.built, index)) {
-      argument.kind = ArgumentKind::null_pointer;
-      return given.kind != Kind::value || given.bytes.find_first_not_of('\0') == std::string::npos;
-    }
-    if (given.kind == Kind::value) {
-      argument.bytes = given.bytes;
-      return true;
-    }
+    Argument &argument = command_.launch.arguments[index];
+    argument.kind = ArgumentKind::null_pointer;
+    argument.amount = 0;
+    argument.part = nullptr;
+    if (given.kind == Kind::bytes)
+      return describe_bytes(argument, given, index);
+    if (given.kind == Kind::address)
+      return given.amount == 0 || describe_address(argument, given.amount);
+    if (given.kind == Kind::unset || takes_buffer(*function_.built, index))
+      return given.kind != Kind::unset;
     argument.kind = ArgumentKind::local;
     argument.amount = given.amount;
     const std::uint64_t room = session_.engine->device().local_memory_bytes;
     return given.amount <= room && (local_bytes_ += given.amount) <= room;
   }
 
-  bool add_memory(Command &command, Argument &argument, const ArgumentState &given) {
-    auto storage = given.storage.lock();
-    if (storage && storage->untracked)
-      refuse(Reason::untracked_memory);
-    if (!storage || storage->untracked || storage->references == 0 ||
-        storage->context != &queue_.context() ||
-        (storage->buffer && given.amount % session_.buffer_alignment != 0))
-      return false;
-    argument.kind = ArgumentKind::pointer;
-    argument.memory = allocation_for(session_, *storage);
-    argument.amount = given.amount;
-    command.storages.push_back(std::move(storage));
+  /// Eight bytes that equal a handle are taken to be that handle.
+  bool describe_bytes(Argument &argument, const ArgumentState &given, std::size_t index) {
+    const void *handle = nullptr;
+    if (given.bytes.size() == sizeof(handle))
+      std::memcpy(static_cast<void *>(&handle), given.bytes.data(), sizeof(handle));
+    if (handle) {
+      const MemoryState *memory = layer_.memories.glimpse(handle);
+      memory = memory ? memory : layer_.memories.peek(handle);
+      // Setting an argument does not retain it, so it may be gone, or its handle another's by now.
+      if (memory ? memory->serial >= given.amount : layer_.memories.has_seen(handle))
+        return false;
+      if (memory && memory->storage)
+        return describe_pointer(argument, *memory->storage, 0);
+      if (memory || layer_.samplers.contains(handle) || layer_.queues.has_seen(handle))
+        return refuse(Reason::opaque_argument);
+    }
+    if (takes_buffer(*function_.built, index))
+      return given.bytes.find_first_not_of('\0') == std::string::npos;
+    argument.kind = ArgumentKind::value;
+    overwrite(argument.bytes, given.bytes.data(), given.bytes.size());
     return true;
   }
 
-  std::nullopt_t refuse(Reason reason) {
-    note_refusal(reason, function_.name);
-    return std::nullopt;
+  bool describe_address(Argument &argument, std::uintptr_t address) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it was a pointer, and is only compared.
+    const auto region = region_of(queue_.context(), reinterpret_cast<const void *>(address), 0);
+    return region ? describe_pointer(argument, *region->storage, region->offset)
+                  : refuse(Reason::untracked_memory);
   }
 
+  bool describe_pointer(Argument &argument, Storage &storage, std::uint64_t offset) {
+    if (storage.whole().untracked)
+      return refuse(Reason::untracked_memory);
+    argument.kind = ArgumentKind::pointer;
+    argument.amount = offset;
+    command_.storages.push_back(&storage);
+    return is_usable(storage, queue_);
+  }
+
+  bool refuse(Reason reason) {
+    note_refusal(reason, function_.name);
+    return false;
+  }
+
+  const Layer &layer_;
   Recorder &queue_;
   Session &session_;
   const KernelState &kernel_;
   KernelFunction &function_;
+  Command &command_;
   std::uint64_t local_bytes_ = 0;
 };
 
-std::optional<Command> describe_launch(Layer &layer, Recorder &queue, Session &session,
-                                       const LaunchCall &call) {
-  const KernelState *kernel = layer.kernels.peek(call.kernel);
-  if (!kernel || kernel->program->context.get() != &queue.context() ||
-      queue.passes_by(kernel->function))
-    return std::nullopt;
-  return LaunchDescriber(queue, session, *kernel).describe(call);
-}
-
 template <class Forward>
 cl_int enqueue_launch(const Enqueue &enqueue, const LaunchCall &call, Forward forward) {
+  Recorder *known_queue = unlocked_layer().queues.glimpse(enqueue.queue);
+  const KernelState *kernel = unlocked_layer().kernels.glimpse(call.kernel);
   return record_or_forward(
-      enqueue,
-      [&](Layer &layer, Recorder &queue, Session &session) {
-        return describe_launch(layer, queue, session, call);
+      enqueue, known_queue && kernel && known_queue->skips(*kernel->function),
+      [&](Layer &layer, Recorder &queue, Session &session, Command &command) {
+        kernel = kernel ? kernel : layer.kernels.peek(call.kernel);
+        return kernel && kernel->program->context.get() == &queue.context() &&
+               !queue.passes_by(kernel->function) &&
+               LaunchDescriber(layer, queue, session, *kernel, command).describe(call);
       },
       [&](const cl_event *waits) {
         const cl_int status = forward(waits);
-        if (status == CL_SUCCESS) {
-          count(Counter::kernels_submitted);
-          count(Counter::kernels_launched);
-        }
+        if (status == CL_SUCCESS)
+          count_direct_launch();
         return status;
       });
 }

@@ -4,6 +4,7 @@
 #include "runtime/engine/warnings.h"
 #include "runtime/layer/batch_observer.h"
 #include "runtime/layer/recorder.h"
+#include "runtime/model/encoding.h"
 
 #include <cstring>
 
@@ -31,6 +32,8 @@ Session begin_session(ContextState &context, cl_device_id device) {
   session.engine = Engine::create(*std::move(adopted), {.compile_mode = CompileMode::background,
                                                         .observer = session.observer,
                                                         .keep_ir = settings().explain == "ir"});
+  session.traces = std::make_unique<record::TraceLibrary>(session.engine, !holds_every_launch());
+  session.is_discrete = ask<cl_bool>(info, device, CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_FALSE;
   // An argument passed by value may hold the address of any of these.
   for (const auto &[address, storage] : context.pointers)
     allocation_for(session, *storage);
@@ -40,6 +43,13 @@ Session begin_session(ContextState &context, cl_device_id device) {
 } // namespace
 
 const opencl::Dispatch &next() { return dispatch_below; }
+
+const Layer &unlocked_layer() { return *the_layer; }
+
+bool holds_every_launch() {
+  const Settings &set = settings();
+  return set.compile == "blocking" || !set.fusion_caching || set.verify || set.explain != "off";
+}
 
 void start_layer(const opencl::Dispatch &below, std::size_t entries) {
   std::memcpy(&dispatch_below, &below, std::min(entries * sizeof(void *), sizeof(below)));
@@ -54,7 +64,8 @@ void forget_parent() {
 
 void Layer::flush_all(std::string_view cause) {
   while (!holding.empty())
-    std::shared_ptr(holding.back())->flush(*this, cause);
+    if (!holding.back()->flush(cause))
+      return;
 }
 
 Locked::Locked() : layer_(*the_layer) {
@@ -79,6 +90,17 @@ Session *session_for(ContextState &context, cl_device_id device) {
     context.session = begin_session(context, device);
   Session &session = *context.session;
   return session.engine && session.device == device ? &session : nullptr;
+}
+
+/// The key leaves out included files, which may not be known yet.
+std::uint64_t open_traces(Session &session, ProgramState &program) {
+  if (program.key == 0) {
+    for (const TranslationUnit &unit : program.source->units)
+      program.key = 31 * program.key + std::hash<std::string>()(unit.code) +
+                    std::hash<std::string>()(unit.options + encode(unit.specializations));
+    session.traces->open(program.key);
+  }
+  return program.key;
 }
 
 const std::shared_ptr<Allocation> &allocation_for(Session &session, Storage &storage) {

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "runtime/layer/handle_table.h"
+#include "runtime/layer/host_ranges.h"
 #include "runtime/layer/objects.h"
 
+#include <deque>
 #include <functional>
 #include <mutex>
 #include <string_view>
@@ -29,14 +31,22 @@ struct Layer {
   HandleTable<KernelState> kernels;
   std::unordered_map<cl_event, std::shared_ptr<Proxy>> proxies;
   std::unordered_set<const void *> samplers;
-  /// Buffers that use the host's memory.
-  std::vector<std::weak_ptr<Storage>> host_buffers;
+  HostRanges host_buffers;
+  /// In the program's buffers and shared memory, of all contexts.
+  std::uint64_t allocated_bytes = 0;
   /// The program's user events that it has not yet completed.
   std::unordered_set<cl_event> open_user_events;
   /// Of commands that run the program's own code, and may not have ended. They are retained.
-  std::vector<cl_event> host_commands;
+  std::deque<cl_event> host_commands;
   /// The queues that hold launches back.
-  std::vector<std::shared_ptr<Recorder>> holding;
+  std::vector<Recorder *> holding;
+
+  /// These may be read without the lock. The second counts proxies and open user events.
+  std::atomic<std::uint64_t> memories_made{0};
+  std::atomic<std::size_t> followed_events{0};
+  void recount_events() {
+    followed_events.store(proxies.size() + open_user_events.size(), std::memory_order_relaxed);
+  }
 
   /// Once set, nothing more is recorded.
   bool aside = false;
@@ -65,12 +75,20 @@ private:
   Layer &layer_;
 };
 
+/// For the calls that take no lock: only what is atomic, and `glimpse`.
+const Layer &unlocked_layer();
+
+/// Whether every launch is held back, and not only those that match a trace.
+bool holds_every_launch();
+
 void start_layer(const opencl::Dispatch &below, std::size_t entries);
 /// For a forked child: what the parent held back is the parent's to issue.
 void forget_parent();
 
 /// Begins the context's session if need be. Null if this device is not the one that it serves.
 Session *session_for(ContextState &context, cl_device_id device);
+/// Has the program's stored traces read, and gives the key that they are stored under.
+std::uint64_t open_traces(Session &session, ProgramState &program);
 /// The engine's view of some storage of the session's context.
 const std::shared_ptr<Allocation> &allocation_for(Session &session, Storage &storage);
 

@@ -5,37 +5,32 @@
 namespace kweld::layer {
 namespace {
 
-bool share_bytes(const Storage &a, const Storage &b) {
-  const auto start = [](const Storage &each) {
-    return reinterpret_cast<std::uintptr_t>(each.address);
-  };
-  return start(a) < start(b) + b.size && start(b) < start(a) + a.size;
-}
-
 /// The engine takes two allocations to share no byte, so those that do are kept from it.
 void find_aliases(Layer &layer, ContextState &context, const std::shared_ptr<Storage> &storage) {
-  const auto compare = [&](Storage &other) {
-    if (!share_bytes(*storage, other))
-      return;
-    layer.flush_all("clCreateBuffer");
+  const auto keep_apart = [&](Storage &other) {
+    if (other.all_held_uses > 0 || !other.buffer)
+      layer.flush_all("clCreateBuffer");
     storage->untracked = other.untracked = other.exposed = true;
     if (!other.buffer && other.allocation)
       context.session->engine->addresses().remove(other.address);
   };
-  std::erase_if(layer.host_buffers, [](const auto &each) { return each.expired(); });
-  for (const auto &each : layer.host_buffers)
-    if (const auto other = each.lock(); other && (other->references > 0 || other->held_uses > 0))
-      compare(*other);
-  for (const auto &[address, other] : context.pointers)
-    compare(*other);
-  layer.host_buffers.push_back(storage);
+  layer.host_buffers.add(storage, keep_apart);
+  const auto start = reinterpret_cast<std::uintptr_t>(storage->address);
+  for (auto next = context.pointers.lower_bound(start + storage->size);
+       next != context.pointers.begin() && (--next)->first + next->second->size > start;)
+    keep_apart(*next->second);
 }
 
-/// An object whose bytes we do not follow.
-cl_mem follow_opaque(cl_mem handle) {
-  if (handle)
-    Locked()->memories.add(handle, std::make_shared<MemoryState>());
+cl_mem follow_memory(cl_mem handle, std::shared_ptr<Storage> storage = nullptr,
+                     std::shared_ptr<MemoryState> parent = nullptr) {
+  if (const Locked layer; handle)
+    layer->memories.add(handle, std::make_shared<MemoryState>(std::move(storage), std::move(parent),
+                                                              layer->memories_made++));
   return handle;
+}
+
+bool is_unrestricted(cl_mem_flags flags) {
+  return (flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY)) == 0;
 }
 
 cl_mem follow_buffer(cl_mem handle, cl_context context, cl_mem_flags flags, std::size_t size,
@@ -43,8 +38,11 @@ cl_mem follow_buffer(cl_mem handle, cl_context context, cl_mem_flags flags, std:
   const Locked layer;
   const auto owner = layer->contexts.find(context);
   if (!handle || !owner)
-    return follow_opaque(handle);
-  auto storage = std::make_shared<Storage>(Storage{owner.get(), size, handle});
+    return follow_memory(handle);
+  auto storage = std::make_shared<Storage>(Storage{{size}, owner.get(), handle});
+  layer->allocated_bytes += size;
+  storage->unrestricted = is_unrestricted(flags);
+  storage->filled = (flags & CL_MEM_COPY_HOST_PTR) != 0;
   // A vendor's flag can give the host pointer another meaning, or forbid some commands.
   constexpr cl_mem_flags standard_flags = (CL_MEM_HOST_NO_ACCESS << 1U) - 1;
   storage->untracked = (flags & ~standard_flags) != 0;
@@ -53,8 +51,7 @@ cl_mem follow_buffer(cl_mem handle, cl_context context, cl_mem_flags flags, std:
     storage->exposed = true;
     find_aliases(*layer, *owner, storage);
   }
-  layer->memories.add(handle, std::make_shared<MemoryState>(Region{std::move(storage), 0, size}));
-  return handle;
+  return follow_memory(handle, std::move(storage));
 }
 
 /// A property can import memory that others reach, or give the buffer an address.
@@ -63,7 +60,7 @@ cl_mem create_with_properties(Create create, cl_context context,
                               const cl_mem_properties *properties, cl_mem_flags flags,
                               std::size_t size, void *host, cl_int *status) {
   cl_mem handle = create(context, properties, flags, size, host, status);
-  return properties && *properties != 0 ? follow_opaque(handle)
+  return properties && *properties != 0 ? follow_memory(handle)
                                         : follow_buffer(handle, context, flags, size, host);
 }
 
@@ -81,24 +78,27 @@ cl_mem CL_API_CALL create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffe
   cl_mem handle = next().clCreateSubBuffer(parent, flags, type, info, status);
   const Locked layer;
   const auto whole = layer->memories.find(parent);
-  if (!handle || !whole || !whole->region.storage)
-    return follow_opaque(handle);
-  Storage &storage = *whole->region.storage;
+  if (!handle || !whole || !whole->storage)
+    return follow_memory(handle);
+  Storage &storage = *whole->storage;
   if (type != CL_BUFFER_CREATE_TYPE_REGION) {
     storage.exposed = true;
-    return follow_opaque(handle);
+    return follow_memory(handle);
   }
   const auto &[origin, size] = *static_cast<const cl_buffer_region *>(info);
   ++storage.references;
-  layer->memories.add(
-      handle, std::make_shared<MemoryState>(Region{whole->region.storage, origin, size}, whole));
-  return handle;
+  auto part = std::make_shared<Storage>(Storage{{size}, storage.context, handle});
+  part->parent = whole->storage;
+  part->origin = origin;
+  part->unrestricted = storage.unrestricted && is_unrestricted(flags);
+  return follow_memory(handle, std::move(part), whole);
 }
 
+/// Of the whole buffer, if the handle is a sub-buffer's.
 template <class Change> void change_storage(cl_mem handle, Change change) {
   const Locked layer;
-  if (const auto memory = layer->memories.find(handle); memory && memory->region.storage)
-    change(*memory->region.storage);
+  if (const auto memory = layer->memories.find(handle); memory && memory->storage)
+    change(memory->storage->whole());
 }
 
 cl_mem follow_image(cl_mem handle, const cl_image_desc *description) {
@@ -106,9 +106,7 @@ cl_mem follow_image(cl_mem handle, const cl_image_desc *description) {
     return handle;
   const Locked layer;
   change_storage(description->buffer, [](Storage &storage) { storage.exposed = true; });
-  layer->memories.add(
-      handle, std::make_shared<MemoryState>(Region{}, layer->memories.find(description->buffer)));
-  return handle;
+  return follow_memory(handle, nullptr, layer->memories.find(description->buffer));
 }
 
 cl_int CL_API_CALL retain_memory(cl_mem handle) {
@@ -116,21 +114,29 @@ cl_int CL_API_CALL retain_memory(cl_mem handle) {
   if (status != CL_SUCCESS)
     return status;
   const Locked layer;
-  if (const MemoryState *memory = layer->memories.retain(handle); memory && memory->region.storage)
-    ++memory->region.storage->references;
+  if (const MemoryState *memory = layer->memories.retain(handle); memory && memory->storage)
+    ++memory->storage->whole().references;
   return status;
 }
 
+void note_release(Layer &layer, const std::shared_ptr<Storage> &storage) {
+  if (storage->held_uses > 0)
+    storage->self = storage;
+  Storage &whole = storage->whole();
+  if (--whole.references > 0)
+    return;
+  layer.allocated_bytes -= std::min(layer.allocated_bytes, whole.size);
+  if (Recorder *queue = layer.queues.peek(storage->queue); queue && whole.unreachable())
+    queue->note_release(*storage);
+}
+
 cl_int CL_API_CALL release_memory(cl_mem handle) {
+  std::shared_ptr<MemoryState> memory;
   {
     const Locked layer;
-    auto [memory, was_last] = layer->memories.release(handle);
-    Storage *storage = memory ? memory->region.storage.get() : nullptr;
-    if (storage && --storage->references == 0 && storage->held_uses > 0 && storage->unreachable())
-      for (const auto &queue : layer->holding)
-        queue->note_temporary(*storage);
-    if (was_last)
-      layer->retired.push_back(std::move(memory));
+    memory = layer->memories.release(handle).object;
+    if (memory && memory->storage)
+      note_release(*layer, memory->storage);
   }
   return next().clReleaseMemObject(handle);
 }
@@ -141,16 +147,15 @@ cl_int CL_API_CALL get_memory_info(cl_mem handle, cl_mem_info name, std::size_t 
     return next().clGetMemObjectInfo(handle, name, room, value, size_ret);
   const Locked layer;
   const cl_int status = next().clGetMemObjectInfo(handle, name, room, value, size_ret);
-  change_storage(handle, [&](const Storage &storage) {
-    if (status == CL_SUCCESS && storage.buffer == handle && storage.allocation)
-      --*static_cast<cl_uint *>(value);
-  });
+  if (const auto memory = layer->memories.find(handle);
+      status == CL_SUCCESS && memory && memory->storage && memory->storage->allocation)
+    --*static_cast<cl_uint *>(value);
   return status;
 }
 
 cl_int CL_API_CALL set_destructor(cl_mem handle, void(CL_CALLBACK *function)(cl_mem, void *),
                                   void *data) {
-  if (!function || !relays_callbacks())
+  if (!function || !waits_for_trials())
     return next().clSetMemObjectDestructorCallback(handle, function, data);
   using Call = std::function<void()>;
   const auto relay = [](cl_mem, void *call) {
@@ -167,11 +172,9 @@ cl_int CL_API_CALL fill_buffer(cl_command_queue handle, cl_mem buffer, const voi
                                std::size_t pattern_size, std::size_t offset, std::size_t size,
                                cl_uint wait_count, const cl_event *wait_list, cl_event *event) {
   return record_or_forward(
-      {"clEnqueueFillBuffer", handle, wait_count, wait_list, event},
-      [&](Layer &layer, Recorder &queue, Session &session) -> std::optional<Command> {
-        if (pattern_size == 0 || offset % pattern_size != 0)
-          return std::nullopt;
-        return describe_fill(session, CL_COMMAND_FILL_BUFFER,
+      {"clEnqueueFillBuffer", handle, wait_count, wait_list, event}, is_skipping(handle),
+      [&](Layer &layer, Recorder &queue, Session &, Command &command) {
+        return describe_fill(command, CL_COMMAND_FILL_BUFFER,
                              region_of(layer, queue, buffer, offset, size), pattern, pattern_size);
       },
       [&](const cl_event *waits) {
@@ -185,9 +188,9 @@ cl_int CL_API_CALL copy_buffer(cl_command_queue handle, cl_mem source, cl_mem ta
                                std::size_t size, cl_uint wait_count, const cl_event *wait_list,
                                cl_event *event) {
   return record_or_forward(
-      {"clEnqueueCopyBuffer", handle, wait_count, wait_list, event},
-      [&](Layer &layer, Recorder &queue, Session &session) {
-        return describe_copy(session, CL_COMMAND_COPY_BUFFER,
+      {"clEnqueueCopyBuffer", handle, wait_count, wait_list, event}, is_skipping(handle),
+      [&](Layer &layer, Recorder &queue, Session &, Command &command) {
+        return describe_copy(command, CL_COMMAND_COPY_BUFFER,
                              region_of(layer, queue, target, target_offset, size),
                              region_of(layer, queue, source, source_offset, size));
       },
@@ -215,7 +218,7 @@ void add_map_calls(opencl::Dispatch &table) {
 }
 
 #define KWELD_FOLLOW_OPAQUE(table, name)                                                           \
-  (table).name = [](auto... arguments) { return follow_opaque(next().name(arguments...)); }
+  (table).name = [](auto... arguments) { return follow_memory(next().name(arguments...)); }
 
 void add_opaque_memory_calls(opencl::Dispatch &table) {
   table.clCreateImage = [](cl_context context, cl_mem_flags flags, const cl_image_format *format,

@@ -7,13 +7,20 @@
 namespace kweld::layer {
 namespace {
 
-void *follow_pointer(cl_context handle, Storage storage) {
+bool is_shared_usm(const Storage &storage) {
+  return storage.api == opencl::PointerApi::intel_usm && storage.kind == MemoryKind::shared;
+}
+
+void *follow_pointer(cl_context handle, std::size_t size, Storage storage) {
   void *address = storage.address;
   const Locked layer;
   const auto context = layer->contexts.find(handle);
   if (!address || !context)
     return address;
+  storage.size = size;
   storage.context = context.get();
+  layer->allocated_bytes += size;
+  context->shared_usm_count += is_shared_usm(storage) ? 1 : 0;
   auto &known = context->pointers[reinterpret_cast<std::uintptr_t>(address)];
   known = std::make_shared<Storage>(std::move(storage));
   if (context->session && context->session->engine)
@@ -28,7 +35,11 @@ void forget_pointer(Layer &layer, ContextState &context, const void *address, bo
   if (node && unreachable)
     node.mapped()->references = 0;
   layer.flush_all(call);
-  if (node && node.mapped()->allocation)
+  if (!node)
+    return;
+  layer.allocated_bytes -= std::min(layer.allocated_bytes, node.mapped()->size);
+  context.shared_usm_count -= is_shared_usm(*node.mapped()) ? 1 : 0;
+  if (node.mapped()->allocation)
     context.session->engine->addresses().remove(address);
 }
 
@@ -40,37 +51,38 @@ void note_free(cl_context handle, const void *address, std::string_view call) {
 template <class Forward>
 cl_int fill_pointer(const Enqueue &enqueue, cl_command_type type, void *target, const void *pattern,
                     std::size_t pattern_size, std::size_t size, Forward forward) {
-  const auto describe = [&](Layer &, Recorder &queue, Session &session) {
-    return describe_fill(session, type, region_of(queue.context(), target, size), pattern,
+  const auto describe = [&](Layer &, Recorder &queue, Session &, Command &command) {
+    return describe_fill(command, type, region_of(queue.context(), target, size), pattern,
                          pattern_size);
   };
-  return record_or_forward(enqueue, describe, [&](const cl_event *waits) {
-    return forward(enqueue.queue, target, pattern, pattern_size, size, enqueue.wait_count, waits,
-                   enqueue.event);
-  });
+  return record_or_forward(enqueue, is_skipping(enqueue.queue), describe,
+                           [&](const cl_event *waits) {
+                             return forward(enqueue.queue, target, pattern, pattern_size, size,
+                                            enqueue.wait_count, waits, enqueue.event);
+                           });
 }
 
 template <class Forward>
 cl_int copy_pointer(const Enqueue &enqueue, cl_command_type type, cl_bool blocking, void *target,
                     const void *source, std::size_t size, Forward forward) {
-  const auto describe = [&](Layer &, Recorder &queue, Session &session) {
-    return blocking ? std::nullopt
-                    : describe_copy(session, type, region_of(queue.context(), target, size),
-                                    region_of(queue.context(), source, size));
+  const auto describe = [&](Layer &, Recorder &queue, Session &, Command &command) {
+    return !blocking && describe_copy(command, type, region_of(queue.context(), target, size),
+                                      region_of(queue.context(), source, size));
   };
-  return record_or_forward(enqueue, describe, [&](const cl_event *waits) {
-    return forward(enqueue.queue, blocking, target, source, size, enqueue.wait_count, waits,
-                   enqueue.event);
-  });
+  return record_or_forward(enqueue, is_skipping(enqueue.queue), describe,
+                           [&](const cl_event *waits) {
+                             return forward(enqueue.queue, blocking, target, source, size,
+                                            enqueue.wait_count, waits, enqueue.event);
+                           });
 }
 
 void *CL_API_CALL allocate_svm(cl_context context, cl_svm_mem_flags flags, std::size_t size,
                                cl_uint alignment) {
   // With atomics, the host can talk to a kernel while it runs.
-  return follow_pointer(context, {.size = size,
-                                  .address = next().clSVMAlloc(context, flags, size, alignment),
-                                  .kind = MemoryKind::shared,
-                                  .untracked = (flags & CL_MEM_SVM_ATOMICS) != 0});
+  return follow_pointer(context, size,
+                        {.address = next().clSVMAlloc(context, flags, size, alignment),
+                         .kind = MemoryKind::shared,
+                         .untracked = (flags & CL_MEM_SVM_ATOMICS) != 0});
 }
 
 cl_int CL_API_CALL enqueue_svm_free(cl_command_queue handle, cl_uint count, void **addresses,
@@ -102,9 +114,8 @@ cl_context context_of(cl_kernel kernel) {
   reinterpret_cast<name##_fn>(driver_extension(context_of(object), #name))
 
 void *follow_usm(cl_context context, MemoryKind kind, std::size_t size, void *address) {
-  return follow_pointer(
-      context,
-      {.size = size, .address = address, .api = opencl::PointerApi::intel_usm, .kind = kind});
+  return follow_pointer(context, size,
+                        {.address = address, .api = opencl::PointerApi::intel_usm, .kind = kind});
 }
 
 void *CL_API_CALL allocate_host(cl_context context, const cl_mem_properties_intel *properties,

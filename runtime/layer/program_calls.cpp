@@ -1,6 +1,7 @@
+#include "runtime/engine/background.h"
 #include "runtime/engine/built_program.h"
-#include "runtime/engine/stored_compiler.h"
 #include "runtime/layer/entry_points.h"
+#include "runtime/layer/includes.h"
 #include "runtime/layer/layer.h"
 #include "runtime/layer/origins.h"
 #include "runtime/model/encoding.h"
@@ -57,11 +58,21 @@ cl_program CL_API_CALL create_from_binary(cl_context context, cl_uint count,
       next().clCreateProgramWithBinary(context, count, devices, sizes, binaries, statuses, status);
   std::optional<Program> origin;
   for (cl_uint i = 0; handle && i < count && (i == 0 || origin); ++i) {
-    auto found = recall_origin({reinterpret_cast<const char *>(binaries[i]), sizes[i]});
+    auto found = recall_origin(
+        digest_of(std::string_view(reinterpret_cast<const char *>(binaries[i]), sizes[i])));
     origin =
         found && (i == 0 || encode(*found) == encode(*origin)) ? std::move(found) : std::nullopt;
   }
   return follow_program(context, handle, std::move(origin), true);
+}
+
+void note_binary(cl_program handle, const Digest &binary) {
+  const Locked layer;
+  const auto program = layer->programs.find(handle);
+  if (program && program->awaits_includes)
+    program->binaries.push_back(binary);
+  else if (program && program->source && program->unreadable.empty())
+    remember_origin(binary, *program->source);
 }
 
 cl_int CL_API_CALL get_program_info(cl_program handle, cl_program_info name, std::size_t room,
@@ -69,16 +80,12 @@ cl_int CL_API_CALL get_program_info(cl_program handle, cl_program_info name, std
   const cl_int status = next().clGetProgramInfo(handle, name, room, value, size_ret);
   if (status != CL_SUCCESS || name != CL_PROGRAM_BINARIES || !value)
     return status;
-  std::optional<Program> source;
-  if (const Locked layer; const auto program = layer->programs.find(handle))
-    if (program->unreadable.empty())
-      source = program->source;
   const auto sizes =
       ask_list<std::size_t>(next().clGetProgramInfo, handle, CL_PROGRAM_BINARY_SIZES);
   const auto *binaries = static_cast<const char *const *>(value);
-  for (std::size_t i = 0; source && i < std::min(sizes.size(), room / sizeof(char *)); ++i)
+  for (std::size_t i = 0; i < std::min(sizes.size(), room / sizeof(char *)); ++i)
     if (binaries[i] && sizes[i] > 0)
-      remember_origin({binaries[i], sizes[i]}, *source);
+      note_binary(handle, digest_of(std::string_view(binaries[i], sizes[i])));
   return status;
 }
 
@@ -90,42 +97,17 @@ cl_int CL_API_CALL specialize(cl_program handle, cl_uint id, std::size_t size, c
   return status;
 }
 
-/// The compiler reads no file that is not in the snapshot, so a wrong guess costs only a fusion.
-bool may_include(const TranslationUnit &unit) {
-  const auto mentions_it = [](const std::string &text) {
-    return text.find("include") != std::string::npos;
-  };
-  const auto has_option = [&](std::string_view option) {
-    return unit.options.starts_with(option) ||
-           unit.options.find(" " + std::string(option)) != std::string::npos;
-  };
-  return unit.language == Language::opencl_c &&
-         (mentions_it(unit.code) || has_option("-include") || has_option("-imacros"));
-}
-
-/// Takes the included files as they are now, when the driver reads them too.
-Result<> snapshot_includes(Program &program, cl_device_id device) {
-  TranslationUnit &unit = program.units.front();
-  unit.includes.clear();
-  if (!may_include(unit))
-    return {};
-  KWELD_ASSIGN(const Device description, opencl::describe_device(next(), device));
-  KWELD_ASSIGN(Inspection inspection, default_compiler()->inspect(program, description));
-  if (!inspection.includes.empty())
-    unit.includes = std::move(inspection.includes.front());
-  return {};
-}
-
 /// What a program is once it has been built or compiled with these options.
 struct Compiled {
   std::optional<Program> source;
   std::string unreadable;
+  bool awaits_includes = false;
 };
 
 Compiled compiled_form(const ProgramState &program, const char *options,
                        std::vector<IncludedFile> headers) {
   if (!program.source || program.from_binary)
-    return {program.source, program.unreadable};
+    return {program.source, program.unreadable, program.awaits_includes};
   Compiled compiled{program.source, hidden_build_options()};
   TranslationUnit &unit = compiled.source->units.front();
   unit.options = options ? options : "";
@@ -152,6 +134,8 @@ void exchange_source(ProgramState &program, Compiled &other) {
   const Locked layer;
   std::swap(program.source, other.source);
   std::swap(program.unreadable, other.unreadable);
+  std::swap(program.awaits_includes, other.awaits_includes);
+  program.key = 0;
 }
 
 /// The program takes its new form before the driver is called, which may call back when done.
@@ -162,26 +146,39 @@ cl_int build_or_compile(std::string_view call, cl_program handle,
   const auto program = Locked()->programs.find(handle);
   if (!program)
     return forward();
+  const auto built_at = std::chrono::system_clock::now();
   Compiled other;
+  bool was_used = false;
   {
     const Locked layer;
+    was_used = program->built != nullptr;
     release_own_kernels(*layer, *program, call);
     other = compiled_form(*program, options, std::move(headers));
     // Its other devices keep what they were built with before.
     const bool partly = !devices.empty() && devices.size() < program->context->devices.size();
-    if (std::exchange(program->was_built, true) && partly && other.source &&
+    if (program->builds++ > 0 && partly && other.source &&
         encode(other.source) != encode(program->source))
       other.unreadable = "it was built with different options for different devices";
   }
-  if (other.source && !program->from_binary)
-    if (const auto read = snapshot_includes(*other.source, program->context->devices.front());
-        !read)
-      other.unreadable = read.error().message;
+  if (was_used)
+    background::drain(background::Worker::tester);
+  const std::vector<cl_device_id> &all_devices = program->context->devices;
+  if (other.source && !program->from_binary) {
+    const Result<bool> read = snapshot_includes(*other.source, all_devices.front());
+    other.awaits_includes = read && !*read;
+    other.unreadable = read ? other.unreadable : read.error().message;
+  }
 
   exchange_source(*program, other);
+  // Stored plans are loaded while the driver builds, so that they are there for the first launch.
+  if (const Locked layer; program->source && all_devices.size() == 1 && !layer->aside)
+    if (Session *session = session_for(*program->context, all_devices.front()))
+      open_traces(*session, *program);
   const cl_int status = forward();
   if (status != CL_SUCCESS)
     exchange_source(*program, other);
+  else if (const Locked layer; program->awaits_includes && !program->from_binary)
+    snapshot_includes_later(program, built_at);
   return status;
 }
 
@@ -224,7 +221,8 @@ cl_program CL_API_CALL link_program(cl_context context, cl_uint count, const cl_
     if (!part || !part->source)
       return follow_program(context, handle, std::nullopt, true);
     linked.units.insert(linked.units.end(), part->source->units.begin(), part->source->units.end());
-    unreadable += part->unreadable;
+    unreadable += part->awaits_includes ? "it was linked before its included files were known"
+                                        : part->unreadable;
   }
   follow_program(context, handle, std::move(linked), true);
   if (const auto program = layer->programs.find(handle))

@@ -41,6 +41,7 @@ void Proxy::release(Layer &layer) {
   else
     queue_->take_back(handle_);
   layer.retired.push_back(std::move(layer.proxies.extract(handle_).mapped()));
+  layer.recount_events();
 }
 
 void Proxy::set_issued(Layer &layer, DriverEventPtr batch, EventPtr timing) {
@@ -58,18 +59,18 @@ void Proxy::set_failed(Layer &layer, cl_int failure) {
     hand_over(layer, callback);
 }
 
-cl_event Proxy::for_driver(Layer &layer, std::string_view cause) {
-  while (is_held())
-    queue_->drain_one_batch(layer, cause);
+cl_event Proxy::for_driver(std::string_view cause) {
+  while (is_held() && queue_->drain_one_batch(cause)) {
+  }
   return batch_ ? opencl::native_event(*batch_) : handle_;
 }
 
 void Proxy::add_callback(Layer &layer, const Callback &callback) {
   retain();
-  if (is_held())
-    callbacks_.push_back(callback);
-  else
-    hand_over(layer, callback);
+  if (!is_held())
+    return hand_over(layer, callback);
+  callbacks_.push_back(callback);
+  queue_->note_callback();
 }
 
 void Proxy::hand_over(Layer &layer, const Callback &callback) {
@@ -100,7 +101,7 @@ WaitList::WaitList(Layer &layer, cl_uint count, const cl_event *events, std::str
       continue;
     if (replaced_.empty())
       replaced_.assign(events, events + count);
-    replaced_[i] = proxy->for_driver(layer, cause);
+    replaced_[i] = proxy->for_driver(cause);
   }
 }
 

@@ -35,7 +35,7 @@ public:
   void set_issued(Layer &layer, DriverEventPtr batch, EventPtr timing);
   void set_failed(Layer &layer, cl_int failure);
   /// Issues the command if it is held, and gives the event that the driver should see.
-  cl_event for_driver(Layer &layer, std::string_view cause);
+  cl_event for_driver(std::string_view cause);
   void add_callback(Layer &layer, const Callback &callback);
   /// Makes the handle itself complete with the command, for calls that we cannot see.
   void tie_handle(Layer &layer);
@@ -58,6 +58,11 @@ private:
   std::vector<Callback> callbacks_;
 };
 
+/// False if every event is the driver's own business. It needs no lock.
+inline bool follows_events() {
+  return unlocked_layer().followed_events.load(std::memory_order_relaxed) != 0;
+}
+
 /// Null if the event is not one of ours.
 Proxy *find_proxy(Layer &layer, cl_event event);
 
@@ -65,6 +70,8 @@ Proxy *find_proxy(Layer &layer, cl_event event);
 class WaitList {
 public:
   WaitList(Layer &layer, cl_uint count, const cl_event *events, std::string_view cause);
+  /// For a list that names no proxy.
+  explicit WaitList(const cl_event *events) : given_(events) {}
 
   [[nodiscard]] const cl_event *events() const {
     return replaced_.empty() ? given_ : replaced_.data();

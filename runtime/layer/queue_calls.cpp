@@ -7,7 +7,7 @@ namespace {
 cl_command_queue follow_queue(cl_context context, cl_command_queue handle) {
   const Locked layer;
   if (auto owner = layer->contexts.find(context); owner && handle)
-    layer->queues.add(handle, std::make_shared<Recorder>(handle, std::move(owner)));
+    layer->queues.add(handle, std::make_shared<Recorder>(*layer, handle, std::move(owner)));
   return handle;
 }
 
@@ -21,31 +21,26 @@ cl_command_queue CL_API_CALL create_queue_khr(cl_context context, cl_device_id d
   return refuse_creation(status);
 }
 
-/// Null for a queue that we do not know.
-std::shared_ptr<Recorder> flush_queue(Layer &layer, cl_command_queue handle,
-                                      std::string_view call) {
-  auto queue = layer.queues.find(handle);
-  if (queue)
-    queue->flush(layer, call);
-  return queue;
+void flush_queue(cl_command_queue handle, std::string_view call) {
+  if (!is_skipping(handle))
+    if (const Locked layer; Recorder *queue = layer->queues.peek(handle))
+      queue->flush(call);
 }
 
 cl_int CL_API_CALL finish_queue(cl_command_queue handle) {
-  cl_int failure = CL_SUCCESS;
-  if (const Locked layer; const auto queue = flush_queue(*layer, handle, "clFinish"))
-    failure = queue->take_failure();
+  const cl_int failure = make_way({"clFinish", handle}).failure;
   const cl_int status = next().clFinish(handle);
   return status == CL_SUCCESS ? failure : status;
 }
 
-/// Releasing a queue flushes it, but only the last release need cut a batch: wrappers retain and
-/// release a queue around every launch, and the watchdog sees to progress.
 cl_int CL_API_CALL release_queue(cl_command_queue handle) {
   {
     const Locked layer;
     if (auto [queue, was_last] = layer->queues.release(handle); was_last) {
-      queue->flush(*layer, "clReleaseCommandQueue");
+      queue->flush("clReleaseCommandQueue");
       layer->retired.push_back(std::move(queue));
+    } else if (queue) {
+      queue->note_implied_flush();
     }
   }
   return next().clReleaseCommandQueue(handle);
@@ -53,9 +48,10 @@ cl_int CL_API_CALL release_queue(cl_command_queue handle) {
 
 cl_int CL_API_CALL set_queue_property(cl_command_queue handle, cl_command_queue_properties changed,
                                       cl_bool enable, cl_command_queue_properties *before) {
-  if (const Locked layer;
-      const auto queue = flush_queue(*layer, handle, "clSetCommandQueueProperty"))
+  if (const Locked layer; Recorder *queue = layer->queues.peek(handle)) {
+    queue->flush("clSetCommandQueueProperty");
     queue->leave_alone();
+  }
   return next().clSetCommandQueueProperty(handle, changed, enable, before);
 }
 
@@ -75,15 +71,15 @@ void add_queue_calls(opencl::Dispatch &table) {
 
   table.clFinish = finish_queue;
   table.clFlush = [](cl_command_queue handle) {
-    flush_queue(*Locked(), handle, "clFlush");
+    flush_queue(handle, "clFlush");
     return next().clFlush(handle);
   };
   table.clEnqueueMarker = [](cl_command_queue handle, cl_event *event) {
-    flush_queue(*Locked(), handle, "clEnqueueMarker");
+    flush_queue(handle, "clEnqueueMarker");
     return next().clEnqueueMarker(handle, event);
   };
   table.clEnqueueBarrier = [](cl_command_queue handle) {
-    flush_queue(*Locked(), handle, "clEnqueueBarrier");
+    flush_queue(handle, "clEnqueueBarrier");
     return next().clEnqueueBarrier(handle);
   };
   KWELD_FORWARD_IN_ORDER(table, clEnqueueMarkerWithWaitList);

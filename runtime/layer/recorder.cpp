@@ -1,7 +1,5 @@
 #include "runtime/layer/recorder.h"
 
-#include "runtime/engine/warnings.h"
-#include "runtime/layer/batch_observer.h"
 #include "runtime/layer/host_code.h"
 #include "runtime/layer/lifetime.h"
 #include "runtime/layer/watchdog.h"
@@ -10,31 +8,20 @@ namespace kweld::layer {
 namespace {
 
 constexpr std::size_t max_spare_handles = 512;
+constexpr std::chrono::milliseconds longest_skipping{100};
 
-/// In ticks. A loop gets longer, since a cut out of step makes two batches that no plan fits.
-constexpr std::uint32_t quiet_limit = 3;
-constexpr std::uint32_t held_limit = 10;
-constexpr std::uint32_t patience_in_loop = 8;
-
-/// A launch in a batch that is known not to fuse weighs more than one whose plan is still awaited.
-constexpr std::uint32_t fruitless_limit = 4096;
-constexpr std::uint32_t weight_when_settled = 64;
-constexpr std::uint32_t shortest_rest = 256;
-constexpr std::uint32_t most_doublings = 6;
+/// Launches that keep coming hold up a callback for no longer than this.
+constexpr std::uint32_t least_overdue_ticks = 80;
 
 void discard_handle(cl_event handle) {
   next().clSetUserEventStatus(handle, CL_COMPLETE);
   next().clReleaseEvent(handle);
 }
 
-cl_int status_of(const Error &error) {
-  return error.driver_code < 0 ? error.driver_code : CL_OUT_OF_RESOURCES;
-}
-
 } // namespace
 
-Recorder::Recorder(cl_command_queue handle, std::shared_ptr<ContextState> context)
-    : handle_(handle), context_(std::move(context)),
+Recorder::Recorder(Layer &layer, cl_command_queue handle, std::shared_ptr<ContextState> context)
+    : layer_(layer), handle_(handle), context_(std::move(context)),
       device_(ask<cl_device_id>(next().clGetCommandQueueInfo, handle, CL_QUEUE_DEVICE)),
       properties_(ask<cl_command_queue_properties>(next().clGetCommandQueueInfo, handle,
                                                    CL_QUEUE_PROPERTIES)),
@@ -42,64 +29,120 @@ Recorder::Recorder(cl_command_queue handle, std::shared_ptr<ContextState> contex
 
 Recorder::~Recorder() { std::ranges::for_each(spare_handles_, discard_handle); }
 
-Session *Recorder::session(const Layer &layer) {
-  Session *session = layer.aside || left_alone_ ? nullptr : session_for(*context_, device_);
-  if (!session || issuer_)
-    return session;
-  auto driver = opencl::adopt_queue(session->engine->context(), handle_);
-  left_alone_ = !driver;
-  if (driver)
-    issuer_ = Queue::create(session->engine, *std::move(driver));
-  return left_alone_ ? nullptr : session;
+Session *Recorder::session() {
+  skipping_.store(false, std::memory_order_relaxed);
+  if (layer_.aside || left_alone_ || in_batcher_)
+    return nullptr;
+  if (batcher_)
+    return &*context_->session;
+  Session *session = session_for(*context_, device_);
+  driver_ = session ? opencl::adopt_queue(session->engine->context(), handle_).value_or(nullptr)
+                    : nullptr;
+  left_alone_ = !driver_;
+  if (left_alone_)
+    return nullptr;
+  batcher_ = (holds_every_launch() ? record::make_loop_batcher
+                                   : record::make_trace_batcher)(*session->traces, *this);
+  return session;
 }
 
-bool Recorder::passes_by(const std::shared_ptr<KernelFunction> &function) {
-  if (newcomers_.is_one_off(function))
-    return true;
-  if (function->rest_left == 0 || is_holding())
+/// A driver may call the program back from inside any call, and the program may then call us.
+template <class Action> bool Recorder::with_batcher(Action action) {
+  if (!batcher_ || in_batcher_)
     return false;
-  --function->rest_left;
+  in_batcher_ = true;
+  action(*batcher_);
+  in_batcher_ = false;
   return true;
 }
 
-bool Recorder::record(Layer &layer, Command command, const Enqueue &enqueue) {
-  if (!gather_waits(layer, enqueue, command.after))
-    return false;
-  if (enqueue.event && !give_proxy(layer, command, *enqueue.event))
-    return false;
+bool Recorder::record(const Enqueue &enqueue) {
+  Command &command = held_.next();
+  KernelFunction *function = command.function;
+  const Extent &items = command.launch.range.global;
+  for (record::Usage *storage : command.storages)
+    static_cast<Storage *>(storage)->queue = handle_;
 
-  note_uses(command);
-  if (held_.empty()) {
-    layer.holding.push_back(shared_from_this());
+  bool held = false;
+  with_batcher([&](record::Batcher &batcher) {
+    const bool wanted = batcher.admit({function ? function->token : command.type, command.program,
+                                       items[0] * items[1] * items[2], command.storages});
+    if (function)
+      function->of_interest.store(wanted || function->launches < 2, std::memory_order_relaxed);
+    if (!wanted) {
+      for (record::Usage *storage : command.storages)
+        static_cast<Storage *>(storage)->filled = false;
+      return skip(batcher.launches_to_skip());
+    }
+    held = hold(command, enqueue);
+    if (!held)
+      return batcher.cut(enqueue.call);
+    batcher.advance();
+    if (held_bytes_ > context_->session->global_memory_bytes / 4)
+      batcher.relieve_memory();
+  });
+  return held;
+}
+
+void Recorder::skip(std::uint32_t launches) {
+  if (launches == 0 || failure_ != CL_SUCCESS)
+    return;
+  skips_left_ = static_cast<std::int32_t>(launches);
+  skips_end_ = record::Clock::now() + longest_skipping;
+  skipping_ = true;
+}
+
+bool Recorder::hold(Command &command, const Enqueue &enqueue) {
+  command.withdrawn = !gather_waits(enqueue, command.after) ||
+                      (enqueue.event && !give_proxy(command, *enqueue.event));
+  held_.push();
+  quiet_ticks_ = 0;
+  set_holding(true);
+  if (command.withdrawn) {
+    command.after.clear();
+    return false;
+  }
+  if (command.function)
+    command.launch.kernel = command.function->built;
+  for (record::Usage *usage : command.storages) {
+    auto &storage = static_cast<Storage &>(*usage);
+    if (!storage.allocation)
+      allocation_for(*context_->session, storage);
+    ++storage.held_uses;
+    ++storage.whole().all_held_uses;
+  }
+  return true;
+}
+
+void Recorder::set_holding(bool holding) {
+  if (holding == holding_.has_value())
+    return;
+  std::vector<Recorder *> &all = layer_.holding;
+  if (holding) {
+    holding_ = all.size();
+    all.push_back(this);
     watch_for_exit();
     wake_watchdog();
+    return;
   }
-  held_.push_back(std::move(command));
-  quiet_ticks_ = 0;
-
-  const bool full = held_.size() >= max_request_launches;
-  if (const std::size_t count = cuts_.cut_if_due())
-    issue(layer, count, full && !cuts_.in_step() ? "a full batch" : "the loop's next round");
-  else if (held_bytes_ > context_->session->global_memory_bytes / 4)
-    issue(layer, cuts_.cut_early(), "the limit on memory held");
-  else
-    return true;
-  if (is_holding() && held_.front().function && held_.front().function->rest_left > 0)
-    flush(layer, "kernels that never fuse");
-  return true;
+  (all[*holding_] = all.back())->holding_ = holding_;
+  all.pop_back();
+  holding_.reset();
+  held_bytes_ = 0;
+  has_callbacks_ = false;
 }
 
 /// A batch starts after all that any of its launches waits for. That is harmless unless an event
 /// fails, or waits in turn for the program, which may be waiting for an earlier launch.
-bool Recorder::gather_waits(Layer &layer, const Enqueue &enqueue, std::vector<EventPtr> &after) {
+bool Recorder::gather_waits(const Enqueue &enqueue, std::vector<DriverEventPtr> &after) {
   if ((enqueue.wait_count == 0) != (enqueue.wait_list == nullptr))
     return false;
   for (cl_event event : std::span(enqueue.wait_list, enqueue.wait_count)) {
-    Proxy *proxy = find_proxy(layer, event);
+    Proxy *proxy = find_proxy(layer_, event);
     if (proxy && &proxy->queue() == this && proxy->failure() == CL_SUCCESS)
       continue;
     if (proxy)
-      event = proxy->for_driver(layer, "a wait on another queue");
+      event = proxy->for_driver("a wait on another queue");
     if (!event ||
         ask<cl_context>(next().clGetEventInfo, event, CL_EVENT_CONTEXT) != context_->handle)
       return false;
@@ -110,16 +153,15 @@ bool Recorder::gather_waits(Layer &layer, const Enqueue &enqueue, std::vector<Ev
     const bool implied =
         (properties_ & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0 &&
         ask<cl_command_queue>(next().clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE) == handle_;
-    if (status < 0 || (!implied && may_wait_for_program(layer)))
+    if (status < 0 || (!implied && may_wait_for_program(layer_)))
       return false;
     if (!implied)
-      after.push_back(
-          std::make_shared<Event>(opencl::adopt_event(issuer_->engine().context(), event)));
+      after.push_back(opencl::adopt_event(context_->session->engine->context(), event));
   }
   return true;
 }
 
-bool Recorder::give_proxy(Layer &layer, Command &command, cl_event &event) {
+bool Recorder::give_proxy(Command &command, cl_event &event) {
   if (spare_handles_.empty()) {
     cl_event made = next().clCreateUserEvent(context_->handle, nullptr);
     if (!made)
@@ -128,8 +170,9 @@ bool Recorder::give_proxy(Layer &layer, Command &command, cl_event &event) {
   }
   event = spare_handles_.back();
   spare_handles_.pop_back();
-  command.proxy = layer.proxies[event] =
+  command.proxy = layer_.proxies[event] =
       std::make_shared<Proxy>(event, shared_from_this(), command.type);
+  layer_.recount_events();
   return true;
 }
 
@@ -140,132 +183,44 @@ void Recorder::take_back(cl_event handle) {
     discard_handle(handle);
 }
 
-void Recorder::note_uses(const Command &command) {
-  const std::uint64_t now = cuts_.end();
-  const std::uint32_t kernel = command.function ? command.function->token : command.type;
-  std::uint32_t wiring = kernel;
-  for (const auto &storage : command.storages) {
-    const bool fresh = storage->user != this || now - storage->last_use > CutFinder::max_period;
-    wiring = mix(wiring, fresh ? 0 : now - storage->last_use + 1);
-    if (fresh)
-      storage->first_use = now;
-    storage->user = this;
-    storage->last_use = now;
-    ++storage->held_uses;
-  }
-  cuts_.push(kernel, wiring);
+void Recorder::note_release(const Storage &storage) {
+  held_bytes_ += holding_ && storage.all_held_uses > 0 ? storage.size : 0;
+  with_batcher([&](record::Batcher &batcher) { batcher.note_release(storage); });
 }
 
-void Recorder::note_temporary(const Storage &storage) {
-  if (storage.user != this || storage.last_use < cuts_.begin() || storage.last_use >= cuts_.end())
-    return;
-  held_bytes_ += storage.size;
-  cuts_.note_temporary(storage.first_use, storage.last_use);
+void Recorder::note_callback() {
+  has_callbacks_ = true;
+  if (context_->issuing_migrates_memory())
+    flush("clSetEventCallback");
 }
 
-void Recorder::flush(Layer &layer, std::string_view cause) {
-  while (is_holding())
-    drain_one_batch(layer, cause);
+/// Wrappers retain and release a queue around every launch, so that alone cuts no batch.
+void Recorder::note_implied_flush() {
+  owes_flush_ = holding_.has_value();
+  if (has_callbacks_)
+    flush("clReleaseCommandQueue");
 }
 
-void Recorder::drain_one_batch(Layer &layer, std::string_view cause) {
-  const std::size_t count = cuts_.cut_to_drain();
-  issue(layer, count, count < held_.size() ? "the loop's next round" : cause);
-}
-
-void Recorder::tick(Layer &layer) {
-  const std::uint32_t patience = cuts_.in_step() ? patience_in_loop : 1;
-  const bool quiet = ++quiet_ticks_ >= quiet_limit * patience;
-  const bool overdue = ++held_ticks_ >= held_limit * patience;
-  if ((!quiet && !overdue) || device_is_busy())
-    return;
-  if (quiet)
-    flush(layer, "an idle device");
-  else
-    issue(layer, cuts_.cut_early(), "an idle device");
-}
-
-bool Recorder::device_is_busy() const {
-  return last_batch_ &&
-         last_batch_->status().value_or(EventStatus::complete) != EventStatus::complete;
-}
-
-void Recorder::issue(Layer &layer, std::size_t count, std::string_view cause) {
-  const auto end = held_.begin() + static_cast<std::ptrdiff_t>(count);
-  const auto batch = std::make_shared<std::vector<Command>>(std::move_iterator(held_.begin()),
-                                                            std::move_iterator(end));
-  held_.erase(held_.begin(), end);
-  layer.retired.push_back(batch);
-  if (held_.empty()) {
-    layer.retired.push_back(shared_from_this());
-    std::erase(layer.holding, shared_from_this());
-    held_bytes_ = 0;
-  }
-
-  const bool gated = may_wait_for_program(layer);
-  context_->session->observer->expect(cause, !gated);
-  std::vector<EventPtr> timings(properties_ & CL_QUEUE_PROFILING_ENABLE ? count : 0);
-  const auto issued =
-      hand_to_engine(layer, *batch, gated, timings).and_then([&] { return last_batch_->issue(); });
-  if (!issued) {
-    warn_once("layer-issue", "launches that were held back failed: " + issued.error().message);
-    failure_ = failure_ == CL_SUCCESS ? status_of(issued.error()) : failure_;
-    last_batch_ = nullptr;
-  }
-  for (std::size_t i = 0; i < count; ++i) {
-    const auto proxy = (*batch)[i].proxy.lock();
-    if (!proxy || proxy->references() == 0)
-      continue;
-    if (issued)
-      proxy->set_issued(layer, *issued, timings.empty() ? nullptr : std::move(timings[i]));
-    else
-      proxy->set_failed(layer, status_of(issued.error()));
-  }
-  rest_if_fruitless(*batch);
+bool Recorder::flush(std::string_view cause) {
   newcomers_.note_batch_issued();
-  quiet_ticks_ = held_ticks_ = 0;
+  return with_batcher([&](record::Batcher &batcher) { batcher.cut(cause); });
 }
 
-Result<> Recorder::hand_to_engine(const Layer &layer, std::span<Command> batch, bool gated,
-                                  std::vector<EventPtr> &timings) {
-  // Waits on this queue's own events were left out, since batches run in order.
-  if ((properties_ & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0 && last_batch_)
-    batch.front().after.push_back(last_batch_);
-
-  Result<> recorded;
-  for (std::size_t i = 0; recorded && i < batch.size(); ++i)
-    recorded =
-        issuer_->record(batch[i].launch, {batch[i].after, timings.empty() ? nullptr : &timings[i]});
-  for (const Command &command : batch)
-    for (const auto &storage : command.storages) {
-      if (--storage->held_uses > 0 || !storage->unreachable())
-        continue;
-      held_bytes_ -= std::min(held_bytes_, storage->size);
-      // A command already issued may wait for the program, and read the storage after that. And a
-      // launch still held may reach shared memory through an address that is no argument.
-      if (!gated && (storage->buffer || layer.holding.empty()))
-        issuer_->mark_dead(*storage->allocation);
-    }
-  const Result<> fused = issuer_->fuse({}, &last_batch_);
-  return recorded ? fused : recorded;
+bool Recorder::drain_one_batch(std::string_view cause) {
+  return with_batcher([&](record::Batcher &batcher) { batcher.drain_one_batch(cause); });
 }
 
-void Recorder::rest_if_fruitless(std::span<const Command> batch) {
-  const Outcome outcome = context_->session->observer->outcome();
-  for (const Command &command : batch) {
-    KernelFunction *function = command.function.get();
-    if (!function)
-      continue;
-    if (outcome == Outcome::fused) {
-      function->fruitless = function->rests = function->rest_left = 0;
-      continue;
-    }
-    function->fruitless += outcome == Outcome::unfused ? weight_when_settled : 1;
-    if (function->fruitless >= fruitless_limit && function->rest_left == 0) {
-      function->rest_left = shortest_rest << std::min(function->rests++, most_doublings);
-      function->fruitless = fruitless_limit - fruitless_limit / 8;
-    }
-  }
+void Recorder::tick() {
+  const std::uint32_t patience = 2 * batcher_->patience(has_callbacks_);
+  const bool quiet = ++quiet_ticks_ > patience;
+  const bool overdue =
+      ++held_ticks_ > std::max(4 * patience, least_overdue_ticks) && has_callbacks_;
+  if ((!quiet && !overdue) || context_->issuing_migrates_memory())
+    return;
+  if (last_batch_ && last_batch_->status().value_or(EventStatus::complete) != EventStatus::complete)
+    return;
+  with_batcher([&](record::Batcher &batcher) { batcher.time_out(has_callbacks_); });
+  std::ignore = driver_->flush();
 }
 
 } // namespace kweld::layer

@@ -2,6 +2,7 @@
 
 #include "cache/digest.h"
 #include "runtime/model/refusal.h"
+#include "runtime/record/verification.h"
 
 #include <cstdint>
 #include <optional>
@@ -72,13 +73,7 @@ struct ReportedBypass {
   std::uint64_t count = 0;
 };
 
-struct Verification {
-  std::uint64_t equal = 0;
-  /// Plans that cannot run on copies.
-  std::uint64_t skipped = 0;
-  /// One sentence for each plan that differed.
-  std::vector<std::string> differences;
-};
+using record::Verification;
 
 struct Report {
   /// False if the process never reached its exit handlers, so that its last moments are missing.

@@ -1,11 +1,11 @@
 #include "runtime/layer/watchdog.h"
 
+#include "runtime/engine/background.h"
 #include "runtime/engine/settings.h"
 #include "runtime/layer/journal.h"
 #include "runtime/layer/recorder.h"
 
 #include <condition_variable>
-#include <csignal>
 #include <thread>
 
 namespace kweld::layer {
@@ -16,7 +16,7 @@ public:
   void wake() {
     const std::lock_guard lock(mutex_);
     if (!thread_.joinable() && !stopped_)
-      start();
+      thread_ = background::start_thread([this] { run(); });
     if (std::exchange(ticks_left_, lingering_ticks) == 0)
       changed_.notify_one();
   }
@@ -37,22 +37,10 @@ private:
   /// It ticks on for a while, so that a loop which waits in each iteration need not wake it.
   static constexpr std::uint32_t lingering_ticks = 100;
 
-  /// The program's signals must reach its own threads.
-  void start() {
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    thread_ = std::thread([this] { run(); });
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  }
-
   void run() {
     constexpr std::uint64_t a_day_in_ms = 86'400'000;
-    // Whoever waits for the compiler wants the same batches in every run, even on a busy machine.
-    const std::uint64_t patience = settings().compile == "blocking" ? 10 : 1;
     const std::chrono::microseconds interval(
-        500 * patience * std::clamp<std::uint64_t>(settings().hold_ms, 1, a_day_in_ms));
+        500 * std::clamp<std::uint64_t>(settings().hold_ms, 1, a_day_in_ms));
     for (std::uint64_t ticks = 1; await_tick(interval); ++ticks) {
       tick_queues();
       // A program that runs until it is interrupted should still be explained.
@@ -65,8 +53,10 @@ private:
     const Locked layer;
     if (!layer->holding.empty())
       wake();
-    for (const auto &queue : std::vector(layer->holding))
-      queue->tick(*layer);
+    // A queue that stops holding gives its place to the last.
+    for (std::size_t i = layer->holding.size(); i-- > 0;)
+      if (i < layer->holding.size())
+        layer->holding[i]->tick();
   }
 
   bool await_tick(std::chrono::microseconds interval) {

@@ -23,8 +23,8 @@ struct NdRange {
   [[nodiscard]] bool has_local() const { return local[0] != 0; }
 };
 
-/// One whole allocation. Two of these never share a byte: a sub-buffer or an inner pointer is its
-/// parent and an offset. Back ends derive from it.
+/// An allocation. Two of these in one batch never share a byte: an inner pointer, or a sub-buffer
+/// that overlaps another, is what holds it and an offset. Back ends derive from it.
 class Memory {
 public:
   explicit Memory(std::uint64_t size) : size_(size) {}
@@ -77,6 +77,8 @@ struct Argument {
   /// The parts of `bytes` to compile in as constants.
   std::vector<ByteRange> constant;
   std::vector<EmbeddedPointer> embedded;
+  /// If set, the program's own sub-buffer at that offset, which an unfused launch is given.
+  Memory *part = nullptr;
 };
 
 /// A fill has the arguments (target, pattern) and one work-item for each copy of the pattern.

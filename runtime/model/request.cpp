@@ -8,76 +8,119 @@
 namespace kweld {
 namespace {
 
-/// Fills one `BoundRequest`, launch by launch.
+/// Brings one `BoundRequest` up to date, and writes only the parts of its request that differ.
 class Describer {
 public:
   Describer(const Batch &batch, BoundRequest &bound) : batch_(batch), bound_(bound) {}
 
-  void describe(const Launch &launch, LaunchShape &shape) {
-    const NdRange &range = launch.range;
-    shape.operation = launch.operation;
-    shape.program = launch.kernel ? number_of(*launch.kernel) : 0;
-    shape.kernel.assign(launch.kernel ? std::string_view(launch.kernel->name()) : "");
-    shape.dimensions = range.dimensions;
-    shape.global_at = pack(range.global.data(), range.dimensions);
-    shape.offset_at.reset();
-    shape.local_at.reset();
-    if (range.offset != Extent{})
-      shape.offset_at = pack(range.offset.data(), range.dimensions);
-    if (range.has_local())
-      shape.local_at = pack(range.local.data(), range.dimensions);
-    shape.arguments.resize(launch.arguments.size());
-    for (std::size_t i = 0; i < launch.arguments.size(); ++i)
-      shape.arguments[i] = describe(launch.arguments[i]);
+  bool describe(const Digest &device, const Digest &compiler) {
+    Request &request = bound_.request;
+    set(request.device, device);
+    set(request.compiler, compiler);
+    set(request.options.no_barriers, batch_.options.no_barriers);
+    set(request.options.relaxed_math, batch_.options.relaxed_math);
+    bound_.memories.clear();
+    bound_.programs.clear();
+    resize(request.launches, batch_.launches.size());
+    for (std::size_t i = 0; i < batch_.launches.size(); ++i)
+      describe(batch_.launches[i], request.launches[i]);
+    resize(request.programs, bound_.programs.size());
+    resize(request.memories, bound_.memories.size());
+    set(request.constants, constants_);
+    set(request.values_size, end_of_values_);
+    bound_.values.resize(end_of_values_);
+    return matches_;
   }
 
 private:
-  ArgumentShape describe(const Argument &argument) {
-    ArgumentShape shape;
-    shape.kind = argument.kind;
-    shape.promotion = argument.promotion;
-    if (argument.kind == ArgumentKind::pointer)
-      shape.pointer = describe(*argument.memory, argument.amount);
-    if (argument.kind == ArgumentKind::local)
-      shape.value = {pack(&argument.amount, 1), sizeof(argument.amount)};
-    if (argument.kind != ArgumentKind::value)
-      return shape;
+  using Position = std::optional<std::uint32_t>;
 
-    shape.value = {end_of_values(), static_cast<std::uint32_t>(argument.bytes.size())};
-    bound_.values += argument.bytes;
-    for (const EmbeddedPointer &pointer : argument.embedded)
-      shape.embedded.push_back({pointer.position, describe(*pointer.memory, pointer.offset)});
+  template <class Field, class Value> void set(Field &field, const Value &value) {
+    if (field == value) [[likely]]
+      return;
+    field = value;
+    matches_ = false;
+  }
+
+  template <class Item> void resize(std::vector<Item> &items, std::size_t size) {
+    if (items.size() == size) [[likely]]
+      return;
+    items.resize(size);
+    matches_ = false;
+  }
+
+  template <class Item> void set_at(std::vector<Item> &items, std::size_t index, const Item &item) {
+    resize(items, std::max(items.size(), index + 1));
+    set(items[index], item);
+  }
+
+  void describe(const Launch &launch, LaunchShape &shape) {
+    const NdRange &range = launch.range;
+    const auto pack_extent = [&](const Extent &extent) {
+      return pack(extent.data(), range.dimensions * sizeof(extent[0]));
+    };
+    const bool has_offset = (range.offset[0] | range.offset[1] | range.offset[2]) != 0;
+    set(shape.operation, launch.operation);
+    set(shape.program, launch.kernel ? number_of(*launch.kernel) : 0);
+    set(shape.kernel, launch.kernel ? std::string_view(launch.kernel->name()) : "");
+    set(shape.dimensions, range.dimensions);
+    set(shape.global_at, pack_extent(range.global));
+    set(shape.offset_at, has_offset ? pack_extent(range.offset) : Position());
+    set(shape.local_at, range.has_local() ? pack_extent(range.local) : Position());
+    resize(shape.arguments, launch.arguments.size());
+    for (std::size_t i = 0; i < launch.arguments.size(); ++i)
+      describe(launch.arguments[i], shape.arguments[i]);
+  }
+
+  void describe(const Argument &argument, ArgumentShape &shape) {
+    const bool is_value = argument.kind == ArgumentKind::value;
+    ByteRange value;
+    if (argument.kind == ArgumentKind::local)
+      value = {pack(&argument.amount, sizeof(argument.amount)), sizeof(argument.amount)};
+    if (is_value)
+      value = {pack(argument.bytes.data(), argument.bytes.size()),
+               static_cast<std::uint32_t>(argument.bytes.size())};
+    set(shape.kind, argument.kind);
+    set(shape.promotion, argument.promotion);
+    set(shape.value, value);
+    set(shape.pointer, argument.kind == ArgumentKind::pointer
+                           ? describe(*argument.memory, argument.amount)
+                           : PointerShape{});
+    resize(shape.embedded, is_value ? argument.embedded.size() : 0);
+    if (!is_value)
+      return;
+    for (std::size_t i = 0; i < argument.embedded.size(); ++i) {
+      const EmbeddedPointer &pointer = argument.embedded[i];
+      set(shape.embedded[i],
+          EmbeddedShape{pointer.position, describe(*pointer.memory, pointer.offset)});
+    }
     for (const ByteRange &range : argument.constant)
-      fix(argument, range, shape.value.position);
-    return shape;
+      fix(argument, range, value.position);
   }
 
   /// Addresses stay out of the key, so that fresh allocations still hit.
   void fix(const Argument &argument, const ByteRange &range, std::uint32_t base) {
-    std::vector<FixedValue> &constants = bound_.request.constants;
     for (std::uint32_t at = range.position; at < range.position + range.size; ++at) {
       const auto holds_byte = [&](auto &pointer) { return at - pointer.position < sizeof(void *); };
       if (std::ranges::any_of(argument.embedded, holds_byte))
         continue;
-      if (constants.empty() ||
-          constants.back().position + constants.back().bytes.size() != base + at)
-        constants.push_back({base + at, ""});
-      constants.back().bytes += argument.bytes[at];
+      if (constants_.empty() ||
+          constants_.back().position + constants_.back().bytes.size() != base + at)
+        constants_.push_back({base + at, ""});
+      constants_.back().bytes += argument.bytes[at];
     }
   }
 
   PointerShape describe(Memory &memory, std::uint64_t offset) {
-    PointerShape shape{number_of(memory), std::nullopt};
-    if (offset != 0)
-      shape.offset_at = pack(&offset, 1);
-    return shape;
+    const std::uint32_t number = number_of(memory);
+    return {number, offset != 0 ? pack(&offset, sizeof(offset)) : Position()};
   }
 
   std::uint32_t number_of(Memory &memory) {
     auto &memories = bound_.memories;
     // Searching in vain for each of hundreds of memories would take longer than all the rest.
     auto may_be_known =
-        seen_[reinterpret_cast<std::uintptr_t>(&memory) / sizeof(void *) % seen_.size()];
+        seen_[reinterpret_cast<std::uintptr_t>(&memory) / alignof(std::max_align_t) % seen_.size()];
     const auto number = may_be_known ? std::ranges::find(memories, &memory) - memories.begin()
                                      : std::ssize(memories);
     may_be_known = true;
@@ -85,35 +128,37 @@ private:
       const std::uint64_t size = memory.size();
       const bool dead = std::ranges::find(batch_.dead, &memory) != batch_.dead.end();
       memories.push_back(&memory);
-      bound_.request.memories.push_back({pack(&size, 1), dead});
+      set_at(bound_.request.memories, number, {pack(&size, sizeof(size)), dead});
     }
     return static_cast<std::uint32_t>(number);
   }
 
   std::uint32_t number_of(const Kernel &kernel) {
     auto &digests = bound_.request.programs;
-    const auto number = std::ranges::find(digests, kernel.program_digest()) - digests.begin();
-    if (number == std::ssize(digests)) {
-      digests.push_back(kernel.program_digest());
+    const auto known = digests.begin() + std::ssize(bound_.programs);
+    const auto number =
+        std::find(digests.begin(), known, kernel.program_digest()) - digests.begin();
+    if (number == std::ssize(bound_.programs)) {
+      set_at(digests, number, kernel.program_digest());
       bound_.programs.push_back(kernel.program().get());
     }
     return static_cast<std::uint32_t>(number);
   }
 
-  std::uint32_t pack(const std::uint64_t *numbers, std::size_t count) {
-    const std::uint32_t position = end_of_values();
-    bound_.values.append(reinterpret_cast<const char *>(numbers), count * sizeof(*numbers));
-    return position;
-  }
-
-  [[nodiscard]] std::uint32_t end_of_values() const {
-    return static_cast<std::uint32_t>(bound_.values.size());
+  std::uint32_t pack(const void *bytes, std::size_t size) {
+    if (bound_.values.size() - end_of_values_ < size) [[unlikely]]
+      bound_.values.resize(2 * (end_of_values_ + size));
+    std::memcpy(bound_.values.data() + end_of_values_, bytes, size);
+    return std::exchange(end_of_values_, end_of_values_ + size);
   }
 
   const Batch &batch_;
   BoundRequest &bound_;
+  bool matches_ = true;
+  std::uint32_t end_of_values_ = 0;
+  std::vector<FixedValue> constants_;
   /// By a hash of their addresses.
-  std::bitset<8191> seen_;
+  std::bitset<4096> seen_;
 };
 
 /// Answers whether each part of a request points inside the job.
@@ -156,24 +201,9 @@ private:
 
 } // namespace
 
-void describe(const Batch &batch, const Digest &device, const Digest &compiler,
+bool describe(const Batch &batch, const Digest &device, const Digest &compiler,
               BoundRequest &bound) {
-  Request &request = bound.request;
-  request.device = device;
-  request.compiler = compiler;
-  request.options = batch.options;
-  request.programs.clear();
-  request.memories.clear();
-  request.constants.clear();
-  request.launches.resize(batch.launches.size());
-  bound.values.clear();
-  bound.memories.clear();
-  bound.programs.clear();
-
-  Describer describer(batch, bound);
-  for (std::size_t i = 0; i < batch.launches.size(); ++i)
-    describer.describe(batch.launches[i], request.launches[i]);
-  request.values_size = static_cast<std::uint32_t>(bound.values.size());
+  return Describer(batch, bound).describe(device, compiler);
 }
 
 Digest digest_of(const Device &device) { return digest_of(encode(device)); }

@@ -23,11 +23,13 @@ struct PointerShape {
   std::uint32_t memory = 0;
   /// Where its 8-byte offset is; absent when it points at the allocation's start.
   std::optional<std::uint32_t> offset_at;
+  bool operator==(const PointerShape &) const = default;
 };
 
 struct EmbeddedShape {
   std::uint32_t position = 0;
   PointerShape pointer;
+  bool operator==(const EmbeddedShape &) const = default;
 };
 
 struct ArgumentShape {
@@ -54,12 +56,14 @@ struct LaunchShape {
 struct MemoryShape {
   std::uint32_t size_at = 0;
   bool dead = false;
+  bool operator==(const MemoryShape &) const = default;
 };
 
 /// Values that the plan may take as fixed.
 struct FixedValue {
   std::uint32_t position = 0;
   std::string bytes;
+  bool operator==(const FixedValue &) const = default;
 };
 
 /// A batch with everything accidental taken out. Its encoding, whole, is the cache key.
@@ -83,8 +87,9 @@ struct BoundRequest {
   std::vector<const Program *> programs;
 };
 
-/// Overwrites `bound`, reusing its storage.
-void describe(const Batch &batch, const Digest &device, const Digest &compiler,
+/// Matches the batch against the request in `bound`, and binds its values and memories. Where they
+/// do not match, it rewrites the request and returns false.
+bool describe(const Batch &batch, const Digest &device, const Digest &compiler,
               BoundRequest &bound);
 
 /// What the compiler is sent. `sample` steers its choices, and each choice becomes a guard, so one

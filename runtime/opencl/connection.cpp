@@ -90,7 +90,8 @@ void Connection::add_queue(cl_command_queue queue) {
 void Connection::remove_queue(cl_command_queue queue) {
   const std::lock_guard lock(mutex_);
   queues_.erase(queues_.find(queue));
-  std::erase_if(orphans_, is_over);
+  if (orphans_.size() == orphans_.capacity())
+    std::erase_if(orphans_, is_over);
   cl_event last = nullptr;
   if (has_svm_pointers_ && cl.clEnqueueMarkerWithWaitList(queue, 0, nullptr, &last) == CL_SUCCESS)
     orphans_.emplace_back(cl, last);

@@ -16,8 +16,8 @@ Result<std::shared_ptr<Context>> adopt_context(const Dispatch &cl, cl_context co
 
 Result<std::shared_ptr<DriverQueue>> adopt_queue(Context &context, cl_command_queue queue);
 
-/// A whole buffer, never a sub-buffer. For an argument with an offset, the back end makes a
-/// sub-buffer of its own, which dies with the wrapper.
+/// For an argument with an offset, the back end makes a sub-buffer of its own, which dies with the
+/// wrapper. So a sub-buffer may be adopted only if unfused launches name its start.
 std::shared_ptr<Allocation> adopt_buffer(Context &context, cl_mem buffer, std::uint64_t size);
 
 enum class PointerApi : std::uint8_t { svm, intel_usm };

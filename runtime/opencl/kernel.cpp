@@ -173,9 +173,7 @@ Result<> ClKernel::set_argument(cl_uint index, const DriverArgument &argument) {
   }
   if (status != CL_SUCCESS)
     return driver_error("setting argument " + std::to_string(index) + " of " + name(), status);
-  // A sub-buffer may be a new object next time.
-  slot.known = argument.kind != ArgumentKind::pointer || argument.amount == 0 ||
-               as_pointer(*argument.memory) != nullptr;
+  slot.known = true;
   slot.kind = argument.kind;
   slot.amount = argument.amount;
   return {};
@@ -191,8 +189,7 @@ Result<cl_int> ClKernel::set_pointer(cl_uint index, Allocation &memory, std::uin
   auto &buffer = static_cast<ClBuffer &>(memory);
   cl_mem native_memory = buffer.native();
   if (offset != 0) {
-    KWELD_ASSIGN(MemoryHandle tail, buffer.tail(offset));
-    native_memory = sub_buffers_.emplace_back(std::move(tail)).get();
+    KWELD_ASSIGN(native_memory, buffer.tail(offset));
   }
   return cl.clSetKernelArg(launched_.get(), index, sizeof(cl_mem), &native_memory);
 }

@@ -18,11 +18,8 @@ public:
   Result<> launch(std::span<const DriverArgument> arguments, Enqueue enqueue) {
     const std::lock_guard lock(mutex_);
     const auto pointers_held = connection_->hold_pointers();
-    Result<> launched = set_arguments(arguments);
-    if (launched)
-      launched = enqueue(launched_.get());
-    sub_buffers_.clear();
-    return launched;
+    KWELD_TRY(set_arguments(arguments));
+    return enqueue(launched_.get());
   }
 
 private:
@@ -54,8 +51,6 @@ private:
   /// The object whose arguments `slots_` describes. At first it is `handle_`.
   KernelHandle launched_ = KernelHandle::retain(connection_->cl, native());
   std::vector<Slot> slots_;
-  /// Of the launch under way. Any longer, and they would keep their parents alive.
-  std::vector<MemoryHandle> sub_buffers_;
   bool reaches_any_memory_ = true;
   std::uint64_t pointer_generation_ = 0;
 };

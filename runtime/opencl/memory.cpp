@@ -6,7 +6,6 @@ namespace kweld::opencl {
 namespace {
 
 constexpr cl_uint pointer_alignment = 128;
-constexpr std::size_t max_cached_tails = 64;
 
 /// OpenCL has no empty allocations.
 std::size_t driver_size(std::uint64_t size) { return std::max<std::uint64_t>(size, 1); }
@@ -80,12 +79,12 @@ Result<std::shared_ptr<Allocation>> allocate_svm(const ConnectionPtr &connection
 
 } // namespace
 
-Result<MemoryHandle> ClBuffer::tail(std::uint64_t offset) {
+Result<cl_mem> ClBuffer::tail(std::uint64_t offset) {
   const Dispatch &cl = handle_.cl();
   KWELD_TRY(check_bounds(*this, offset, 0));
   // Nothing may be accessed through an empty tail, so any buffer will do.
   if (offset == size())
-    return MemoryHandle::retain(cl, native());
+    return native();
 
   const std::lock_guard lock(mutex_);
   auto found = tails_.find(offset);
@@ -95,11 +94,9 @@ Result<MemoryHandle> ClBuffer::tail(std::uint64_t offset) {
     MemoryHandle made(
         cl, cl.clCreateSubBuffer(native(), 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &status));
     KWELD_TRY(check(status, "making a sub-buffer at byte " + std::to_string(offset)));
-    if (tails_.size() == max_cached_tails)
-      tails_.clear();
     found = tails_.emplace(offset, std::move(made)).first;
   }
-  return MemoryHandle::retain(cl, found->second.get());
+  return found->second.get();
 }
 
 ClPointer::ClPointer(ConnectionPtr connection, PointerApi api, MemoryKind kind, void *address,

@@ -12,8 +12,9 @@ public:
       : Allocation(MemoryKind::buffer, size, nullptr), handle_(std::move(handle)) {}
 
   [[nodiscard]] cl_mem native() const { return handle_.get(); }
-  /// A sub-buffer that runs from `offset` to the end.
-  Result<MemoryHandle> tail(std::uint64_t offset);
+  /// A sub-buffer that runs from `offset` to the end. It lives as long as this does: PoCL walks a
+  /// buffer's list of sub-buffers without a lock, while a command that ends may free one.
+  Result<cl_mem> tail(std::uint64_t offset);
 
 private:
   MemoryHandle handle_;

@@ -11,7 +11,7 @@ kweld_library(layer_cases OBJECT
   DEPS kweld_test_support deps::opencl_loader deps::system)
 set_target_properties(layer_cases PROPERTIES UNITY_BUILD ON)
 
-kweld_test(layer_test SOURCES logic_test.cpp DEPS layer_cases kweld_layer_logic
+kweld_test(layer_test SOURCES logic_test.cpp DEPS layer_cases kweld_record
   NEEDS kweld_layer kweld_spy_layer kweld-jit)
 
 kweld_test(layer_commands_test SOURCES commands_test.cpp DEPS deps::json
@@ -25,7 +25,7 @@ target_compile_definitions(layer_commands_test PRIVATE
 function(add_sanitized_layer sanitizer)
   set(layer kweld_layer_${sanitizer})
   add_library(${layer} MODULE)
-  foreach(part kweld_layer kweld_layer_logic kweld_engine kweld_opencl)
+  foreach(part kweld_layer kweld_record kweld_engine kweld_opencl)
     get_target_property(sources ${part} SOURCES)
     get_target_property(folder ${part} SOURCE_DIR)
     list(TRANSFORM sources PREPEND "${folder}/" REGEX "^[^/]")

@@ -11,7 +11,6 @@
 #include <cstdio>
 #include <poll.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 #include <thread>
 #include <unistd.h>
 
@@ -28,14 +27,6 @@ void limit_resources([[maybe_unused]] rlim_t bytes) {
   if (bytes != 0)
     setrlimit(RLIMIT_DATA, &memory);
 #endif
-}
-
-/// The program's files and pipes must not stay open here.
-void close_inherited_descriptors() {
-  constexpr long close_range_call = 436;
-  if (syscall(close_range_call, 3U, ~0U, 0U) != 0)
-    for (long number = std::min(sysconf(_SC_OPEN_MAX), 1L << 16); number > 2; --number)
-      close(static_cast<int>(number));
 }
 
 /// However the client ends, its socket closes. Work for it stops then, the translator's too.
@@ -59,7 +50,7 @@ void report_crashes() {
 }
 
 int serve_client(const char *memory_limit) {
-  close_inherited_descriptors();
+  kweld::close_inherited_descriptors();
   if (chdir("/") != 0)
     return 1;
   report_crashes();

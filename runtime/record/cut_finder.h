@@ -1,26 +1,24 @@
 #pragma once
 
 #include "runtime/model/request.h"
+#include "runtime/record/ring.h"
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
 
-namespace kweld::layer {
+namespace kweld::record {
 
 /// Chooses where a stream of launches is cut into batches, so that a loop yields the same batch
 /// again and again. It finds the loop's period, cuts at the phase that parts the fewest
 /// temporaries, and keeps one period in hand, to see the releases that follow their last use.
 class CutFinder {
 public:
-  /// Counts the launches since the queue was made.
-  using Position = std::uint64_t;
-
   static constexpr std::size_t max_period = max_request_launches / 2;
 
   /// The first launch held, and one past the last.
   [[nodiscard]] Position begin() const { return begin_; }
-  [[nodiscard]] Position end() const { return end_; }
+  [[nodiscard]] Position end() const { return ring_.end(); }
   /// Whether the last cut was made in a loop that still goes on.
   [[nodiscard]] bool in_step() const { return in_step_ && period_ != 0; }
 
@@ -46,28 +44,24 @@ private:
     std::uint32_t parted = 0;
   };
 
-  [[nodiscard]] Entry &at(Position position) { return ring_[position % ring_.size()]; }
-  [[nodiscard]] std::size_t held() const { return end_ - begin_; }
+  [[nodiscard]] Entry &at(Position position) { return ring_[position]; }
+  [[nodiscard]] std::size_t held() const { return end() - begin_; }
   [[nodiscard]] std::uint32_t surroundings(Position position);
   [[nodiscard]] Position loop_start();
   [[nodiscard]] Position best_phase();
   std::size_t cut_at(Position position, bool in_step);
 
-  std::array<Entry, 2 * max_request_launches> ring_{};
-  /// Indexed by the distance less one: the latest wirings, and how many launches in a row had the
-  /// same wiring as the launch that far before.
-  std::array<std::uint32_t, max_period> recent_{};
-  std::array<std::uint32_t, max_period> repeats_{};
+  Ring<Entry> ring_;
+  /// The latest wirings, newest first from `end()` on. Each is there twice, so that no window
+  /// wraps.
+  std::array<std::int16_t, 2 * max_period> recent_{};
+  /// Indexed by the distance less one: how many launches in a row had the same wiring as the launch
+  /// that far before.
+  std::array<std::int16_t, max_period> repeats_{};
   Position begin_ = 0;
-  Position end_ = 0;
   std::size_t period_ = 0;
   std::uint32_t last_phase_ = 0;
   bool in_step_ = false;
 };
 
-inline std::uint32_t mix(std::uint32_t hash, std::uint64_t value) {
-  return static_cast<std::uint32_t>(((hash ^ (value << 17U)) + value + 1) * 0x9e3779b97f4a7c15U >>
-                                    32U);
-}
-
-} // namespace kweld::layer
+} // namespace kweld::record

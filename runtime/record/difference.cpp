@@ -1,4 +1,4 @@
-#include "runtime/layer/difference.h"
+#include "runtime/record/difference.h"
 
 #include <algorithm>
 #include <array>
@@ -7,7 +7,7 @@
 #include <cstdio>
 #include <cstring>
 
-namespace kweld::layer {
+namespace kweld::record {
 namespace {
 
 double half_value(std::uint64_t bits) {
@@ -51,6 +51,32 @@ std::optional<std::string> compare_elements(std::uint64_t fused, std::uint64_t u
   return text.data();
 }
 
+std::uint64_t element_at(std::string_view bytes, std::size_t at, std::size_t size) {
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, bytes.data() + at, std::min(size, bytes.size() - at));
+  return bits;
+}
+
+bool is_roughly_equal(std::string_view fused, std::string_view unfused, ElementType type) {
+  const auto value_at = [&](std::string_view bytes, std::size_t at) {
+    return floating_value(element_at(bytes, at, type.size), type.size);
+  };
+  double largest = 0;
+  for (std::size_t at = 0; type.floating && at < unfused.size(); at += type.size)
+    if (const double value = value_at(unfused, at); std::isfinite(value))
+      largest = std::max(largest, std::abs(value));
+  const double slack = largest / (type.size == 2 ? 100 : 1000);
+  std::size_t outliers = 0;
+  for (std::size_t at = 0; at < fused.size(); at += type.size) {
+    if (element_at(fused, at, type.size) == element_at(unfused, at, type.size))
+      continue;
+    const double a = type.floating ? value_at(fused, at) : 0;
+    const double b = type.floating ? value_at(unfused, at) : INFINITY;
+    outliers += std::abs(a - b) <= slack || (std::isnan(a) && std::isnan(b)) ? 0 : 1;
+  }
+  return outliers * 100 <= fused.size() / type.size;
+}
+
 } // namespace
 
 ElementType element_type_of(std::string_view type_name) {
@@ -67,19 +93,23 @@ ElementType element_type_of(std::string_view type_name) {
 }
 
 std::optional<Difference> first_difference(std::string_view fused, std::string_view unfused,
-                                           ElementType type, std::uint64_t ulps) {
+                                           ElementType type, Tolerance tolerance) {
+  // A buffer that kernels take as bytes may hold floating-point values too.
+  constexpr ElementType guesses[] = {{sizeof(float), true}, {sizeof(double), true}};
+  const auto is_close_as = [&](ElementType each) { return is_roughly_equal(fused, unfused, each); };
+  if (tolerance.rough &&
+      (is_close_as(type) || (type.size == 1 && std::ranges::any_of(guesses, is_close_as))))
+    return std::nullopt;
   for (std::size_t at = 0; at < fused.size(); at += type.size) {
-    const std::size_t size = std::min<std::size_t>(type.size, fused.size() - at);
-    std::uint64_t a = 0;
-    std::uint64_t b = 0;
-    std::memcpy(&a, fused.data() + at, size);
-    std::memcpy(&b, unfused.data() + at, size);
+    const std::uint64_t a = element_at(fused, at, type.size);
+    const std::uint64_t b = element_at(unfused, at, type.size);
+    const bool is_whole = at + type.size <= fused.size();
     if (a == b)
       continue;
-    if (auto values = compare_elements(a, b, size == type.size ? type : ElementType{}, ulps))
+    if (auto values = compare_elements(a, b, is_whole ? type : ElementType{}, tolerance.ulps))
       return Difference{at / type.size, *std::move(values)};
   }
   return std::nullopt;
 }
 
-} // namespace kweld::layer
+} // namespace kweld::record

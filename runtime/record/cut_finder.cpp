@@ -1,9 +1,9 @@
-#include "runtime/layer/cut_finder.h"
+#include "runtime/record/cut_finder.h"
 
 #include <algorithm>
 #include <tuple>
 
-namespace kweld::layer {
+namespace kweld::record {
 namespace {
 
 /// Several iterations to a batch, so that stores which the next one overwrites can be dropped.
@@ -15,26 +15,36 @@ constexpr std::size_t batch_length(std::size_t period) {
 
 /// For each period, the repeats after which it is believed. Short runs occur by chance.
 constexpr auto convincing_repeats = [] {
-  std::array<std::uint32_t, CutFinder::max_period> repeats{};
+  std::array<std::int16_t, CutFinder::max_period> repeats{};
   for (std::size_t i = 0; i < repeats.size(); ++i)
-    repeats[i] = std::max<std::size_t>(batch_length(i + 1), 24);
+    repeats[i] = static_cast<std::int16_t>(std::max<std::size_t>(batch_length(i + 1), 24));
   return repeats;
 }();
+
+/// The launches before a cut that help to name it.
+constexpr Position context_length = 4;
 
 } // namespace
 
 void CutFinder::push(std::uint32_t kernel, std::uint32_t wiring) {
-  at(end_++) = {kernel, wiring, 0};
-  std::uint32_t convinced = 0;
+  constexpr std::int16_t most_repeats = 4 * max_request_launches;
+  const auto brief = static_cast<std::int16_t>(wiring);
+  const std::size_t newest = -end() % max_period;
+  const std::int16_t *__restrict recent = &recent_[newest];
+  std::int16_t *__restrict repeats = repeats_.data();
+  std::int16_t convinced = -1;
   for (std::size_t i = 0; i < max_period; ++i) {
-    repeats_[i] = recent_[i] == wiring ? repeats_[i] + 1 : 0;
-    convinced |= repeats_[i] >= convincing_repeats[i] ? 1 : 0;
+    const std::int16_t more =
+        std::min<std::int16_t>(static_cast<std::int16_t>(repeats[i] + 1), most_repeats);
+    repeats[i] = static_cast<std::int16_t>(more & -static_cast<int>(recent[i] == brief));
+    convinced = std::max(convinced, static_cast<std::int16_t>(repeats[i] - convincing_repeats[i]));
   }
-  std::shift_right(recent_.begin(), recent_.end(), 1);
-  recent_[0] = wiring;
+  const std::size_t next = (newest + max_period - 1) % max_period;
+  recent_[next] = recent_[next + max_period] = brief;
+  ring_.push() = {kernel, wiring, 0};
 
   period_ = 0;
-  for (std::size_t i = 0; convinced != 0 && period_ == 0; ++i)
+  for (std::size_t i = 0; convinced >= 0 && period_ == 0; ++i)
     if (repeats_[i] >= convincing_repeats[i])
       period_ = i + 1;
 }
@@ -55,11 +65,11 @@ std::size_t CutFinder::cut_if_due() {
 /// tends to be cut at the same places each time round.
 std::size_t CutFinder::cut_early() {
   const Position first = begin_ + std::max<std::size_t>(held() / 4, 1);
-  const Position last = end_ - std::max<std::size_t>(held() / 8, 1);
+  const Position last = end() - std::max<std::size_t>(held() / 8, 1);
   const auto cost = [&](Position cut) {
     return std::tuple(at(cut).parted, surroundings(cut), at(cut).wiring);
   };
-  Position best = std::min(first, end_);
+  Position best = std::min(first, end());
   for (Position cut = first + 1; cut <= last && held() > 0; ++cut)
     if (cost(cut) <= cost(best))
       best = cut;
@@ -69,28 +79,28 @@ std::size_t CutFinder::cut_early() {
 std::size_t CutFinder::cut_to_drain() {
   if (in_step() && held() > batch_length(period_))
     return cut_at(begin_ + batch_length(period_), true);
-  return cut_at(end_, false);
+  return cut_at(end(), false);
 }
 
 std::uint32_t CutFinder::surroundings(Position position) {
   std::uint32_t hash = at(position).kernel;
-  for (Position back = 1; back <= 4; ++back)
+  for (Position back = 1; back <= std::min(context_length, position); ++back)
     hash = mix(hash, at(position - back).kernel);
   return hash;
 }
 
 /// A loop's first iteration has its kernels, but not yet its wiring.
-CutFinder::Position CutFinder::loop_start() {
-  Position start = end_ - std::min<std::size_t>(repeats_[period_ - 1] + period_, held());
+Position CutFinder::loop_start() {
+  Position start = end() - std::min<std::size_t>(repeats_[period_ - 1] + period_, held());
   while (start > begin_ && at(start - 1).kernel == at(start - 1 + period_).kernel)
     --start;
   return start;
 }
 
 /// Each phase is judged in the last period but one, whose releases have all been seen.
-CutFinder::Position CutFinder::best_phase() {
+Position CutFinder::best_phase() {
   const Position start = loop_start();
-  const Position judged = end_ - 2 * period_;
+  const Position judged = end() - 2 * period_;
   const auto twin = [&](Position cut) {
     return judged + (cut % period_ + period_ - judged % period_) % period_;
   };
@@ -111,8 +121,9 @@ CutFinder::Position CutFinder::best_phase() {
 std::size_t CutFinder::cut_at(Position position, bool in_step) {
   const std::size_t count = position - begin_;
   begin_ = position;
+  ring_.drop_before(position - std::min(position, context_length));
   in_step_ = in_step;
   return count;
 }
 
-} // namespace kweld::layer
+} // namespace kweld::record

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace kweld::layer {
+namespace kweld::record {
 
 /// How to read a buffer's bytes.
 struct ElementType {
@@ -22,8 +22,15 @@ struct Difference {
   std::string values;
 };
 
-/// The first element that differs by more than `ulps`. Integers must be equal.
-std::optional<Difference> first_difference(std::string_view fused, std::string_view unfused,
-                                           ElementType type, std::uint64_t ulps);
+struct Tolerance {
+  std::uint64_t ulps = 0;
+  /// For arithmetic that may rightly differ. Floating-point values may then be off by a thousandth
+  /// of the largest among them, and one element in a hundred, as behind a threshold, by any amount.
+  bool rough = false;
+};
 
-} // namespace kweld::layer
+/// The first element that differs by more than the tolerance. Integers must be equal.
+std::optional<Difference> first_difference(std::string_view fused, std::string_view unfused,
+                                           ElementType type, Tolerance tolerance);
+
+} // namespace kweld::record

@@ -1,0 +1,89 @@
+#include "tools/kweld-prepare/job.h"
+
+#include "cache/files.h"
+#include "runtime/engine/code_cache.h"
+#include "runtime/engine/engine.h"
+#include "runtime/engine/executor.h"
+#include "runtime/engine/preparer.h"
+#include "runtime/engine/stats.h"
+#include "runtime/engine/stored_compiler.h"
+#include "runtime/model/encoding.h"
+#include "runtime/opencl/backend.h"
+
+#include <cstdlib>
+#include <unistd.h>
+
+namespace kweld::preparer {
+namespace {
+
+using protocol::MessageKind;
+
+Result<std::shared_ptr<Context>> context_on(const Device &wanted) {
+  KWELD_ASSIGN(const auto devices, opencl::make_backend()->devices());
+  for (const auto &device : devices)
+    if (digest_of(device->description()) == digest_of(wanted))
+      return device->make_context();
+  return fail(ErrorKind::no_device, "the program's device was not found");
+}
+
+/// PoCL compiles a kernel again for each shape of launch, when it first runs, and holds up every
+/// other launch meanwhile. This variable has it do so for the binary instead.
+void announce_launch(const NdRange &range) {
+  constexpr std::uint64_t small_grid = 65535;
+  std::string shape;
+  for (const std::uint64_t size : range.local)
+    shape += std::to_string(size) + "-";
+  shape += std::ranges::max(range.global) < small_grid ? "goffs0-smallgrid" : "goffs0";
+  setenv("POCL_BINARY_SPECIALIZE_WG", shape.c_str(), 1);
+}
+
+Result<> build_kernels(const FusionJob &job, const Plan &plan) {
+  const auto is_built = [&](const Step &step) {
+    return !step.fused || step.fused->code.format == CodeFormat::ptx ||
+           default_compiler()->load_binary(job.device, step.fused->code);
+  };
+  if (std::ranges::all_of(plan.steps, is_built))
+    return {};
+  KWELD_ASSIGN(const auto context, context_on(job.device));
+  CodeCache cache(context, default_compiler());
+  std::vector<std::int64_t> numbers;
+  evaluate(plan.formulas, job.sample, numbers);
+  for (const Step &step : plan.steps) {
+    if (is_built(step))
+      continue;
+    KWELD_ASSIGN(const auto code, cache.load(step.fused->code));
+    KWELD_ASSIGN(const auto kernel, code->module()->make_kernel(step.fused->entry));
+    if (const auto range = range_of(*step.fused, numbers, job.device, kernel->limits()))
+      announce_launch(*range);
+    code->save_binary(nullptr);
+  }
+  return {};
+}
+
+Result<std::string> answer_to(const protocol::Message &request) {
+  if (request.kind == MessageKind::inspect) {
+    KWELD_ASSIGN(const auto job, decode<protocol::ProgramJob>(request.payload));
+    if (chdir(job.directory.c_str()) != 0)
+      return fail_with_errno("enter", job.directory);
+    return default_compiler()->inspect(job.program, job.device).map(encode<Inspection>);
+  }
+  KWELD_ASSIGN(const auto job, decode<FusionJob>(request.payload));
+  KWELD_ASSIGN(const Plan plan, default_compiler()->fuse(job));
+  // The program builds what is missing itself, and then reports any failure as its own.
+  std::ignore = build_kernels(job, plan);
+  return encode(plan);
+}
+
+} // namespace
+
+protocol::Message do_job(const protocol::Message &request) {
+  Result<std::string> payload = answer_to(request);
+  if (!payload)
+    return {MessageKind::failure, encode(payload.error())};
+  const Stats stats = current_stats();
+  return {MessageKind::answer,
+          encode(Answer{*std::move(payload), stats.compilations, stats.disk_hits, stats.shared_hits,
+                        stats.driver_builds})};
+}
+
+} // namespace kweld::preparer
