@@ -84,6 +84,8 @@ struct KernelLimits {
   /// Local memory that the kernel declares itself.
   std::uint64_t local_memory_bytes = 0;
   std::optional<Extent> required_group;
+  /// Of each work-item; 0 where the driver does not say.
+  std::uint64_t private_memory_bytes = 0;
 };
 
 class DriverKernel {

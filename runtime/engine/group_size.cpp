@@ -36,6 +36,8 @@ std::uint64_t most_items(const Device &device, const KernelLimits &limits, const
   std::uint64_t items = schedule_for(device).map_threads;
   while (items > rule.fewest_items && total < items * device.compute_units)
     items /= 4;
+  if (device.kind == DeviceKind::cpu && limits.private_memory_bytes != 0)
+    items = std::min(items, max_cpu_group_private_bytes / limits.private_memory_bytes);
   return std::max<std::uint64_t>(1,
                                  std::min({items, device.max_group_size, limits.max_group_size}));
 }

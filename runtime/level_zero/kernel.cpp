@@ -70,6 +70,7 @@ Result<> ZeKernel::read_limits() {
     limits_.max_group_size = std::min<std::uint64_t>(limits_.max_group_size, own_limit);
   limits_.group_multiple = std::max(1U, properties.maxSubgroupSize);
   limits_.local_memory_bytes = properties.localMemSize;
+  limits_.private_memory_bytes = properties.privateMemSize;
   if (properties.requiredGroupSizeX != 0)
     limits_.required_group =
         Extent{properties.requiredGroupSizeX, std::max(1U, properties.requiredGroupSizeY),

@@ -18,6 +18,8 @@ KernelLimits query_limits(const Connection &connection, cl_kernel kernel) {
       1,
       query_value<std::size_t>(info, kernel, device, CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE));
   limits.local_memory_bytes = query_value<cl_ulong>(info, kernel, device, CL_KERNEL_LOCAL_MEM_SIZE);
+  limits.private_memory_bytes =
+      query_value<cl_ulong>(info, kernel, device, CL_KERNEL_PRIVATE_MEM_SIZE);
   const auto required =
       query_value<Extent>(info, kernel, device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
   if (required[0] != 0)
