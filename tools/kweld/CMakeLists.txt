@@ -2,7 +2,8 @@ kweld_library(kweld_command SOURCES command.cpp wording.cpp DEPS kweld_cache PRI
 # Optimizing CLI11 takes long and gains nothing.
 target_compile_options(kweld_command PRIVATE -O0)
 
-kweld_library(kweld_child SOURCES layered/child.cpp DEPS kweld_cache)
+kweld_library(kweld_child SOURCES layered/child.cpp layered/group_witness.cpp layered/signal_relay.cpp
+  DEPS kweld_cache)
 kweld_library(kweld_local_server SOURCES bench/local_server.cpp DEPS kweld_child)
 
 kweld_executable(kweld_cli OUTPUT_NAME kweld

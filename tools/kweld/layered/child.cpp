@@ -1,11 +1,15 @@
 #include "tools/kweld/layered/child.h"
 
 #include "cache/files.h"
+#include "tools/kweld/layered/signal_relay.h"
 
+#include <array>
 #include <chrono>
 #include <csignal>
 #include <cstring>
 #include <fcntl.h>
+#include <functional>
+#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -13,42 +17,6 @@
 
 namespace kweld::cli {
 namespace {
-
-/// While it lives, the signals that we pass on wait to be fetched.
-class HeldSignals {
-public:
-  HeldSignals() : on_child_(std::signal(SIGCHLD, SIG_DFL)) {
-    sigemptyset(&held_);
-    for (const int number : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM})
-      sigaddset(&held_, number);
-    sigprocmask(SIG_BLOCK, &held_, &before_);
-  }
-  HeldSignals(const HeldSignals &) = delete;
-  HeldSignals &operator=(const HeldSignals &) = delete;
-  ~HeldSignals() { restore(); }
-
-  void restore() const {
-    std::signal(SIGCHLD, on_child_);
-    sigprocmask(SIG_SETMASK, &before_, nullptr);
-  }
-
-  int pass_on_until_end(pid_t child, rusage &usage) const {
-    int status = 0;
-    while (wait4(child, &status, WNOHANG, &usage) == 0) {
-      siginfo_t signal{};
-      // What the terminal sends has reached the child already.
-      if (sigwaitinfo(&held_, &signal) > 0 && signal.si_signo != SIGCHLD &&
-          signal.si_code != SI_KERNEL)
-        kill(child, signal.si_signo);
-    }
-    return status;
-  }
-
-private:
-  void (*on_child_)(int);
-  sigset_t held_{};
-  sigset_t before_{};
-};
 
 void redirect(int stream, const std::string &path) {
   if (!path.empty())
@@ -69,8 +37,9 @@ void redirect(int stream, const std::string &path) {
   _exit(cause == ENOENT ? 127 : 126);
 }
 
+/// `prepare` runs in the child.
 Result<pid_t> fork_and_become(const std::vector<std::string> &command, const Variables &variables,
-                              const ChildOptions &options, const HeldSignals *held) {
+                              const ChildOptions &options, const std::function<void()> &prepare) {
   std::fflush(nullptr);
   const pid_t parent = getpid();
   const pid_t child = fork();
@@ -81,11 +50,11 @@ Result<pid_t> fork_and_become(const std::vector<std::string> &command, const Var
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (getppid() != parent)
     _exit(126);
-  if (held)
-    held->restore();
+  prepare();
   redirect(STDOUT_FILENO, options.out);
   redirect(STDERR_FILENO, options.err);
-  alarm(options.time_limit);
+  if (options.time_limit != 0)
+    alarm(options.time_limit);
   become(command, variables);
 }
 
@@ -109,32 +78,52 @@ int Ended::pass_on() const {
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
   std::signal(WTERMSIG(wait_status), SIG_DFL);
+  const sigset_t none{};
+  sigprocmask(SIG_SETMASK, &none, nullptr);
   std::raise(WTERMSIG(wait_status));
   return 128 + WTERMSIG(wait_status);
 }
 
 Result<pid_t> start_child(const std::vector<std::string> &command, const ChildOptions &options) {
-  return fork_and_become(command, {}, options, nullptr);
+  return fork_and_become(command, {}, options, [] {});
 }
 
 Result<Ended> run_child(const std::vector<std::string> &command, const Variables &variables,
                         const ChildOptions &options) {
   const HeldSignals signals;
+  // The program starts when this pipe closes, so that it never runs without a witness.
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0)
+    return fail_with_errno("start", command.front());
+  const FileDescriptor gate(ends[0]);
+  FileDescriptor latch(ends[1]);
+  KWELD_ASSIGN(const pid_t child, fork_and_become(command, variables, options, [&] {
+                 latch = FileDescriptor();
+                 pollfd closed{gate.get()};
+                 poll(&closed, 1, -1);
+                 signals.restore();
+               }));
+  GroupWitness witness(command, latch.get());
+  latch = FileDescriptor();
+
   const auto start = std::chrono::steady_clock::now();
-  KWELD_ASSIGN(const pid_t child, fork_and_become(command, variables, options, &signals));
   rusage usage{};
-  const int status = signals.pass_on_until_end(child, usage);
-  return Ended{status,
-               std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(),
-               1024.0 * usage.ru_maxrss};
+  const int status = relay_signals_until_end(child, witness, usage);
+  const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
+  return Ended{status, time.count(), 1024.0 * usage.ru_maxrss};
 }
 
 Result<Scratch> Scratch::create() {
-  const std::string base = variable("TMPDIR");
-  std::string path = (base.starts_with('/') ? base : "/tmp") + "/kweld-XXXXXX";
-  if (!mkdtemp(path.data()))
-    return fail_with_errno("create", path);
-  return Scratch(path);
+  // A program that runs plainly with a bad TMPDIR must run under kweld too.
+  for (const std::string &base :
+       {variable("TMPDIR"), std::string("/tmp"), std::string("/dev/shm")}) {
+    std::string path = base + "/kweld-XXXXXX";
+    // The path may go into LD_PRELOAD, which is split at these characters.
+    const bool is_usable = base.starts_with('/') && base.find_first_of(": ;") == std::string::npos;
+    if (is_usable && mkdtemp(path.data()))
+      return Scratch(path);
+  }
+  return fail_with_errno("create a folder in", "TMPDIR, /tmp or /dev/shm");
 }
 
 Scratch::~Scratch() {

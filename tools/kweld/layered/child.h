@@ -42,8 +42,8 @@ struct ChildOptions {
 Result<pid_t> start_child(const std::vector<std::string> &command,
                           const ChildOptions &options = {});
 
-/// Starts a program likewise and waits for its end, passing on the signals that this process is
-/// sent meanwhile. This process must have no other thread, which could take them.
+/// Starts a program likewise and waits for its end. A signal for this process or its group reaches
+/// the program once. Another thread of this process, if there is one, may take it first.
 Result<Ended> run_child(const std::vector<std::string> &command, const Variables &variables,
                         const ChildOptions &options = {});
 
