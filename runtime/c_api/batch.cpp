@@ -12,6 +12,8 @@ namespace {
 constexpr std::size_t max_value_bytes = 1 << 16;
 
 Result<Location> locate_identity(const kweld_argument &given, MemoryNames &names) {
+  if (given.size > INT64_MAX)
+    return invalid("an allocation must have fewer than 2^63 bytes");
   NamedMemory &named = names[given.data];
   if (!named.allocation)
     named = {KWELD_ARGUMENT_IDENTITY,
@@ -106,10 +108,13 @@ Result<NdRange> range_from(const kweld_launch &given, const BuiltKernel &kernel)
   const bool has_local = given.local[0] != 0;
   if (has_local)
     range.local = {1, 1, 1};
+  std::int64_t items = 1;
   for (std::size_t d = 0; d < given.dimensions; ++d) {
     if (given.global[d] == 0 || given.global[d] > INT64_MAX ||
         given.offset[d] > INT64_MAX - given.global[d])
       return invalid("a global size must be at least 1 and, with its offset, below 2^63");
+    if (__builtin_mul_overflow(items, given.global[d], &items))
+      return invalid("the product of the global sizes must be below 2^63");
     if ((given.local[d] != 0) != has_local)
       return invalid("the work-group size must be zero in every dimension, or in none");
     range.global[d] = given.global[d];

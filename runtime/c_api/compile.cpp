@@ -19,7 +19,10 @@ Plan plan_without_compiler(const Batch &batch) {
 
 } // namespace
 
-BoundRequest describe_batch(const kweld_batch &batch, const FusionOptions &options) {
+Result<BoundRequest> describe_batch(const kweld_batch &batch, const FusionOptions &options) {
+  if (batch.batch.launches.size() > max_request_launches)
+    return invalid("at most " + std::to_string(max_request_launches) +
+                   " launches can be compiled at once");
   const PlanCache &plans = batch.host->engine->plans();
   BoundRequest bound;
   describe(batch.batch, plans.device_digest(), plans.compiler_digest(), bound);
@@ -36,9 +39,6 @@ Plan plan_for_failed_guard(std::size_t launches) {
 Result<Plan> find_plan(const kweld_batch &batch, const BoundRequest &bound) {
   const Engine &engine = *batch.host->engine;
   const std::size_t launches = batch.batch.launches.size();
-  if (launches > max_request_launches)
-    return invalid("at most " + std::to_string(max_request_launches) +
-                   " launches can be compiled at once");
   if (engine.device().format == CodeFormat::none)
     return fail(ErrorKind::unsupported, engine.device().name + " takes neither SPIR-V nor PTX");
   if (launches == 0 || !is_one_segment(batch.batch))

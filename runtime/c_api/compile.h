@@ -6,7 +6,7 @@
 namespace kweld::c_api {
 
 /// The memories and programs of the result live as long as the batch.
-BoundRequest describe_batch(const kweld_batch &batch, const FusionOptions &options);
+Result<BoundRequest> describe_batch(const kweld_batch &batch, const FusionOptions &options);
 
 /// Runs the launches unfused, and says that no plan fits.
 Plan plan_for_failed_guard(std::size_t launches);

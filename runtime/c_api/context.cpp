@@ -17,7 +17,7 @@ Result<> Host::add_memory(std::uint32_t kind, void *start, std::size_t size) {
   const auto first = reinterpret_cast<std::uintptr_t>(start);
   if (kind > KWELD_MEMORY_SVM)
     return invalid("the kind of memory must be KWELD_MEMORY_USM or KWELD_MEMORY_SVM");
-  if (size == 0 || size > UINTPTR_MAX - first)
+  if (size == 0 || size > INT64_MAX || size > UINTPTR_MAX - first)
     return invalid("an allocation cannot have " + std::to_string(size) + " bytes");
 
   const std::lock_guard lock(mutex_);

@@ -111,7 +111,7 @@ bool bind_plan(kweld_plan &made, const kweld_batch &batch, const BoundRequest &b
 Result<std::unique_ptr<kweld_plan>> compile_batch(const kweld_batch &batch, std::uint32_t flags) {
   auto made = std::make_unique<kweld_plan>();
   KWELD_ASSIGN(made->options, options_from(flags));
-  const BoundRequest bound = describe_batch(batch, made->options);
+  KWELD_ASSIGN(const BoundRequest bound, describe_batch(batch, made->options));
   made->key = encode(bound.request);
   const std::size_t launches = batch.batch.launches.size();
   KWELD_ASSIGN(made->plan,
@@ -173,10 +173,10 @@ kweld_status kweld_compile(const kweld_batch *batch, uint32_t flags, kweld_plan 
 kweld_status kweld_plan_bind(kweld_plan *plan, const kweld_batch *batch) {
   const char *misfit = nullptr;
   const kweld_status status = enter({plan, batch}, [&] {
-    const kweld::BoundRequest bound = describe_batch(*batch, plan->options);
-    if (kweld::encode(bound.request) != plan->key)
+    const auto bound = describe_batch(*batch, plan->options);
+    if (!bound || kweld::encode(bound->request) != plan->key)
       misfit = "the batch differs in its device, kernels, identities, constants or properties";
-    else if (!bind_plan(*plan, *batch, bound))
+    else if (!bind_plan(*plan, *batch, *bound))
       misfit = "a guard of the plan does not hold for the batch's sizes and values";
     return kweld::Result<>();
   });

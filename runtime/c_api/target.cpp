@@ -55,8 +55,10 @@ private:
 
 Result<Device> device_of(const kweld_target &target) {
   KWELD_TRY(check_size(target, "kweld_target"));
-  const auto given_or = [](std::uint64_t given, std::uint64_t usual) {
-    return given != 0 ? given : usual;
+  // No device comes near these ceilings, under which products of limits do not overflow.
+  const auto given_or = [](std::uint64_t given, std::uint64_t usual,
+                           std::uint64_t ceiling = INT32_MAX) {
+    return given != 0 ? std::min(given, ceiling) : usual;
   };
   Device device{.backend = "opencl", .name = "a described target", .format = CodeFormat::spirv};
   device.kind = target.is_cpu != 0 ? DeviceKind::cpu : DeviceKind::gpu;
@@ -65,7 +67,7 @@ Result<Device> device_of(const kweld_target &target) {
     return invalid("the SPIR-V version must be from 10, for 1.0, to 16");
   device.opencl_version = 210;
   device.extensions = target.extensions != nullptr ? target.extensions : "";
-  device.max_group_size = given_or(target.max_group_size, 256);
+  device.max_group_size = given_or(target.max_group_size, 256, 1U << 20U);
   device.max_group_extent.fill(device.max_group_size);
   device.local_memory_bytes = given_or(target.local_memory_bytes, 32768);
   device.max_parameter_bytes = given_or(target.max_parameter_bytes, 1024);

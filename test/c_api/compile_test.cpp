@@ -132,6 +132,22 @@ TEST_CASE("a bad launch is named, and adds nothing") {
   fails(kweld_compile(nullptr, 0, &plan), KWELD_INVALID_ARGUMENT, "NULL");
 }
 
+TEST_CASE("sizes whose product overflows are refused") {
+  const Recorder recorder = driverless();
+  const std::vector arguments{identity(2), identity(1)};
+  const auto add = [&](std::size_t x, std::size_t y, std::size_t z) {
+    const kweld_launch launch{
+        sizeof launch,    recorder.program.get(), "mirror", 3, {x, y, z}, {}, {},
+        arguments.data(), arguments.size()};
+    return kweld_batch_add(recorder.batch.get(), &launch);
+  };
+  fails(add(1ULL << 62, 1ULL << 62, 1), KWELD_INVALID_ARGUMENT, "product of the global sizes");
+  fails(add(1 << 21, 1 << 21, 1 << 21), KWELD_INVALID_ARGUMENT, "product of the global sizes");
+  fails(recorder.try_launch("mirror", {identity(3, 0, 1ULL << 63), identity(1)}),
+        KWELD_INVALID_ARGUMENT, "fewer than 2^63 bytes");
+  ok(add(1 << 21, 1 << 21, (1 << 21) - 1));
+}
+
 TEST_CASE("only a launch that was accepted fixes an identity's size") {
   const Recorder recorder = driverless();
   recorder.add(identity(2), identity(1), 1);

@@ -75,6 +75,23 @@ class Fuse(Case):
         self.assertIn("but the parameter is an integer", self.fuse(job, status=1))
         self.assertEqual(len(self.fuse(job.replace('"float": 1.5', '"int": 2'))["steps"]), 1)
 
+    def test_too_much_is_refused_before_any_program_is_read(self):
+        absent = {"file": "absent.cl"}
+        for key, many in (
+            ("launches", [{}] * 100000),
+            ("programs", {f"p{i}": absent for i in range(100000)}),
+        ):
+            job = json.loads(JOB) | {"programs": {"p": absent}, key: many}
+            said = self.fuse(json.dumps(job), status=1)
+            self.assertIn(f"{key}: at most 256 can be compiled at once, not 100000", said)
+
+    def test_huge_limits_of_a_target_do_not_overflow(self):
+        job = json.loads(JOB)
+        job["target"] |= {"max_group_size": 2**62, "local_memory_bytes": 2**63 - 1}
+        self.assertEqual(len(self.fuse(json.dumps(job))["steps"]), 1)
+        job["launches"][0] |= {"global": [2**31, 2**31], "local": [2**31, 2**31]}
+        self.assertIn("past the device's limits", self.fuse(json.dumps(job), status=1))
+
     def test_a_mistake_is_named_with_its_place(self):
         for old, new, message in (
             ('"discard"', '"dead"', "buffers.sum.dead: unknown key"),
@@ -92,6 +109,7 @@ class Fuse(Case):
             ("[1024]", '"1024"', "launches[0].global: must be a whole number"),
             ("[1024]", '[1024], "local": [7]', "does not divide"),
             ("[1024]", "[1024", "line 7"),
+            ("[1024]", f"[{2**62}, {2**62}]", "launches[0]: the product of the global sizes"),
         ):
             with self.subTest(new):
                 self.assertIn(message, self.fuse(JOB.replace(old, new), status=1))

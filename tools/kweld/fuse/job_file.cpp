@@ -1,6 +1,7 @@
 #include "tools/kweld/fuse/job_file.h"
 
 #include "cache/files.h"
+#include "runtime/model/request.h"
 #include "tools/kweld/fuse/json_input.h"
 
 #include <charconv>
@@ -109,6 +110,14 @@ Result<> blame(const JsonField &field, const Result<> &outcome) {
   return outcome ? outcome : field.reject(outcome.error().message);
 }
 
+/// The library would only tell once every program was built.
+Result<> check_count(const JsonField &field, std::size_t count) {
+  if (count <= max_request_launches)
+    return {};
+  return field.reject("at most " + std::to_string(max_request_launches) +
+                      " can be compiled at once, not " + std::to_string(count));
+}
+
 class JobReader {
 public:
   explicit JobReader(std::filesystem::path folder) : folder_(std::move(folder)) {}
@@ -124,6 +133,8 @@ public:
     KWELD_ASSIGN(const auto launches, root["launches"].items());
     if (launches.empty())
       return root["launches"].expected("an array of at least one launch");
+    KWELD_TRY(check_count(root["launches"], launches.size()));
+    KWELD_TRY(check_count(root["programs"], programs.size()));
 
     KWELD_TRY(open_batch(root["target"], device));
     for (const JsonField &buffer : buffers)
@@ -280,7 +291,7 @@ Result<> check_status(kweld_status status) {
 
 Result<FuseJob> read_job(const std::string &path, const std::string &device) {
   KWELD_ASSIGN(const std::string text, read_file(path, max_job_bytes));
-  Result<FuseJob> job = parse_json(text).and_then([&](const Json &document) {
+  Result<FuseJob> job = parse_json(text).and_then([&](const JsonInput &document) {
     return JobReader(std::filesystem::path(path).parent_path()).read(JsonField(document), device);
   });
   if (!job)

@@ -9,36 +9,67 @@
 namespace kweld::cli {
 namespace {
 
-constexpr int deepest_nesting = 32;
+constexpr std::size_t deepest_nesting = 32;
 /// Past this, a number written with a point or an exponent may have been rounded.
 constexpr double largest_exact_real = 0x1p53;
 
+/// Throws at what the parser would let pass. As a callback of the parser it would take quadratic
+/// time.
+class Checker final : public JsonInput::json_sax_t {
+public:
+  bool start_object(std::size_t) override { return open(); }
+  bool start_array(std::size_t) override { return open(); }
+  bool end_object() override { return close(); }
+  bool end_array() override { return close(); }
+  bool key(std::string &name) override {
+    if (!keys_.back().insert(name).second)
+      throw std::runtime_error("the key " + JsonInput(name).dump() +
+                               " appears twice in one object");
+    return true;
+  }
+  bool parse_error(std::size_t, const std::string &, const JsonInput::exception &error) override {
+    const std::string message = error.what();
+    throw std::runtime_error(message.substr(message.find("] ") + 2));
+  }
+
+  bool null() override { return true; }
+  bool boolean(bool) override { return true; }
+  bool number_integer(std::int64_t) override { return true; }
+  bool number_unsigned(std::uint64_t) override { return true; }
+  bool number_float(double, const std::string &) override { return true; }
+  bool string(std::string &) override { return true; }
+  bool binary(binary_t &) override { return true; }
+
+private:
+  bool open() {
+    if (keys_.size() == deepest_nesting)
+      throw std::runtime_error("it is nested too deeply");
+    keys_.emplace_back();
+    return true;
+  }
+  bool close() {
+    keys_.pop_back();
+    return true;
+  }
+
+  /// Of each object or array that is open.
+  std::vector<std::set<std::string>> keys_;
+};
+
 } // namespace
 
-Result<Json> parse_json(const std::string &text) {
+Result<JsonInput> parse_json(const std::string &text) {
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff") ||
       text.find('\0') != std::string::npos)
     return fail(ErrorKind::invalid_argument, "it is UTF-16 or binary; save it as UTF-8");
 
-  std::vector<std::set<std::string>> open_objects;
-  const auto watch = [&](int depth, Json::parse_event_t event, Json &parsed) {
-    if (depth > deepest_nesting)
-      throw std::runtime_error("it is nested too deeply");
-    if (event == Json::parse_event_t::object_start)
-      open_objects.emplace_back();
-    else if (event == Json::parse_event_t::object_end)
-      open_objects.pop_back();
-    else if (event == Json::parse_event_t::key &&
-             !open_objects.back().insert(parsed.get<std::string>()).second)
-      throw std::runtime_error("the key " + parsed.dump() + " appears twice in one object");
-    return true;
-  };
   try {
-    return Json::parse(text, watch, /*allow_exceptions=*/true, /*ignore_comments=*/true);
+    Checker checker;
+    JsonInput::sax_parse(text, &checker, JsonInput::input_format_t::json, /*strict=*/true,
+                         /*ignore_comments=*/true);
+    return JsonInput::parse(text, nullptr, /*allow_exceptions=*/true, /*ignore_comments=*/true);
   } catch (const std::exception &error) {
-    const std::string message = error.what();
-    return fail(ErrorKind::invalid_argument,
-                message.starts_with("[json") ? message.substr(message.find("] ") + 2) : message);
+    return fail(ErrorKind::invalid_argument, error.what());
   }
 }
 

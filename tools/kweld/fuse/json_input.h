@@ -1,17 +1,21 @@
 #pragma once
 
 #include "cache/result.h"
-#include "tools/kweld/json.h"
+
+#include <nlohmann/json.hpp>
 
 namespace kweld::cli {
 
+/// Its objects are sorted by key: keeping their order would take quadratic time.
+using JsonInput = nlohmann::json;
+
 /// Allows comments and a byte order mark. A key that appears twice in an object is an error.
-Result<Json> parse_json(const std::string &text);
+Result<JsonInput> parse_json(const std::string &text);
 
 /// A part of a document, which may be absent. Its errors say where it is.
 class JsonField {
 public:
-  explicit JsonField(const Json &value) : value_(&value) {}
+  explicit JsonField(const JsonInput &value) : value_(&value) {}
 
   /// A null counts as absent.
   [[nodiscard]] bool is_given() const { return value_ != nullptr && !value_->is_null(); }
@@ -37,10 +41,10 @@ public:
   [[nodiscard]] tl::unexpected<Error> expected(const std::string &what) const;
 
 private:
-  JsonField(const Json *value, std::string path, std::string key)
+  JsonField(const JsonInput *value, std::string path, std::string key)
       : value_(value), path_(std::move(path)), key_(std::move(key)) {}
 
-  const Json *value_;
+  const JsonInput *value_;
   std::string path_;
   std::string key_;
 };
