@@ -4,8 +4,9 @@
 
 namespace kweld::cache {
 
-/// Bytes to and from a server. hiredis's own would raise SIGPIPE in the user's program, and time
-/// each read anew, so that a trickling server could hold it for ever.
+/// Bytes to and from a server. hiredis's own would give up at a name's first address, raise SIGPIPE
+/// in the user's program, and time each read anew, so that a trickling server could hold it for
+/// ever.
 class Stream {
 public:
   Stream() = default;

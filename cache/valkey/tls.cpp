@@ -4,6 +4,8 @@
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
+#include <cstdlib>
+
 namespace kweld::cache {
 namespace {
 
@@ -77,6 +79,23 @@ private:
   Session session_;
 };
 
+/// Where distributions keep theirs: Debian and Arch, Red Hat, SUSE, Alpine.
+constexpr const char *system_bundles[] = {"/etc/ssl/certs/ca-certificates.crt",
+                                          "/etc/pki/tls/certs/ca-bundle.crt",
+                                          "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"};
+
+bool load_trusted(SSL_CTX *context, const std::string &ca_file) {
+  if (!ca_file.empty())
+    return SSL_CTX_load_verify_locations(context, ca_file.c_str(), nullptr) == 1;
+  // A bundled OpenSSL's default is a folder of the machine that built it.
+  if (!std::getenv(X509_get_default_cert_file_env()) &&
+      !std::getenv(X509_get_default_cert_dir_env()))
+    for (const char *bundle : system_bundles)
+      if (SSL_CTX_load_verify_locations(context, bundle, nullptr) == 1)
+        break;
+  return SSL_CTX_set_default_verify_paths(context) == 1;
+}
+
 bool expect_host(SSL *session, const std::string &host) {
   return X509_VERIFY_PARAM_set1_ip_asc(SSL_get0_param(session), host.c_str()) == 1 ||
          (SSL_set1_host(session, host.c_str()) == 1 &&
@@ -94,9 +113,7 @@ Result<std::unique_ptr<Stream>> start_tls(std::unique_ptr<Stream> socket, const 
   if (!context || SSL_CTX_set_min_proto_version(context.get(), TLS1_2_VERSION) != 1)
     return tls_failure("cannot set up TLS");
   SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER, nullptr);
-  if ((ca_file.empty()
-           ? SSL_CTX_set_default_verify_paths(context.get())
-           : SSL_CTX_load_verify_locations(context.get(), ca_file.c_str(), nullptr)) != 1)
+  if (!load_trusted(context.get(), ca_file))
     return tls_failure("cannot load the trusted certificates " + ca_file);
 
   Session session(SSL_new(context.get()), SSL_free);

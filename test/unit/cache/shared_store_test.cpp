@@ -1,7 +1,10 @@
+#include "cache/files.h"
 #include "cache/shared_store.h"
 #include "test/support/valkey.h"
 #include "test/unit/cache/helpers.h"
 
+#include <arpa/inet.h>
+#include <filesystem>
 #include <future>
 
 namespace kweld::cache {
@@ -217,6 +220,64 @@ TEST_CASE("TLS trusts only the right certificate for the right host") {
   options = sharing(misnamed.url());
   options.shared.ca_file = misnamed.certificate();
   CHECK_THAT(sole_warning(options), ContainsSubstring("mismatch"));
+}
+
+/// What `kweld cache stats` says on a machine that has `ours` in place of `path`.
+std::string stats_with_mounted(const std::string &ours, const std::string &path,
+                               std::vector<std::string> variables) {
+  if (test::run({"unshare", "--map-root-user", "--mount", "true"}).status != 0)
+    SKIP("it needs a mount namespace");
+  const TempDir cache;
+  variables.insert(variables.end(),
+                   {"KWELD_CACHE_TIMEOUT=20000", "KWELD_CACHE_DIR=" + cache.path()});
+  const test::Finished finished =
+      test::run({"unshare", "--map-root-user", "--mount", "sh", "-c",
+                 R"(mount --bind "$0" "$1" && kweld cache stats --json)", ours, path},
+                variables);
+  return finished.out + finished.err;
+}
+
+TEST_CASE("TLS trusts the system's certificates, wherever OpenSSL was built") {
+  const ValkeyServer server({}, "IP:127.0.0.1");
+  const TempDir ssl;
+  std::filesystem::create_directory(ssl / "certs");
+  std::filesystem::copy(server.certificate(), ssl / "certs/ca-certificates.crt");
+  const auto stats = [&](const std::string &variable) {
+    unsetenv("SSL_CERT_FILE");
+    unsetenv("SSL_CERT_DIR");
+    return stats_with_mounted(ssl.path(), "/etc/ssl",
+                              {"KWELD_CACHE_URL=" + server.url(), variable});
+  };
+  CHECK_THAT(stats("KWELD_CACHE_CA_FILE="), ContainsSubstring(R"("reachable": true)"));
+  const ValkeyServer other({}, "IP:127.0.0.1");
+  for (const std::string name : {"KWELD_CACHE_CA_FILE=", "SSL_CERT_FILE="})
+    CHECK_THAT(stats(name + other.certificate()), ContainsSubstring("not trusted"));
+}
+
+/// A listener whose queue is full, so that it answers nobody else, and the callers that fill it.
+std::vector<FileDescriptor> silence_port(std::uint16_t port) {
+  const sockaddr_in address{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}};
+  const auto *generic = reinterpret_cast<const sockaddr *>(&address);
+  std::vector<FileDescriptor> sockets(4);
+  for (FileDescriptor &each : sockets)
+    each = FileDescriptor(socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  REQUIRE(bind(sockets[0].get(), generic, sizeof address) == 0);
+  REQUIRE(listen(sockets[0].get(), 0) == 0);
+  for (std::size_t i = 1; i < sockets.size(); ++i)
+    REQUIRE((connect(sockets[i].get(), generic, sizeof address) == 0 || errno == EINPROGRESS));
+  return sockets;
+}
+
+TEST_CASE("a server is found at a name's second address, if the first refuses or is silent") {
+  const ValkeyServer server({"--bind", "127.0.0.9"});
+  const std::uint16_t port = parse_server_address(server.url())->port;
+  const auto silence = GENERATE(false, true) ? silence_port(port) : std::vector<FileDescriptor>();
+  const TempDir dir;
+  REQUIRE(write_file_atomically(dir / "hosts", "127.0.0.1 localhost\n127.0.0.9 localhost\n"));
+  CHECK_THAT(stats_with_mounted(
+                 dir / "hosts", "/etc/hosts",
+                 {"RESOLV_MULTI=on", "KWELD_CACHE_URL=redis://localhost:" + std::to_string(port)}),
+             ContainsSubstring(R"("reachable": true)"));
 }
 
 TEST_CASE("a slow server costs one timeout and one warning", "[C9]") {
