@@ -82,6 +82,8 @@ install(FILES "${generated}/kweld.bash" DESTINATION share/bash-completion/comple
 install(FILES LICENSE NOTICE README.md DESTINATION share/doc/kweld OPTIONAL)
 install(DIRECTORY docs examples DESTINATION share/doc/kweld)
 
+include("${CMAKE_CURRENT_LIST_DIR}/licenses.cmake")
+
 set(CPACK_GENERATOR TGZ)
 set(CPACK_SOURCE_GENERATOR "")
 set(CPACK_PACKAGE_FILE_NAME "kweld-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR}")

@@ -28,6 +28,7 @@ class Package(Case):
             self.names_no_folder_of_the_build,
             self.loads_only_its_own_libraries,
             self.gives_the_licence_of_each_bundled_file,
+            self.gives_the_licence_of_libdevice,
             self.runs_a_program_under_the_layer,
             self.reads_spirv_without_the_toolchain,
             self.replaces_a_loader_that_ignores_layers,
@@ -69,15 +70,24 @@ class Package(Case):
         packages = [json.loads(file.read_text()) for file in TOOLCHAIN.glob("conda-meta/*.json")]
         if not packages:
             self.skipTest("only conda's packages declare their licences")
-        licence_of = {
-            file.rpartition("/")[2]: package.get("license")
-            for package in packages
-            for file in package["files"]
+        package_of = {
+            file.rpartition("/")[2]: package for package in packages for file in package["files"]
         }
         notice = (self.prefix / "share/doc/kweld/NOTICE").read_text()
         for file in filter(Path.is_file, self.prefix.glob("lib/kweld/**/*")):
-            name, licence = file.name.partition(".so")[0], licence_of[file.name]
+            package = package_of[file.name]
+            name, licence = file.name.partition(".so")[0], package["license"]
+            self.assertGreater(len(self.licence_texts(package["name"])), 500, package["name"])
             self.assertRegex(notice, rf" {re.escape(name)} .* {re.escape(licence)}\n")
+
+    def licence_texts(self, package):
+        files = (self.prefix / "share/doc/kweld/licenses" / package).rglob("*")
+        return "".join(file.read_text(errors="replace") for file in files if file.is_file())
+
+    def gives_the_licence_of_libdevice(self):
+        if not Path(CMAKE["KWELD_LIBDEVICE"]).is_file():
+            self.skipTest("the build has no libdevice")
+        self.assertRegex(self.licence_texts("libdevice"), "(?s)Attachment A.*libdevice.10.bc")
 
     def runs_a_program_under_the_layer(self):
         kweld = self.prefix / "bin/kweld"
