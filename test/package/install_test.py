@@ -98,6 +98,7 @@ class Package(Case):
         self.assertLess(stats["kernels_launched"], stats["kernels_submitted"] / 2)
         doctor = self.call(kweld, "doctor", LD_LIBRARY_PATH=self.loader_folder())
         self.assertIn(f"{self.prefix}/bin/kweld-jit answers", doctor.stdout)
+        self.assertIn(f"{self.scratch}/loader/libOpenCL.so.1 takes layers", doctor.stdout)
 
     def reads_spirv_without_the_toolchain(self):
         self.skip_unless_bundled()
@@ -121,6 +122,10 @@ class Package(Case):
             self.prefix / "bin/kweld", "run", "--", *program, LD_LIBRARY_PATH=loader.parent
         )
         self.assertEqual(done.stdout, f"{self.prefix}/lib/kweld/libOpenCL.so.1\n")
+        doctor = self.call(self.prefix / "bin/kweld", "doctor", LD_LIBRARY_PATH=loader.parent)
+        self.assertIn(
+            f"{loader} ignores layers, so `kweld run` gives programs {done.stdout}", doctor.stdout
+        )
 
     def benches_without_the_clients(self):
         bench = [self.prefix / "bin/kweld", "bench", "--quick"]

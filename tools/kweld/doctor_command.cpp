@@ -10,6 +10,7 @@
 #include "tools/kweld/environment_check.h"
 #include "tools/kweld/json.h"
 #include "tools/kweld/layered/layered_run.h"
+#include "tools/kweld/layered/loader.h"
 
 #include <kweld/kweld.hpp>
 
@@ -88,8 +89,10 @@ private:
         note(offer.backend, "ok",
              name + (device.format == CodeFormat::ptx ? " takes PTX" : " takes SPIR-V"), "");
     }
-    if (is_opencl)
+    if (is_opencl) {
+      check_loader();
       check_layer();
+    }
   }
 
   void check_layer() {
@@ -106,7 +109,24 @@ private:
            "a program did not report through the layer (" + run->ended.in_words() + ")",
            "Install ocl-icd 2.3 or later, and see what `kweld run -- kweld devices` prints.");
     else
-      pass("layer", "the OpenCL loader loads it");
+      pass("layer", "`kweld run` loads it into a program");
+  }
+
+  /// The one that other programs get: kweld's own search path may lead to another.
+  void check_loader() {
+    const auto choice = Scratch::create().and_then(
+        [](const Scratch &scratch) { return choose_loader("/bin/sh", scratch); });
+    if (!choice)
+      note("loader", "problem", choice.error().message, "Install ocl-icd 2.3 or later.");
+    else if (choice->theirs.empty())
+      note("loader", "warning", "programs find no libOpenCL.so.1 unless they bring their own",
+           "Install ocl-icd 2.3 or later.");
+    else if (!choice->replacement.empty())
+      note("loader", "warning",
+           choice->theirs + " ignores layers, so `kweld run` gives programs " + choice->replacement,
+           "Start programs with `kweld run`: OPENCL_LAYERS alone has no effect with that loader.");
+    else
+      pass("loader", choice->theirs + " takes layers");
   }
 
   bool check_compiler() {

@@ -85,12 +85,12 @@ Result<> list_drivers(const fs::path &folder) {
 
 } // namespace
 
-Result<Variables> ensure_loader_takes_layers(const std::string &program, const Scratch &scratch) {
+Result<LoaderChoice> choose_loader(const std::string &program, const Scratch &scratch) {
   auto theirs = loader_of(find_on_path(program), scratch);
   if (!theirs)
     theirs = loader_of("/bin/sh", scratch);
   if (!theirs || theirs->empty() || takes_layers(*theirs))
-    return {};
+    return LoaderChoice{theirs.value_or("")};
 
   const fs::path beside = own_prefix() / "lib" / loader_name;
   const fs::path bundled = own_prefix() / "lib" / "kweld" / loader_name;
@@ -99,11 +99,18 @@ Result<Variables> ensure_loader_takes_layers(const std::string &program, const S
   if (ours == candidates.end())
     return fail(ErrorKind::unsupported,
                 *theirs + " ignores OpenCL layers; copy ocl-icd's loader to " + beside.string());
+  return LoaderChoice{*theirs, *ours};
+}
+
+Result<Variables> ensure_loader_takes_layers(const std::string &program, const Scratch &scratch) {
+  KWELD_ASSIGN(const LoaderChoice choice, choose_loader(program, scratch));
+  if (choice.replacement.empty())
+    return {};
 
   const fs::path folder = scratch.path() / "loader";
   KWELD_TRY(make_private_directory(folder));
   for (const char *name : {loader_name, "libOpenCL.so"})
-    if (symlink(ours->c_str(), (folder / name).c_str()) != 0)
+    if (symlink(choice.replacement.c_str(), (folder / name).c_str()) != 0)
       return fail_with_errno("create", folder / name);
   KWELD_TRY(list_drivers(folder));
   // Preloading overrides a program's own search path; the folder serves those that use dlopen.
