@@ -39,7 +39,9 @@ kweld_library(kweld_jit_io
     input/signature.cpp
     input/spirv_reader.cpp
     modules.cpp
+    output/booleans.cpp
     output/odd_integers.cpp
+    output/pocl_builtins.cpp
     output/ptx.cpp
     output/ptx_atomics.cpp
     output/ptx_builtins.cpp

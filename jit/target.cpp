@@ -47,7 +47,7 @@ Result<DeviceCode> compile_unfused(const Program &program, const Device &device)
       function.removeFnAttr(llvm::Attribute::AlwaysInline);
       passes::PinArithmeticPass(device).pin(function);
     }
-  run_passes(module, "function(early-cse,simplifycfg,dce)");
+  run_passes(module, "function(" + std::string(unroll_and_contract) + ",dce)");
   if (loaded.relaxed_math)
     module.addModuleFlag(llvm::Module::Max, relaxed_math_flag, 1);
   return emit(module, device);

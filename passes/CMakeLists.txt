@@ -1,7 +1,9 @@
 kweld_library(kweld_passes
   SOURCES
     analysis/affine.cpp
+    analysis/barriers.cpp
     analysis/clipped_tiles.cpp
+    analysis/constancy.cpp
     analysis/coverage.cpp
     analysis/dependence.cpp
     analysis/effects.cpp
@@ -14,11 +16,13 @@ kweld_library(kweld_passes
     analysis/uniform.cpp
     analysis/witness.cpp
     attach_map.cpp
+    arithmetic.cpp
     bind_arguments.cpp
     bind_range.cpp
     builtins.cpp
     canonicalize_addresses.cpp
     collect_parameters.cpp
+    contract_products.cpp
     elide_stores.cpp
     flatten_grid_stride.cpp
     forward_stores.cpp
@@ -32,6 +36,7 @@ kweld_library(kweld_passes
     mangling.cpp
     narrow_increments.cpp
     pin_arithmetic.cpp
+    pin_loads.cpp
     propagate_constants.cpp
     registry.cpp
     rules.cpp

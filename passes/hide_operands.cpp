@@ -9,6 +9,7 @@
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/PatternMatch.h>
 
 namespace kweld::passes {
 
@@ -62,8 +63,36 @@ Use *risky_operand(Instruction &instruction) {
   return result && isGuaranteedNotToBePoison(result) ? nullptr : &instruction.getOperandUse(0);
 }
 
-void hide(Use &operand, std::uint32_t zero_formula) {
-  IRBuilder<> builder(cast<Instruction>(operand.getUser()));
+/// The constant by which the value was masked, if any.
+std::optional<APInt> mask_of(Value *value) {
+  using namespace PatternMatch;
+  const APInt *mask = nullptr;
+  if (match(value, m_c_And(m_Value(), m_APInt(mask))))
+    return *mask;
+  CallBase *call = nullptr;
+  if (auto *bits = dyn_cast<BitCastInst>(value))
+    call = dyn_cast<CallBase>(bits->getOperand(0));
+  if (call && builtin_name(*call) == "fabs")
+    return APInt::getSignedMaxValue(value->getType()->getScalarSizeInBits());
+  return std::nullopt;
+}
+
+/// Whether it takes fixed bits from one value, and the rest from another.
+bool merges_bits(Instruction &instruction) {
+  if (instruction.getNumOperands() < 2 || isa<Constant>(instruction.getOperand(0)) ||
+      isa<Constant>(instruction.getOperand(1)))
+    return false;
+  if (const auto *call = dyn_cast<CallInst>(&instruction))
+    return builtin_name(*call) == "copysign" ||
+           (builtin_name(*call) == "bitselect" && isa<Constant>(call->getArgOperand(2)));
+  if (!is_contained({Instruction::Or, Instruction::Xor, Instruction::Add}, instruction.getOpcode()))
+    return false;
+  const auto left = mask_of(instruction.getOperand(0));
+  return left && mask_of(instruction.getOperand(1)) == ~*left;
+}
+
+void hide(Use &operand, Instruction *before, std::uint32_t zero_formula) {
+  IRBuilder<> builder(before);
   Type *type = operand->getType();
   Value *zero = builder.CreateTrunc(emit(builder, Symbol::formula, zero_formula),
                                     builder.getIntNTy(type->getScalarSizeInBits()));
@@ -84,11 +113,16 @@ PreservedAnalyses HideOperandsPass::run(Function &function, FunctionAnalysisMana
     for (Instruction &instruction : *block) {
       if (Use *operand = risky_operand(instruction);
           operand && (isa<Constant>(operand->get()) || shared.contains(*operand)))
-        hide(*operand, zero[0].numbers[0]);
+        hide(*operand, &instruction, zero[0].numbers[0]);
       // A scalar that was compiled in may reach an operand through other arithmetic.
       else if (Constant *folded = ConstantFoldInstruction(&instruction, function.getDataLayout()))
         instruction.replaceAllUsesWith(folded);
     }
+  if (zero.back().name == "merges")
+    for (Instruction &instruction : instructions(function))
+      if (merges_bits(instruction))
+        for (Use *use : SmallVector<Use *>(make_pointer_range(instruction.uses())))
+          hide(*use, instruction.getNextNode(), zero[0].numbers[0]);
   return PreservedAnalyses::none();
 }
 

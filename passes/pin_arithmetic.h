@@ -7,8 +7,9 @@
 namespace kweld::passes {
 
 /// Spells out the roundings that the device's own compiler would choose for one kernel, so that
-/// they survive fusing: which multiplications and additions become one `llvm.fma`, and on NVIDIA
-/// which divisions and roots are approximate. Run it after inlining and SROA, before all else.
+/// they survive fusing: which expressions become one `llvm.fma`, and on NVIDIA
+/// which divisions and roots are approximate. An `llvm.fmuladd` stays where only the driver can
+/// tell whether its factors are constants. Run it after inlining and SROA, before all else.
 class PinArithmeticPass : public llvm::PassInfoMixin<PinArithmeticPass> {
 public:
   explicit PinArithmeticPass(const Device &device)

@@ -3,6 +3,7 @@
 #include "passes/bind_arguments.h"
 #include "passes/bind_range.h"
 #include "passes/collect_parameters.h"
+#include "passes/contract_products.h"
 #include "passes/elide_stores.h"
 #include "passes/forward_stores.h"
 #include "passes/fuse_bodies.h"
@@ -12,6 +13,7 @@
 #include "passes/lower_builtins.h"
 #include "passes/narrow_increments.h"
 #include "passes/pin_arithmetic.h"
+#include "passes/pin_loads.h"
 #include "passes/propagate_constants.h"
 #include "passes/schedule.h"
 #include "passes/vocabulary.h"
@@ -43,6 +45,7 @@ void register_passes(PassBuilder &builder) {
             PinArithmeticPass(Device{.contracts_multiply_add = false}));
   name_pass(builder, "kweld-pin-arithmetic<ptx>",
             PinArithmeticPass(Device{.format = CodeFormat::ptx}));
+  name_pass(builder, "kweld-contract-products", ContractProductsPass());
   name_pass(builder, "kweld-lower-builtins", LowerBuiltinsPass());
   name_pass(builder, "kweld-narrow-increments", NarrowIncrementsPass());
   name_pass(builder, "kweld-bind-arguments", BindArgumentsPass());
@@ -57,6 +60,7 @@ void register_passes(PassBuilder &builder) {
   name_pass(builder, "kweld-elide-stores", ElideStoresPass());
   name_pass(builder, "kweld-schedule", SchedulePass());
   name_pass(builder, "kweld-hoist-loads", HoistLoadsPass());
+  name_pass(builder, "kweld-pin-loads", PinLoadsPass());
   name_pass<ModulePassManager>(builder, "kweld-collect-parameters", CollectParametersPass());
 }
 

@@ -40,6 +40,8 @@ bool permits_fast_math(llvm::StringRef option) {
 
 /// The specification says 1.2, but these drivers start from their newest version.
 unsigned default_language_version(const Device &device) {
+  if (is_pocl(device) && device.opencl_version >= 310)
+    return 310;
   return (is_pocl(device) || is_nvidia(device)) && device.opencl_version >= 300 ? 300 : 120;
 }
 
@@ -50,6 +52,7 @@ unsigned language_version_of(llvm::StringRef name) {
       .CaseLower("CL1.2", 120)
       .CaseLower("CL2.0", 200)
       .CaseLower("CL3.0", 300)
+      .CaseLower("CL3.1", 310)
       .Default(0);
 }
 

@@ -110,13 +110,14 @@ private:
 
 class AuditedCodeGen : public clang::EmitLLVMOnlyAction {
 public:
-  AuditedCodeGen(llvm::LLVMContext &context, MacroAudit &audit)
-      : EmitLLVMOnlyAction(&context), audit_(audit) {}
+  AuditedCodeGen(llvm::LLVMContext &context, MacroAudit &audit, std::string definitions)
+      : EmitLLVMOnlyAction(&context), audit_(audit), definitions_(std::move(definitions)) {}
 
 protected:
   bool BeginSourceFileAction(clang::CompilerInstance &clang) override {
-    clang.getPreprocessor().addPPCallbacks(
-        std::make_unique<MacroWatcher>(audit_, clang.getSourceManager()));
+    clang::Preprocessor &preprocessor = clang.getPreprocessor();
+    preprocessor.setPredefines(preprocessor.getPredefines() + definitions_);
+    preprocessor.addPPCallbacks(std::make_unique<MacroWatcher>(audit_, clang.getSourceManager()));
     clang.getDiagnostics().setSeverity(clang::diag::warn_pp_undef_identifier,
                                        clang::diag::Severity::Remark, {});
     return EmitLLVMOnlyAction::BeginSourceFileAction(clang);
@@ -124,7 +125,22 @@ protected:
 
 private:
   MacroAudit &audit_;
+  std::string definitions_;
 };
+
+/// Clang 19 has no OpenCL C 3.1. That is 3.0 with some extensions made part of it, which the device
+/// lists as before.
+constexpr unsigned newest_clang_version = 300;
+
+std::string version_definitions(unsigned language_version, const Device &device) {
+  std::string text;
+  if (std::max(language_version, device.opencl_version) >= 310)
+    text += "#define CL_VERSION_3_1 310\n";
+  if (language_version > newest_clang_version)
+    text += "#undef __OPENCL_C_VERSION__\n#define __OPENCL_C_VERSION__ " +
+            std::to_string(language_version) + "\n";
+  return text;
+}
 
 void add_device_arguments(const Device &device, unsigned language_version,
                           std::vector<std::string> &arguments) {
@@ -149,7 +165,7 @@ void add_device_arguments(const Device &device, unsigned language_version,
 }
 
 std::vector<std::string> clang_arguments(const BuildOptions &options, const Device &device) {
-  const unsigned version = options.language_version;
+  const unsigned version = std::min(options.language_version, newest_clang_version);
   std::vector<std::string> arguments{
       "-triple=spir64-unknown-unknown", "-xcl",
       "-cl-std=CL" + std::to_string(version / 100) + "." + std::to_string(version / 10 % 10),
@@ -191,7 +207,9 @@ Result<CompiledUnit> compile_opencl_c(llvm::LLVMContext &context, const Translat
   clang.setVerboseOutputStream(llvm::nulls());
   clang.createFileManager(include_files(unit, tried));
 
-  AuditedCodeGen action(context, audit);
+  AuditedCodeGen action(context, audit,
+                        version_definitions(options.language_version, device) +
+                            driver_definitions(device));
   const bool compiled = clang.ExecuteAction(action);
   CompiledUnit result{action.takeModule(), audit.doubt(), audit.forbids_contraction};
   if (compiled && result.module)

@@ -256,6 +256,8 @@ private:
       return signed_words(source, word_count(bits_of(&cast)));
     if (opcode == Op::ZExt || opcode == Op::Trunc || opcode == Op::BitCast)
       return words_of(source);
+    if ((opcode == Op::FPToSI || opcode == Op::FPToUI) && bits_of(&cast) <= word_bits)
+      return {builder_.CreateCast(opcode, source, word_)};
     if ((opcode != Op::SIToFP && opcode != Op::UIToFP) || bits_of(source) > word_bits)
       return {};
     const Words value = opcode == Op::SIToFP ? signed_words(source, 1) : words_of(source);

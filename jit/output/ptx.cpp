@@ -3,11 +3,13 @@
 #include "jit/embedded.h"
 #include "jit/input/signature.h"
 #include "jit/modules.h"
+#include "jit/output/booleans.h"
 #include "jit/output/ptx_builtins.h"
 #include "jit/output/ptx_masks.h"
 #include "jit/output/ptx_retarget.h"
 #include "jit/output/ptx_streams.h"
 #include "jit/target.h"
+#include "passes/contract_products.h"
 #include "passes/pin_arithmetic.h"
 #include "passes/vocabulary.h"
 
@@ -68,6 +70,7 @@ void pin_library_function(llvm::Function &function, const Device &device) {
                               llvm::MDBuilder(function.getContext()).createFPMath(division_ulps));
   }
   passes::PinArithmeticPass(device).pin(function);
+  passes::ContractProductsPass::contract(function);
 }
 
 Result<> link_builtins(llvm::Module &module, const Device &device, llvm::TargetMachine &machine) {
@@ -164,6 +167,8 @@ Result<DeviceCode> emit_ptx(llvm::Module &module, const Device &device) {
   keep_only_kernels(*ptx);
   adopt_ptx_conventions(*ptx);
   run_passes(*ptx, "always-inline,default<O3>", machine.get());
+  for (llvm::Function &function : *ptx)
+    widen_boolean_arithmetic(function);
   move_offsets_out_of_masks(*ptx);
   hint_streamed_accesses(*ptx, *machine);
   KWELD_ASSIGN(std::string text, write_ptx(*ptx, *machine));

@@ -2,14 +2,14 @@
 
 #include "jit/drivers.h"
 #include "jit/modules.h"
+#include "jit/output/pocl_builtins.h"
 #include "jit/output/spirv_legalize.h"
 #include "jit/output/translator.h"
 #include "jit/spirv_binary.h"
 #include "jit/target.h"
 #include "passes/mangling.h"
-#include "passes/vocabulary.h"
 
-#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Constants.h>
 
 namespace kweld::jit {
 namespace {
@@ -63,27 +63,6 @@ bool takes_spirv_extension(const Device &device, llvm::StringRef name) {
          });
 }
 
-/// The translator turns `max` into `fmax`, but PoCL's own treats NaNs and zeros otherwise.
-void spell_out_pocl_extremes(llvm::Module &module) {
-  for (llvm::Function &function : module) {
-    const auto builtin = passes::demangle_builtin(function.getName());
-    llvm::Type *type = function.getReturnType();
-    if (!builtin || (builtin->name != "max" && builtin->name != "min") ||
-        !function.isDeclaration() || !type->isFPOrFPVectorTy())
-      continue;
-    while (!function.use_empty()) {
-      auto &call = llvm::cast<llvm::CallInst>(*function.user_back());
-      llvm::IRBuilder<> builder(&call);
-      llvm::Value *a = call.getArgOperand(0), *b = call.getArgOperand(1);
-      if (b->getType() != type)
-        b = builder.CreateVectorSplat(builtin->lanes, b);
-      llvm::Value *takes_first =
-          builtin->name == "max" ? builder.CreateFCmpOGT(a, b) : builder.CreateFCmpOLT(a, b);
-      passes::replace_and_erase(&call, builder.CreateSelect(takes_first, a, b));
-    }
-  }
-}
-
 void describe_for_translator(llvm::Module &module, std::uint32_t version) {
   llvm::LLVMContext &context = module.getContext();
   const auto number = [&](int value) {
@@ -122,7 +101,7 @@ Result<DeviceCode> emit_spirv(llvm::Module &module, const Device &device) {
     code.build_options = exact_division_option;
 
   if (is_pocl(device))
-    spell_out_pocl_extremes(module);
+    lower_builtins_for_pocl(module, device);
   KWELD_TRY(legalize_for_spirv(
       module,
       version >= 14 || takes_spirv_extension(device, "SPV_KHR_no_integer_wrap_decoration")));

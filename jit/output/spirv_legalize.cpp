@@ -1,6 +1,7 @@
 #include "jit/output/spirv_legalize.h"
 
 #include "jit/modules.h"
+#include "jit/output/booleans.h"
 #include "jit/output/odd_integers.h"
 #include "passes/vocabulary.h"
 
@@ -64,11 +65,51 @@ llvm::Value *expand_three_way_comparison(llvm::IRBuilder<> &builder, llvm::Intri
   return builder.CreateSub(greater, is_less(0, 1));
 }
 
+/// Whether it is an integer, or a vector of them, that no built-in function takes.
+bool is_narrow(const llvm::Type &type) {
+  const unsigned bits = type.getScalarSizeInBits();
+  return bits == 1 || (bits < 64 && is_odd_integer(*type.getScalarType()));
+}
+
+llvm::Value *expand_bit_count(llvm::IRBuilder<> &builder, llvm::IntrinsicInst &call) {
+  const unsigned bits = call.getType()->getScalarSizeInBits();
+  llvm::Type *wide = call.getType()->getWithNewBitWidth(64);
+  llvm::Value *value = builder.CreateZExt(call.getArgOperand(0), wide);
+  if (call.getIntrinsicID() == intrinsic::ctpop)
+    return builder.CreateTrunc(builder.CreateUnaryIntrinsic(intrinsic::ctpop, value),
+                               call.getType());
+  // A one beside the value ends the count at its width.
+  value = call.getIntrinsicID() == intrinsic::ctlz
+              ? builder.CreateOr(builder.CreateShl(value, 64 - bits), 1ULL << (63 - bits))
+              : builder.CreateOr(value, 1ULL << bits);
+  return builder.CreateTrunc(
+      builder.CreateBinaryIntrinsic(call.getIntrinsicID(), value, builder.getFalse()),
+      call.getType());
+}
+
+llvm::Value *expand_saturation(llvm::IRBuilder<> &builder, llvm::SaturatingInst &call) {
+  const unsigned bits = call.getType()->getScalarSizeInBits();
+  llvm::Type *wide = call.getType()->getWithNewBitWidth(64);
+  llvm::Value *left = builder.CreateIntCast(call.getLHS(), wide, call.isSigned());
+  llvm::Value *exact = builder.CreateBinOp(
+      call.getBinaryOp(), left, builder.CreateIntCast(call.getRHS(), wide, call.isSigned()));
+  llvm::Value *least =
+      llvm::ConstantInt::getSigned(wide, call.isSigned() ? llvm::minIntN(bits) : 0);
+  llvm::Value *most =
+      llvm::ConstantInt::get(wide, call.isSigned() ? llvm::maxIntN(bits) : llvm::maxUIntN(bits));
+  exact = builder.CreateSelect(builder.CreateICmpSLT(exact, least), least, exact);
+  exact = builder.CreateSelect(builder.CreateICmpSGT(exact, most), most, exact);
+  return builder.CreateTrunc(exact, call.getType());
+}
+
 /// What replaces the call, or null if it stays.
 llvm::Value *expand_intrinsic(llvm::IntrinsicInst &call) {
   llvm::IRBuilder<> builder(&call);
   if (auto *overflow = llvm::dyn_cast<llvm::WithOverflowInst>(&call))
     return expand_overflow(builder, *overflow);
+  if (auto *saturation = llvm::dyn_cast<llvm::SaturatingInst>(&call);
+      saturation && is_narrow(*call.getType()) && call.getType()->getScalarSizeInBits() < 63)
+    return expand_saturation(builder, *saturation);
   if (auto *choice = llvm::dyn_cast<llvm::MinMaxIntrinsic>(&call))
     return builder.CreateSelect(
         builder.CreateICmp(choice->getPredicate(), choice->getLHS(), choice->getRHS()),
@@ -77,6 +118,13 @@ llvm::Value *expand_intrinsic(llvm::IntrinsicInst &call) {
   switch (call.getIntrinsicID()) {
   case intrinsic::abs:
     return builder.CreateSelect(builder.CreateIsNeg(first), builder.CreateNeg(first), first);
+  case intrinsic::fmuladd:
+    return builder.CreateIntrinsic(intrinsic::fma, call.getType(),
+                                   llvm::SmallVector<llvm::Value *>(call.args()));
+  case intrinsic::ctpop:
+  case intrinsic::ctlz:
+  case intrinsic::cttz:
+    return is_narrow(*call.getType()) ? expand_bit_count(builder, call) : nullptr;
   case intrinsic::fshl:
   case intrinsic::fshr:
     return expand_funnel_shift(builder, call);
@@ -187,7 +235,10 @@ Result<> legalize_for_spirv(llvm::Module &module, bool keep_wrap_flags) {
       continue;
     llvm::removeUnreachableBlocks(function);
     order_blocks(function);
+    // Each of the two makes what the other removes.
+    widen_boolean_arithmetic(function);
     KWELD_TRY(replace_odd_integers(function));
+    widen_boolean_arithmetic(function);
     drop_hints(function, keep_wrap_flags);
   }
   point_at_first_characters(module);

@@ -14,6 +14,7 @@ kweld_library(kweld_jit_plan
     liveness.cpp
     partition.cpp
     prepare.cpp
+    private_memory.cpp
     properties.cpp
     rewrites.cpp
     streams.cpp

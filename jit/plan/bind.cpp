@@ -1,5 +1,6 @@
 #include "jit/plan/bind.h"
 
+#include "jit/drivers.h"
 #include "jit/input/signature.h"
 #include "passes/builtins.h"
 #include "passes/vocabulary.h"
@@ -112,8 +113,10 @@ bind_launch(Function &kernel, const LaunchShape &launch, Workspace &workspace) {
       *stage.function, "kweld.range",
       Directive{"range",
                 {launch.dimensions, launch.global_at, or_absent(launch.offset_at), local_at}});
-  passes::attach(*stage.function, "kweld.hidden",
-                 Directive{"zero", {zero_from_host(workspace.table)}});
+  std::vector hidden{Directive{"zero", {zero_from_host(workspace.table)}}};
+  if (is_pocl(workspace.job.device))
+    hidden.push_back({"merges", {}});
+  passes::attach(*stage.function, "kweld.hidden", hidden);
   attach_constants(*stage.function, workspace);
   workspace.runner.run(pipeline::bind, *stage.function);
   workspace.runner.run(pipeline::tidy, *stage.function);

@@ -1,9 +1,11 @@
 #include "jit/plan/codegen.h"
 
+#include "jit/drivers.h"
 #include "jit/modules.h"
 #include "jit/plan/bind.h"
 #include "jit/plan/cost.h"
 #include "jit/plan/gains.h"
+#include "jit/plan/private_memory.h"
 #include "jit/plan/streams.h"
 #include "jit/plan/threads.h"
 #include "jit/plan/windows.h"
@@ -53,7 +55,7 @@ Function *fuse_lane(const Lane &lane, Group &group, ArrayRef<std::uint32_t> dead
 }
 
 /// A module with the scheduled stage as its only kernel.
-std::unique_ptr<Module> extract_kernel(Function &stage, Workspace &workspace) {
+std::unique_ptr<Module> extract_kernel(Function &stage, bool in_groups, Workspace &workspace) {
   ValueToValueMapTy copies;
   auto module = CloneModule(*workspace.module, copies, [&](const GlobalValue *value) {
     return value == &stage || isa<GlobalVariable>(value);
@@ -63,6 +65,8 @@ std::unique_ptr<Module> extract_kernel(Function &stage, Workspace &workspace) {
   module->setSourceFileName(passes::fused_kernel_name);
   StripDebugInfo(*module);
   workspace.runner.run(pipeline::finish, *module);
+  if (in_groups && is_pocl(workspace.job.device))
+    workspace.runner.run(pipeline::finish_for_pocl, *module);
   return module;
 }
 
@@ -146,13 +150,14 @@ tl::expected<GeneratedKernel, Obstacle> generate_kernel(Group &group, ArrayRef<s
     bodies.push_back(fuse_lane(lane, group, dead, workspace));
   GeneratedKernel generated{{}, values_worth_specializing(group, bodies, workspace)};
 
-  const Threads threads = assign_threads(group.layout, lanes, bodies, workspace);
+  Threads threads = assign_threads(group.layout, lanes, bodies, workspace);
   Function *scheduled = passes::create_stage(*workspace.module);
   direct(*scheduled, "kweld.schedule", threads.schedule, workspace);
   workspace.runner.run(pipeline::schedule, *scheduled);
   if (threads.has_copies)
     workspace.runner.run(pipeline::interleave, *scheduled);
-  const std::unique_ptr<Module> module = extract_kernel(*scheduled, workspace);
+  const std::unique_ptr<Module> module =
+      extract_kernel(*scheduled, group.layout.needs_groups, workspace);
 
   set_exact_division(*module, any_of(group.launches, [&](std::uint32_t launch) {
     return workspace.members[launch].exact_division;
@@ -167,6 +172,8 @@ tl::expected<GeneratedKernel, Obstacle> generate_kernel(Group &group, ArrayRef<s
   list_arguments(function, kernel);
   if (!arguments_fit(kernel, workspace.job.device))
     return tl::unexpected(Obstacle{Reason::resource_limit, "", "arguments"});
+  if (!fit_private_memory(function, threads, group, workspace))
+    return tl::unexpected(Obstacle{Reason::resource_limit, "", "private memory"});
   mark_streams(function, kernel, streamed_memories(group, workspace));
   set_range(kernel, threads, group.layout, workspace.table);
   copy_if(dead, std::back_inserter(kernel.internalized),

@@ -14,6 +14,10 @@ using namespace llvm;
 
 namespace {
 
+/// Each is about a second of PoCL's time, and twice as much takes four times as long.
+constexpr double max_added_instructions = 2000;
+constexpr double max_added_stops = 256;
+
 /// Whether some loop neither counts nor has a barrier, as one that mirrors an index into range.
 bool has_uncounted_loop(Function &function, FunctionAnalysisManager &analyses) {
   ScalarEvolution &evolution = analyses.getResult<ScalarEvolutionAnalysis>(function);
@@ -33,6 +37,22 @@ void note_driver_faults(Member &member, Workspace &workspace) {
     return;
   member.needs_whole_range = member.has_barrier;
   member.shuns_barriers = has_uncounted_loop(*member.stage.function, workspace.runner.analyses());
+  member.replication = passes::Stops(*member.stage.function).replication();
+}
+
+bool would_build_slowly(const Members &members) {
+  double copies = 1;
+  double added_instructions = 0;
+  double stops = 0;
+  double most_stops = 0;
+  for (const Member *member : members) {
+    const auto &own = member->replication;
+    added_instructions += (copies - 1) * static_cast<double>(own.instructions);
+    stops += copies * static_cast<double>(own.stops);
+    most_stops = std::max(most_stops, static_cast<double>(own.stops));
+    copies *= static_cast<double>(own.paths);
+  }
+  return added_instructions > max_added_instructions || stops - most_stops > max_added_stops;
 }
 
 bool would_meet_barrier(const Members &members, bool added) {

@@ -2,12 +2,17 @@
 
 #include "jit/plan/layout.h"
 
-// The valid kernels with barriers that PoCL miscompiles, and how the planner keeps clear of them.
+// The valid kernels with barriers that PoCL miscompiles or takes minutes over, and how the planner
+// keeps clear of them.
 
 namespace kweld::jit {
 
-/// Sets the member's `needs_whole_range` and `shuns_barriers`.
+/// Sets the member's `needs_whole_range`, `shuns_barriers` and `replication`.
 void note_driver_faults(Member &member, Workspace &workspace);
+
+/// Whether the members, in work-groups, would take the driver far longer together than apart. Each
+/// barrier or loop that may be skipped doubles all the code after it.
+bool would_build_slowly(const Members &members);
 
 /// Whether a loop that shuns barriers would meet one: a member's, or one that is `added`.
 bool would_meet_barrier(const Members &members, bool added);

@@ -70,8 +70,12 @@ tl::expected<Group, Cut> GroupFormer::settle(Group group, Remedy remedy) {
 
     const Verdict *refusing = judge_pairs(group);
     const auto waits = [&](const Verdict *each) { return needs_barrier(*each, workspace_); };
-    if (would_meet_barrier(group.members, !refusing && llvm::any_of(group.verdicts, waits)))
+    const bool adds_barrier = !refusing && llvm::any_of(group.verdicts, waits);
+    if (would_meet_barrier(group.members, adds_barrier))
       return cut(Reason::driver_fault, "a barrier beside a loop that does not count");
+    if (!refusing && (group.layout.needs_groups || adds_barrier) &&
+        would_build_slowly(group.members))
+      return cut(Reason::resource_limit, "the driver's time to build it");
     if (!refusing)
       return group;
     if (rewrites == max_rewrites || !apply(remedy, *refusing, group))

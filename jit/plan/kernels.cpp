@@ -75,8 +75,10 @@ void normalize(Function &function, LoadedKernel &kernel, bool is_relaxed, Worksp
   // own.
   function.setSubprogram(nullptr);
   passes::PinArithmeticPass(workspace.job.device).pin(function);
-  if (function.getInstructionCount() <= max_kernel_instructions)
+  if (function.getInstructionCount() <= max_kernel_instructions) {
     workspace.runner.run(pipeline::normalize, function);
+    workspace.runner.run(unroll_and_contract, function);
+  }
   kernel.obstacle = obstacle_in(function, is_relaxed, workspace.job.device);
 }
 

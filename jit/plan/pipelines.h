@@ -11,11 +11,8 @@ namespace pipeline {
 /// On a program: one function for each kernel, in registers.
 inline constexpr std::string_view flatten_calls = "always-inline,globaldce,function(sroa)";
 
-/// On a kernel, once its arithmetic is pinned.
-inline constexpr std::string_view normalize =
-    "kweld-lower-builtins,kweld-narrow-increments,early-cse,simplifycfg,loop(loop-rotate),"
-    "simplifycfg,"
-    "loop(loop-unroll-full),sroa,instsimplify,simplifycfg";
+/// On a kernel, once its arithmetic is pinned. `unroll_and_contract` follows.
+inline constexpr std::string_view normalize = "kweld-lower-builtins,kweld-narrow-increments";
 
 /// On a copy of the kernel, for one launch.
 inline constexpr std::string_view bind =
@@ -40,6 +37,7 @@ inline constexpr std::string_view schedule = "kweld-schedule,kweld-propagate-con
 inline constexpr std::string_view interleave = "simplifycfg,early-cse,kweld-hoist-loads";
 inline constexpr std::string_view finish =
     "kweld-collect-parameters,globaldce,function(early-cse,simplifycfg)";
+inline constexpr std::string_view finish_for_pocl = "function(kweld-pin-loads)";
 
 } // namespace pipeline
 

@@ -2,6 +2,7 @@
 
 #include "jit/drivers.h"
 #include "jit/plan/cost.h"
+#include "jit/plan/private_memory.h"
 #include "passes/join_neighbours.h"
 #include "passes/schedule.h"
 
@@ -18,6 +19,8 @@ constexpr std::int64_t min_items_for_copies = 1 << 20;
 /// Of one thread, and of all lanes together.
 constexpr std::int64_t max_copied_work = 1024;
 constexpr std::int64_t max_copied_code = 16384;
+/// Each copy has its own private arrays.
+constexpr std::int64_t max_copied_array_bytes = 256;
 
 /// A chunk is a whole number of vectors and of cache lines.
 constexpr std::int64_t chunk_alignment = 64;
@@ -62,7 +65,8 @@ Threads in_chunks(const Layout &layout, llvm::ArrayRef<Lane> lanes,
 
 /// How many items each thread should take.
 std::int64_t copies_for(llvm::Function &body, std::size_t lanes, const Device &device) {
-  if (device.kind != DeviceKind::gpu || has_loop(body))
+  if (device.kind != DeviceKind::gpu || has_loop(body) ||
+      private_array_bytes(body) > max_copied_array_bytes)
     return 1;
   llvm::SmallDenseMap<std::uint32_t, std::int64_t> loaded;
   for (llvm::Instruction &instruction : llvm::instructions(body))
@@ -100,7 +104,8 @@ std::optional<Threads> as_stencil(const Layout &layout, const Lane &lane, llvm::
                                   Workspace &workspace) {
   using passes::neighbours;
   if (workspace.job.device.format != CodeFormat::ptx || has_loop(body) ||
-      neighbours * work_of(body) > max_copied_work || !reads_a_memory_twice(body))
+      neighbours * work_of(body) > max_copied_work ||
+      private_array_bytes(body) > max_copied_array_bytes || !reads_a_memory_twice(body))
     return std::nullopt;
   const Uniform is_whole = passes::equal(lane.extent[0] % neighbours, 0);
   const Uniform pays = is_whole * at_most(min_items_for_copies, passes::volume(lane.extent));

@@ -2,6 +2,7 @@
 
 #include "jit/pass_runner.h"
 #include "jit/plan/pipelines.h"
+#include "passes/analysis/barriers.h"
 #include "passes/analysis/summary.h"
 #include "runtime/model/plan.h"
 
@@ -32,6 +33,8 @@ struct Member {
   bool needs_whole_range = false;
   /// It has a loop that the driver would miscompile in a kernel with a barrier.
   bool shuns_barriers = false;
+  /// How the driver multiplies its code, if it runs in work-groups.
+  passes::Stops::Replication replication;
   /// A grid-stride loop became its range.
   bool flattened = false;
   /// Its program asked for correctly rounded division and roots.

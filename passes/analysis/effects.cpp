@@ -18,7 +18,6 @@ void trace(Touch &touch) {
   SmallVector<const Value *, 2> objects;
   getUnderlyingObjects(touch.pointer->get(), objects, nullptr, 0);
   for (const Value *object : objects) {
-    const auto *variable = dyn_cast<GlobalVariable>(object);
     const unsigned space = object->getType()->getPointerAddressSpace();
     if (const auto memory = memory_of(object)) {
       touch.memories.push_back(*memory);
@@ -26,9 +25,7 @@ void trace(Touch &touch) {
       touch.reaches_other = true;
       if (space == local_space)
         touch.reaches_local = true;
-      else if (variable)
-        touch.reaches_variable |= !variable->isConstant();
-      else if (space != private_space)
+      else if (space != private_space && !isa<GlobalVariable>(object))
         touch.untraceable = true;
     }
   }
@@ -59,6 +56,61 @@ void list_call_touches(CallBase &call, SmallVectorImpl<Touch> &touches) {
   }
 }
 
+const GlobalVariable *program_variable(const Value *object) {
+  const auto *variable = dyn_cast<GlobalVariable>(object);
+  return variable && !memory_of(variable) && variable->getAddressSpace() != local_space ? variable
+                                                                                        : nullptr;
+}
+
+bool holds_variable_address(const Constant &constant) {
+  return isa<GlobalValue>(constant) ? program_variable(&constant) != nullptr
+                                    : any_of(constant.operand_values(), [](const Value *part) {
+                                        return holds_variable_address(*cast<Constant>(part));
+                                      });
+}
+
+/// Whether the value is an address within `object`, perhaps as a number.
+bool lies_in(const Value *value, const Value *object) {
+  if (const auto *number = dyn_cast<PtrToIntOperator>(value))
+    value = number->getPointerOperand();
+  SmallVector<const Value *, 2> objects;
+  getUnderlyingObjects(value, objects, nullptr, 0);
+  return all_of(
+      objects, [&](const Value *each) { return each == object || isa<ConstantPointerNull>(each); });
+}
+
+/// Whether `user` gives the same wherever the variable lies.
+bool ignores_address(const User &user, const Use &use, const GlobalVariable &variable) {
+  const auto is_within = [&](const Value *value) { return lies_in(value, &variable); };
+  if (isa<ICmpInst>(user) || isa<SubOperator>(user))
+    return all_of(user.operand_values(), is_within);
+  if (isa<PtrToIntInst>(user))
+    return all_of(user.uses(), [&](const Use &number) {
+      return ignores_address(*number.getUser(), number, variable);
+    });
+  if (isa<StoreInst>(user))
+    return use.getOperandNo() == StoreInst::getPointerOperandIndex();
+  return use->getType()->isPointerTy() &&
+         isa<LoadInst, GetElementPtrInst, AddrSpaceCastInst, SelectInst, PHINode, CallBase>(user);
+}
+
+/// A fused kernel has its own copy of each program-scope variable. That serves only for reading a
+/// constant.
+bool tells_copy_from_variable(const Use &use) {
+  const auto *number = dyn_cast<PtrToIntOperator>(use.get());
+  const Value *pointer = number ? number->getPointerOperand() : use.get();
+  if (!pointer->getType()->isPointerTy())
+    return isa<Constant>(pointer) && holds_variable_address(*cast<Constant>(pointer));
+  SmallVector<const Value *, 2> objects;
+  getUnderlyingObjects(pointer, objects, nullptr, 0);
+  return any_of(objects, [&](const Value *object) {
+    const GlobalVariable *variable = program_variable(object);
+    return variable &&
+           (!variable->isConstant() || !ignores_address(*use.getUser(), use, *variable) ||
+            (variable->hasInitializer() && holds_variable_address(*variable->getInitializer())));
+  });
+}
+
 std::optional<Reason> obstacle_in(Instruction &instruction) {
   if (const auto *call = dyn_cast<CallBase>(&instruction)) {
     if (builtin_kind(*call) == BuiltinKind::printing)
@@ -75,11 +127,11 @@ std::optional<Reason> obstacle_in(Instruction &instruction) {
         !touch.memories.empty();
     if (touch.untraceable || converted)
       return Reason::unknown_pointer;
-    if (touch.reaches_variable)
-      return Reason::program_variable;
     if (instruction.isVolatile() && !touch.memories.empty())
       return Reason::volatile_access;
   }
+  if (any_of(instruction.operands(), tells_copy_from_variable))
+    return Reason::program_variable;
   return std::nullopt;
 }
 

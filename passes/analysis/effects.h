@@ -30,7 +30,6 @@ struct Touch {
   bool reaches_local = false;
   /// It may reach private, local or constant data.
   bool reaches_other = false;
-  bool reaches_variable = false;
   bool untraceable = false;
 
   [[nodiscard]] llvm::Instruction &instruction() const;

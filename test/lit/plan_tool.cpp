@@ -107,6 +107,7 @@ Device cpu_device() {
                       "__opencl_c_images __opencl_c_subgroups __opencl_c_generic_address_space "
                       "__opencl_c_program_scope_global_variables";
   device.compute_units = 2;
+  device.max_group_size = 4096;
   device.local_memory_bytes = 32768;
   return device;
 }

@@ -62,9 +62,37 @@ define i32 @harmless(i32 %x) !kweld.hidden !0 {
   ret i32 %c
 }
 
+; CHECK-LABEL: @merged_bits(
+; CHECK: [[BITS:%.*]] = bitcast float %signed to i32
+; CHECK: xor i32 [[BITS]],
+; CHECK: xor i32 %merged,
+; CHECK-NOT: xor
+; CHECK: ret float
+define float @merged_bits(float %x, float %y, i32 %a, i32 %b, ptr %p) !kweld.hidden !2 {
+  %signed = call float @_Z8copysignff(float %y, float %x)
+  %high = and i32 %a, -256
+  %low = and i32 %b, 255
+  %merged = or i32 %high, %low
+  store i32 %merged, ptr %p
+  %overlapping = or i32 %high, %b
+  store i32 %overlapping, ptr %p
+  ret float %signed
+}
+
+; CHECK-LABEL: @merged_bits_on_another_driver(
+; CHECK-NEXT: @_Z8copysignff
+; CHECK-NEXT: ret float %signed
+define float @merged_bits_on_another_driver(float %x, float %y) !kweld.hidden !0 {
+  %signed = call float @_Z8copysignff(float %y, float %x)
+  ret float %signed
+}
+
+declare float @_Z8copysignff(float, float)
 declare i64 @kweld.item(i32)
 declare i32 @kweld.value.i32(i32)
 declare <2 x i32> @_Z12convert_int2Dv2_f(<2 x float>)
 
 !0 = !{!1}
 !1 = !{!"zero", i64 7}
+!2 = !{!1, !3}
+!3 = !{!"merges"}

@@ -1,6 +1,6 @@
-; RUN: %opt -passes=kweld-pin-arithmetic,dce | %check --check-prefixes=ALL,FMA,CPU
-; RUN: %opt -passes='kweld-pin-arithmetic<no-fma>,dce' | %check --check-prefixes=ALL,PLAIN
-; RUN: %opt -passes='kweld-pin-arithmetic<ptx>,dce' | %check --check-prefixes=ALL,FMA,PTX
+; RUN: %opt -passes=kweld-pin-arithmetic,kweld-contract-products,dce | %check --check-prefixes=ALL,FMA,CPU
+; RUN: %opt -passes='kweld-pin-arithmetic<no-fma>,kweld-contract-products,dce' | %check --check-prefixes=ALL,PLAIN
+; RUN: %opt -passes='kweld-pin-arithmetic<ptx>,kweld-contract-products,dce' | %check --check-prefixes=ALL,FMA,PTX
 
 ; ALL-LABEL: @one_expression(
 ; FMA-NEXT: call float @llvm.fma.f32(float %a, float %b, float %c)

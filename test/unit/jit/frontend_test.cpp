@@ -101,6 +101,27 @@ TEST_CASE("a macro that cannot differ is no obstacle") {
             .has_value());
 }
 
+TEST_CASE("PoCL's built-in functions are macros, and NVIDIA's are not", "[F20]") {
+  const Program program = source_program("#if !defined sign || defined barrier\n#error no\n#endif");
+  CHECK(load(program).has_value());
+  check_error(load(program, nvidia_device()), ErrorKind::build_failed, "no");
+  check_error(load(source_program("#ifndef _OPENCL_H_\n#endif")), ErrorKind::unsupported,
+              "the driver may define otherwise");
+}
+
+TEST_CASE("OpenCL C 3.1 is read, and names its version") {
+  const std::string source = R"(
+    #if __OPENCL_C_VERSION__ != CL_VERSION_3_1 || CL_VERSION_3_1 != 310
+    #error wrong version
+    #endif
+    kernel void k(global atomic_int *p) { generic atomic_int *q = p; atomic_fetch_add(q, 1); })";
+  CHECK(load(source_program(source, "-cl-std=CL3.1")).has_value());
+  check_error(load(source_program(source, "-cl-std=CL3.0")), ErrorKind::build_failed, "version");
+  Device newest = pocl_device();
+  newest.opencl_version = 310;
+  CHECK(load(source_program(source), newest).has_value());
+}
+
 TEST_CASE("includes are read from the disk once, and from the snapshot after that", "[C3]") {
   const TempDir folder;
   write_text(folder / "value.h", "#pragma once\nconstant int value = 41;");

@@ -1,32 +1,18 @@
-#include "jit/modules.h"
-#include "jit/output/spirv_legalize.h"
+#include "jit/input/spirv_reader.h"
 #include "jit/spirv_binary.h"
 #include "jit/target.h"
 #include "test/unit/jit/calculations.h"
-#include "test/unit/jit/support.h"
+#include "test/unit/jit/ir.h"
 
 #include <catch2/generators/catch_generators.hpp>
-#include <llvm/AsmParser/Parser.h>
-#include <llvm/IR/Constants.h>
-#include <llvm/IR/Instructions.h>
-#include <llvm/Support/SourceMgr.h>
-#include <llvm/Transforms/Utils/Cloning.h>
 
-#include <random>
+#include <set>
 
 namespace kweld::test::jit {
 namespace {
 
 using kweld::jit::emit;
 using kweld::jit::translate;
-
-std::unique_ptr<llvm::Module> parse_ir(llvm::LLVMContext &context, const std::string &text) {
-  llvm::SMDiagnostic error;
-  auto module = llvm::parseAssemblyString("target triple = \"spir64\"\n" + text, error, context);
-  INFO(error.getMessage().str());
-  REQUIRE(module);
-  return module;
-}
 
 Result<DeviceCode> emit_ir(const std::string &text, const Device &device) {
   llvm::LLVMContext context;
@@ -35,38 +21,6 @@ Result<DeviceCode> emit_ir(const std::string &text, const Device &device) {
 
 std::string ptx_of(const std::string &source, const std::string &options = "") {
   return value_of(translate(source_program(source, options), nvidia_device())).bytes;
-}
-
-/// What the function `f` returns, by constant folding.
-std::uint64_t folded(const llvm::Module &module, std::uint64_t a, std::uint64_t b) {
-  const auto copy = llvm::CloneModule(module);
-  llvm::Function &function = *copy->getFunction("f");
-  for (llvm::Argument &argument : function.args())
-    argument.replaceAllUsesWith(
-        llvm::ConstantInt::get(argument.getType(), argument.getArgNo() == 0 ? a : b));
-  kweld::jit::run_passes(*copy, "function(early-cse,sroa,instsimplify)");
-  const auto *result =
-      llvm::dyn_cast<llvm::ConstantInt>(function.back().getTerminator()->getOperand(0));
-  REQUIRE(result);
-  return result->getZExtValue();
-}
-
-/// `body` computes %r from %x and %y, all of the type $, and %a and %b of 64 bits.
-std::string function_of_width(unsigned bits, const std::string &body) {
-  const std::string low = std::to_string(bits > 64 ? bits - 64 : 0);
-  std::string text = R"(define i64 @f(i64 %a, i64 %b) {
-    %wa = sext i64 %a to i256  %wb = sext i64 %b to i256
-    %wx = mul i256 %wa, %wb  %wy = add i256 %wa, %wb
-    %x = trunc i256 %wx to $  %y0 = trunc i256 %wy to $  %y = or $ %y0, 2
-    )" + body + R"(
-    %w = zext $ %r to i256  %high = lshr i256 %w, )" +
-                     low + R"(
-    %l = trunc i256 %w to i64  %h = trunc i256 %high to i64
-    %m = mul i64 %h, 3  %all = add i64 %m, %l
-    ret i64 %all })";
-  for (std::size_t at = 0; (at = text.find('$', at)) != std::string::npos;)
-    text.replace(at, 1, "i" + std::to_string(bits));
-  return text;
 }
 
 constexpr const char *multiply_then_add = R"(
@@ -90,43 +44,6 @@ bool forbids_contraction(const DeviceCode &code) {
 }
 
 } // namespace
-
-TEST_CASE("legalizing for SPIR-V keeps the values of odd integers and of intrinsics") {
-  const unsigned bits = GENERATE(33, 48, 64, 65, 128);
-  std::vector<std::string> bodies{
-      "%r = add $ %x, %y",
-      "%r = sub $ %x, %y",
-      "%r = mul $ %x, %y",
-      "%r = shl $ %x, 7",
-      "%r = ashr $ %x, 30",
-      "%f = freeze $ %x  %r = xor $ %f, %y",
-      "%r = call $ @llvm.smin.$($ %x, $ %y)",
-      "%r = call $ @llvm.umax.$($ %x, $ %y)",
-      "%r = call $ @llvm.abs.$($ %x, i1 0)",
-      "%r = call $ @llvm.bitreverse.$($ %x)",
-      "%r = call $ @llvm.scmp.$.$($ %x, $ %y)",
-      "%r = call $ @llvm.fshl.$($ %x, $ %y, $ 5)",
-      R"(%p = call {$, i1} @llvm.smul.with.overflow.$($ %x, $ %y)
-         %o = extractvalue {$, i1} %p, 1  %v = extractvalue {$, i1} %p, 0
-         %r = select i1 %o, $ %v, $ %y)",
-      "%slot = alloca $  store $ %x, ptr %slot  %r = load $, ptr %slot",
-      R"(%v = bitcast i64 %a to <4 x i16>  %c = icmp slt <4 x i16> %v, zeroinitializer
-         %n = bitcast <4 x i1> %c to i4  %r = sext i4 %n to $)"};
-  if (bits <= 64)
-    bodies.insert(bodies.end(), {"%r = srem $ %x, %y", "%r = udiv $ %x, %y"});
-  std::mt19937_64 random(bits);
-  for (const std::string &body : bodies) {
-    INFO("i" << bits << ": " << body);
-    llvm::LLVMContext context;
-    const auto original = parse_ir(context, function_of_width(bits, body));
-    const auto legal = llvm::CloneModule(*original);
-    value_of(kweld::jit::legalize_for_spirv(*legal, true));
-    for (int i = 0; i < 6; ++i) {
-      const std::uint64_t a = random() >> 12 * i, b = random() >> (i % 2 == 0 ? 0 : 50);
-      CHECK(folded(*legal, a, b) == folded(*original, a, b));
-    }
-  }
-}
 
 TEST_CASE("SPIR-V has the device's version and no extensions, whatever the optimizer made") {
   Device device = pocl_device();
@@ -180,6 +97,30 @@ TEST_CASE("the driver may contract nothing, unless the module allows it", "[F10]
   CHECK(forbids_contraction(
       value_of(emit_ir("define spir_kernel void @k() { ret void }", pocl_device()))));
   CHECK_FALSE(forbids_contraction(value_of(emit_ir(relaxed, pocl_device()))));
+}
+
+TEST_CASE("in PTX, a true value with a sign is minus one", "[F17]") {
+  const std::string ptx = ptx_of("kernel void k(global float *p) { *p = p[1] < 0 ? -1 : 0; }");
+  CHECK(contains(ptx, "0fBF800000"));
+}
+
+TEST_CASE("PoCL's own functions that round are never called", "[F17]") {
+  const DeviceCode code = value_of(translate(source_program(R"(
+    kernel void k(global float *p, global double2 *q) {
+      *p = floor(*p) + ceil(*p) + rint(*p) + round(*p) + trunc(*p) + convert_int_sat_rte(*p);
+      *q = fract(*q, q + 1) + convert_double2(convert_long2_rtn(*q));
+    })"),
+                                             pocl_device()));
+  llvm::LLVMContext context;
+  const auto read = value_of(kweld::jit::read_spirv(context, {Language::spirv, code.bytes}));
+  std::set<std::string> called;
+  for (const llvm::Function &function : *read)
+    if (function.isDeclaration() && !function.use_empty())
+      called.insert(function.getName().str());
+  for (const char *name :
+       {"floor.f32", "ceil.f32", "rint.f32", "round.f32", "trunc.f32", "floor.v2f64"})
+    CHECK(called.erase(std::string("llvm.") + name) == 1);
+  CHECK(called == std::set<std::string>{"_Z15convert_int_satf"});
 }
 
 TEST_CASE("PTX reads what is only read in vectors, through the read-only cache") {

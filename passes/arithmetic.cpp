@@ -1,0 +1,54 @@
+#include "passes/arithmetic.h"
+
+#include "passes/builtins.h"
+#include "passes/vocabulary.h"
+
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/IR/InstIterator.h>
+
+namespace kweld::passes {
+
+void rewrite_arithmetic(
+    llvm::Function &function,
+    llvm::function_ref<llvm::Value *(llvm::Instruction &, llvm::IRBuilder<> &)> rewrite) {
+  for (llvm::BasicBlock *block : llvm::ReversePostOrderTraversal<llvm::Function *>(&function))
+    for (llvm::Instruction &instruction : llvm::make_early_inc_range(*block)) {
+      if (!instruction.getType()->isFPOrFPVectorTy())
+        continue;
+      llvm::IRBuilder<> builder(&instruction);
+      if (llvm::isa<llvm::FPMathOperator>(instruction))
+        builder.setFastMathFlags(instruction.getFastMathFlags());
+      if (llvm::Value *replacement = rewrite(instruction, builder))
+        replace_and_erase(&instruction, replacement);
+    }
+}
+
+llvm::Value *make_fma(llvm::IRBuilder<> &builder, llvm::Value *a, llvm::Value *b, llvm::Value *c) {
+  return builder.CreateIntrinsic(llvm::Intrinsic::fma, {a->getType()}, {a, b, c});
+}
+
+llvm::Value *call_approximation(llvm::IRBuilder<> &builder, llvm::StringRef name,
+                                llvm::ArrayRef<llvm::Value *> operands) {
+  llvm::Type *type = operands[0]->getType();
+  std::string parameters = type->isVectorTy() ? "Dv" + std::to_string(lanes_of(type)) + "_f" : "f";
+  for (std::size_t i = 1; i < operands.size(); ++i)
+    parameters += type->isVectorTy() ? "S_" : "f";
+  return call_pure_builtin(builder, mangle_builtin(name, parameters), type, operands);
+}
+
+bool calls_builtin(const llvm::Value &value, llvm::StringRef mangled_prefix) {
+  const auto *call = llvm::dyn_cast<llvm::CallInst>(&value);
+  const llvm::Function *callee = call ? call->getCalledFunction() : nullptr;
+  return callee && callee->isDeclaration() && callee->getName().starts_with(mangled_prefix);
+}
+
+void forbid_contraction(llvm::Function &function) {
+  llvm::FastMathFlags only_contraction;
+  only_contraction.setAllowContract();
+  for (llvm::Instruction &instruction : llvm::instructions(function))
+    if (llvm::isa<llvm::FPMathOperator>(instruction) &&
+        !(instruction.getFastMathFlags() != only_contraction))
+      instruction.setHasAllowContract(false);
+}
+
+} // namespace kweld::passes

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+
+// What the passes that spell out roundings share.
+
+namespace kweld::passes {
+
+/// Replaces each floating-point instruction for which `rewrite` returns a value, operands first.
+void rewrite_arithmetic(
+    llvm::Function &function,
+    llvm::function_ref<llvm::Value *(llvm::Instruction &, llvm::IRBuilder<> &)> rewrite);
+
+llvm::Value *make_fma(llvm::IRBuilder<> &builder, llvm::Value *a, llvm::Value *b, llvm::Value *c);
+
+/// The approximations are the built-ins that NVIDIA compiles to the same instructions.
+llvm::Value *call_approximation(llvm::IRBuilder<> &builder, llvm::StringRef name,
+                                llvm::ArrayRef<llvm::Value *> operands);
+
+bool calls_builtin(const llvm::Value &value, llvm::StringRef mangled_prefix);
+
+/// Spares arithmetic with other fast-math flags, which is fused only when the user accepts
+/// different bits.
+void forbid_contraction(llvm::Function &function);
+
+} // namespace kweld::passes

@@ -1,0 +1,88 @@
+#include "passes/pin_loads.h"
+
+#include "passes/analysis/barriers.h"
+#include "passes/analysis/effects.h"
+#include "passes/builtins.h"
+
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/CFG.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/InstIterator.h>
+
+namespace kweld::passes {
+
+using namespace llvm;
+
+namespace {
+
+/// PoCL computes no larger expression again.
+constexpr std::size_t most_repeated_operations = 11;
+
+/// Whether a call stays a call, or becomes a long computation, in the driver's code.
+bool ends_repetition(const CallBase &call) {
+  const StringRef name = builtin_name(call);
+  return builtin_kind(call) != BuiltinKind::pure || name.starts_with("llvm.fma.") ||
+         is_contained({"fma", "sqrt", "rsqrt", "exp", "log", "pow", "sin", "cos", "tanh"}, name);
+}
+
+/// The loads that the driver would repeat with a value, erring towards too many.
+SmallVector<LoadInst *> repeated_loads(Instruction &value) {
+  SmallVector<LoadInst *> loads;
+  SmallSetVector<Instruction *, 16> expression;
+  expression.insert(&value);
+  std::size_t operations = 0;
+  // What all work-items share is kept once, and never computed again.
+  bool is_shared = true;
+  for (std::size_t next = 0; next < expression.size(); ++next) {
+    Instruction *part = expression[next];
+    const auto *call = dyn_cast<CallBase>(part);
+    // Integer arithmetic is not counted: it may fold once the driver knows the group's size.
+    if (isa<LoadInst>(part) || (isa<BinaryOperator>(part) && part->getType()->isFPOrFPVectorTy()))
+      ++operations;
+    if (operations > most_repeated_operations || (call && ends_repetition(*call)))
+      return {};
+    is_shared = is_shared && !isa<CallBase, PHINode, AllocaInst>(part);
+    if (auto *load = dyn_cast<LoadInst>(part))
+      loads.push_back(load);
+    for (Value *operand : part->operands())
+      if (isa<Instruction>(operand) && !isa<PHINode>(part))
+        expression.insert(cast<Instruction>(operand));
+  }
+  return is_shared ? SmallVector<LoadInst *>() : loads;
+}
+
+SmallVector<const Value *, 2> objects_of(const Value *pointer) {
+  SmallVector<const Value *, 2> objects;
+  getUnderlyingObjects(pointer, objects, nullptr, 0);
+  return objects;
+}
+
+} // namespace
+
+PreservedAnalyses PinLoadsPass::run(Function &function, FunctionAnalysisManager &analyses) {
+  DenseMap<const Value *, SmallVector<const Instruction *>> writers;
+  for (Instruction &instruction : instructions(function))
+    for (const Touch &touch : touches_of(instruction))
+      if (touch.writes)
+        for (const Value *object : objects_of(*touch.pointer))
+          writers[object].push_back(&instruction);
+
+  const DominatorTree &dominators = analyses.getResult<DominatorTreeAnalysis>(function);
+  const auto leads_to = [&](const Instruction *from, const User *to) {
+    return from != to && isPotentiallyReachable(from, cast<Instruction>(to), nullptr, &dominators);
+  };
+  for (Instruction *value : Stops(function).kept_values())
+    for (LoadInst *load : repeated_loads(*value)) {
+      const auto comes_between = [&](const Instruction *writer) {
+        return leads_to(load, writer) &&
+               any_of(value->users(), [&](const User *user) { return leads_to(writer, user); });
+      };
+      if (any_of(objects_of(load->getPointerOperand()),
+                 [&](const Value *object) { return any_of(writers[object], comes_between); }))
+        load->setVolatile(true);
+    }
+  return PreservedAnalyses::none();
+}
+
+} // namespace kweld::passes

@@ -1,0 +1,64 @@
+; RUN: %opt -passes=kweld-pin-loads | %check
+
+@scratch = internal addrspace(3) global [16 x i32] undef
+
+; CHECK-LABEL: @overwritten_before_its_use(
+; CHECK: %x = load volatile
+define void @overwritten_before_its_use(ptr addrspace(1) %out) {
+  %l = call i64 @_Z12get_local_idj(i32 0)
+  %at = getelementptr i32, ptr addrspace(3) @scratch, i64 %l
+  %x = load i32, ptr addrspace(3) %at
+  %y = add i32 %x, 1
+  call void @_Z7barrierj(i32 1)
+  store i32 0, ptr addrspace(3) @scratch
+  call void @_Z7barrierj(i32 1)
+  store i32 %y, ptr addrspace(1) %out
+  ret void
+}
+
+; CHECK-LABEL: @overwritten_after_its_use(
+; CHECK: %x = load i32
+define void @overwritten_after_its_use(ptr addrspace(1) %out) {
+  %l = call i64 @_Z12get_local_idj(i32 0)
+  %at = getelementptr i32, ptr addrspace(3) @scratch, i64 %l
+  %x = load i32, ptr addrspace(3) %at
+  call void @_Z7barrierj(i32 1)
+  store i32 %x, ptr addrspace(1) %out
+  store i32 0, ptr addrspace(3) @scratch
+  ret void
+}
+
+; CHECK-LABEL: @used_before_the_barrier(
+; CHECK: %x = load i32
+define void @used_before_the_barrier(ptr addrspace(1) %out) {
+  %l = call i64 @_Z12get_local_idj(i32 0)
+  %at = getelementptr i32, ptr addrspace(3) @scratch, i64 %l
+  %x = load i32, ptr addrspace(3) %at
+  store i32 0, ptr addrspace(3) %at
+  store i32 %x, ptr addrspace(1) %out
+  call void @_Z7barrierj(i32 1)
+  ret void
+}
+
+; PoCL puts barriers of its own into a loop that all work-items run alike.
+; CHECK-LABEL: @kept_over_a_loop(
+; CHECK: %x = load volatile
+define void @kept_over_a_loop(ptr addrspace(1) %data, ptr addrspace(1) %out, i32 %n) {
+entry:
+  %l = call i64 @_Z12get_local_idj(i32 0)
+  %at = getelementptr i32, ptr addrspace(1) %data, i64 %l
+  %x = load i32, ptr addrspace(1) %at
+  store i32 0, ptr addrspace(1) %at
+  br label %loop
+loop:
+  %j = phi i32 [0, %entry], [%next, %loop]
+  %next = add i32 %j, 1
+  %more = icmp slt i32 %next, %n
+  br i1 %more, label %loop, label %done
+done:
+  store i32 %x, ptr addrspace(1) %out
+  ret void
+}
+
+declare i64 @_Z12get_local_idj(i32)
+declare void @_Z7barrierj(i32)
