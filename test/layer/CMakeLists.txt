@@ -5,17 +5,19 @@ kweld_library(layer_cases OBJECT
     events_test.cpp
     host.cpp
     launches_test.cpp
+    loops_test.cpp
     memory_test.cpp
     process_test.cpp
     programs_test.cpp
+    trial_test.cpp
   DEPS kweld_test_support deps::opencl_loader deps::system)
 set_target_properties(layer_cases PROPERTIES UNITY_BUILD ON)
 
 kweld_test(layer_test SOURCES logic_test.cpp DEPS layer_cases kweld_record
-  NEEDS kweld_layer kweld_spy_layer kweld-jit)
+  NEEDS kweld_layer kweld_spy_layer kweld-jit kweld-prepare)
 
 kweld_test(layer_commands_test SOURCES commands_test.cpp DEPS deps::json
-  NEEDS kweld_cli kweld_layer kweld-jit client_chain8 client_nothing_fuses
+  NEEDS kweld_cli kweld_layer kweld-jit kweld-prepare client_chain8 client_nothing_fuses
   APART browser installed)
 target_compile_definitions(layer_commands_test PRIVATE
   KWELD_OPENCL_LOADER="${KWELD_OPENCL_LOADER}" KWELD_NM="${CMAKE_NM}")
@@ -45,7 +47,7 @@ function(add_sanitized_layer sanitizer)
 
   kweld_executable(layer_test_${sanitizer} SOURCES sanitizer_options.cpp DEPS layer_cases)
   target_link_options(layer_test_${sanitizer} PRIVATE -fsanitize=${sanitizer} -rdynamic)
-  add_dependencies(layer_test_${sanitizer} ${layer} kweld_spy_layer kweld-jit)
+  add_dependencies(layer_test_${sanitizer} ${layer} kweld_spy_layer kweld-jit kweld-prepare)
   add_test(NAME layer_test_${sanitizer} COMMAND layer_test_${sanitizer} "~[unsanitized]~[.]")
   set_tests_properties(layer_test_${sanitizer} PROPERTIES TIMEOUT 900)
 endfunction()

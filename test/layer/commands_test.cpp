@@ -148,13 +148,13 @@ TEST_CASE("kweld run works where the program's libOpenCL ignores layers") {
   CHECK(layered["kernels_submitted"] == 13 * 8);
 }
 
-TEST_CASE("The layer exports its two entry points, and needs no libstdc++") {
+TEST_CASE("The layer exports only its entry points, and needs no libstdc++") {
   const std::string layer = build_dir() + "/lib/libkweld-layer.so";
   const std::string needs = run({"ldd", layer}).out;
   if (needs.find("san.so") != std::string::npos)
     SKIP("a sanitizer needs the shared libstdc++");
   CHECK(run({KWELD_NM, "-D", "--defined-only", "--format=just-symbols", layer}).out ==
-        "clGetLayerInfo\nclInitLayer\n");
+        "clDeinitLayer\nclGetLayerInfo\nclInitLayer\nclInitLayerWithProperties\n");
   CHECK_THAT(needs, ContainsSubstring("libc.so") && !ContainsSubstring("libstdc++"));
 }
 

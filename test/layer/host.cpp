@@ -88,7 +88,11 @@ cl_command_queue Host::make_queue(cl_command_queue_properties properties) {
   releases_.emplace_back([made] {
     clFinish(made);
     clReleaseCommandQueue(made);
+    const std::lock_guard lock(spy().queues_mutex);
+    spy().queues.erase(made);
   });
+  const std::lock_guard lock(spy().queues_mutex);
+  spy().queues.insert(made);
   return made;
 }
 
@@ -160,6 +164,13 @@ cl_mem Host::chain(cl_mem out, const Waits &last) {
   waits.after.push_back(*first);
   run(times, out, temporary, 2, waits);
   return temporary;
+}
+
+void Host::step(cl_mem values, cl_event *done) {
+  cl_mem temporary = buffer();
+  run(add, temporary, values, 1);
+  run(times, values, temporary, 1, {.done = done});
+  release(temporary);
 }
 
 Floats Host::read(cl_mem buffer, const Waits &waits, cl_command_queue on) const {

@@ -64,6 +64,8 @@ public:
   void launch(cl_kernel kernel, const Waits &waits = {}, cl_command_queue on = nullptr) const;
   /// `out = (input + 1) * 2`, which is `line(2, 2)`, through a temporary that it returns.
   cl_mem chain(cl_mem out, const Waits &last = {});
+  /// Adds one to the values in two launches, through a temporary that it releases.
+  void step(cl_mem values, cl_event *done = nullptr);
   Floats read(cl_mem buffer, const Waits &waits = {}, cl_command_queue on = nullptr) const;
 
   /// The launches that have reached the driver since this was made.

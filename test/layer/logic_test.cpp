@@ -1,6 +1,6 @@
-#include "runtime/layer/cut_finder.h"
-#include "runtime/layer/difference.h"
-#include "runtime/layer/trial.h"
+#include "runtime/record/cut_finder.h"
+#include "runtime/record/difference.h"
+#include "runtime/record/judgement.h"
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
@@ -9,10 +9,8 @@
 #include <cmath>
 #include <map>
 
-namespace kweld::layer {
+namespace kweld::record {
 namespace {
-
-using namespace std::chrono_literals;
 
 /// How often each batch, as its phase and its length, came out of a loop.
 using Batches = std::map<std::pair<std::size_t, std::size_t>, int>;
@@ -43,17 +41,26 @@ std::pair<std::size_t, std::size_t> commonest(const Batches &batches) {
   return std::ranges::max_element(batches, {}, &Batches::value_type::second)->first;
 }
 
-/// Gives the verdict, and the number of batches that ran unfused.
-std::pair<std::optional<Trial::Verdict>, int> try_plan(Trial::Duration fused,
-                                                       Trial::Duration unfused, int batches) {
-  Trial trial;
-  int unfused_batches = 0;
-  for (int i = 0; i < batches; ++i)
-    if (const auto turn = trial.next_turn(); turn == Trial::Turn::time_fused)
-      trial.add_time(turn, fused);
-    else if (turn == Trial::Turn::time_unfused)
-      trial.add_time(turn, unfused_batches++ == 0 ? 1s : unfused);
-  return {trial.verdict(), unfused_batches};
+constexpr Nanoseconds millisecond = 1'000'000;
+
+/// Feeds it these gains in turn until it is settled, and gives how many that took.
+std::size_t settle(Judgement &judgement, std::initializer_list<Gain> gains, Nanoseconds duration) {
+  std::size_t timings = 0;
+  for (; judgement.verdict == Verdict::open; ++timings)
+    judgement.add(gains.begin()[timings % gains.size()], duration);
+  return timings;
+}
+
+/// The signatures of launches that each take one of these buffers, after others that do.
+std::vector<std::uint32_t> signatures_of(const std::string &before, const std::string &buffers) {
+  History history;
+  std::map<char, Usage> usages;
+  for (const char name : before + buffers)
+    history.add({.kernel = 7, .buffers = std::array{&usages[name]}});
+  std::vector<std::uint32_t> signatures;
+  for (Position position = before.size(); position < history.end(); ++position)
+    signatures.push_back(history.signature(position, before.size()));
+  return signatures;
 }
 
 template <class T> std::string bytes_of(std::initializer_list<T> values) {
@@ -83,14 +90,57 @@ TEST_CASE("A loop too long for one batch still settles on few") {
   CHECK(batches.size() <= 10);
 }
 
-TEST_CASE("A plan slower than its parts is dropped, and others are kept") {
-  CHECK(try_plan(12ms, 10ms, 100).first == Trial::Verdict::drop);
-  CHECK(try_plan(10ms, 10ms, 100).first == Trial::Verdict::keep);
-  CHECK(try_plan(10ms, 500ms, 100) == std::pair(std::optional(Trial::Verdict::keep), 2));
+TEST_CASE(
+    "A sequence is known by how it shares buffers, whichever they are and whatever came before") {
+  CHECK(signatures_of("", "abab") == signatures_of("yxyz", "xyxy"));
+  CHECK(signatures_of("", "abab") != signatures_of("", "abba"));
 }
 
-TEST_CASE("A plan that has hardly run is not yet run unfused to time it") {
-  CHECK(try_plan(1ms, 100ms, 100).second == 0);
+TEST_CASE("A plan that slows its loop is dropped, after more timings the closer it is") {
+  Judgement clear;
+  CHECK(settle(clear, {440}, 100 * millisecond) == 1);
+  CHECK(clear.verdict == Verdict::drop);
+  Judgement close;
+  CHECK(settle(close, {950, 1100, 960}, millisecond) > 10);
+  CHECK(close.verdict == Verdict::drop);
+  Judgement tie;
+  settle(tie, {no_gain}, millisecond);
+  CHECK(tie.verdict == Verdict::keep);
+}
+
+TEST_CASE("One short timing that is far off does not decide") {
+  Judgement judgement;
+  judgement.add(100, millisecond);
+  settle(judgement, {3000}, millisecond);
+  CHECK(judgement.verdict == Verdict::keep);
+}
+
+TEST_CASE("A verdict is looked at again once its loop has run long enough") {
+  Judgement judgement{.fused = true};
+  settle(judgement, {800}, millisecond);
+  judgement.age(1000 * millisecond);
+  CHECK(judgement.verdict == Verdict::drop);
+  judgement.age(100'000 * millisecond);
+  CHECK(judgement.verdict == Verdict::open);
+  CHECK_FALSE(judgement.favours_fusing());
+}
+
+TEST_CASE("Arithmetic that may rightly differ is allowed its last bits, and a few outliers") {
+  const std::vector<float> plain(1000, 100);
+  const auto differs = [&](std::size_t count, float value, Tolerance tolerance) {
+    std::vector<float> fused = plain;
+    std::fill_n(fused.begin(), count, value);
+    const auto view = [](const std::vector<float> &values) {
+      return std::string_view(reinterpret_cast<const char *>(values.data()), 4 * values.size());
+    };
+    return first_difference(view(fused), view(plain), element_type_of("float*"), tolerance)
+        .has_value();
+  };
+  CHECK(differs(1, 100.01F, {}));
+  CHECK_FALSE(differs(1000, 100.01F, {.rough = true}));
+  CHECK_FALSE(differs(5, -1, {.rough = true}));
+  CHECK(differs(50, -1, {.rough = true}));
+  CHECK(differs(1000, 101, {.rough = true}));
 }
 
 TEST_CASE("Floating-point values differ by ulps, and integers by any bit") {
@@ -98,15 +148,15 @@ TEST_CASE("Floating-point values differ by ulps, and integers by any bit") {
   const std::string exact = bytes_of({NAN, 1.0F, -0.0F});
   const std::string close =
       bytes_of({-NAN, std::nextafter(std::nextafter(1.0F, 2.0F), 2.0F), 0.0F});
-  CHECK(first_difference(close, exact, single, 0)->index == 1);
-  CHECK(first_difference(close, exact, single, 1)->values ==
+  CHECK(first_difference(close, exact, single, {})->index == 1);
+  CHECK(first_difference(close, exact, single, {1})->values ==
         "1.00000024 fused, 1 unfused (2 ulps)");
-  CHECK_FALSE(first_difference(close, exact, single, 2));
-  CHECK(first_difference(bytes_of({1, 2}), bytes_of({1, 3}), element_type_of("const uint *"), 9)
+  CHECK_FALSE(first_difference(close, exact, single, {2}));
+  CHECK(first_difference(bytes_of({1, 2}), bytes_of({1, 3}), element_type_of("const uint *"), {9})
             ->values == "0x2 fused, 0x3 unfused");
   CHECK(first_difference(bytes_of<short>({0x3c00}), bytes_of<short>({0x3e00}),
-                         element_type_of("half*"), 0)
+                         element_type_of("half*"), {})
             ->values == "1 fused, 1.5 unfused (512 ulps)");
 }
 
-} // namespace kweld::layer
+} // namespace kweld::record

@@ -3,6 +3,7 @@
 #include <catch2/generators/catch_generators.hpp>
 
 #include <future>
+#include <thread>
 
 namespace kweld::test {
 namespace {
@@ -90,6 +91,99 @@ TEST_CASE("USM functions fetched by address are seen, and freeing issues the bat
   ok(clFinish(host.queue));
   CHECK(floats_at(values) == line(2, 2));
   ok(free(host.context, values));
+}
+
+TEST_CASE("leave launches on shared memory held", "[.scenario]") {
+  spy().discrete = std::getenv("LAYER_TEST_DISCRETE") != nullptr;
+  Host host;
+  auto *values = static_cast<float *>(KWELD_FETCH(host, clSharedMemAllocINTEL)(
+      host.context, host.device, nullptr, bytes, 0, nullptr));
+  std::ranges::copy(line(1, 0), values);
+  const auto set = KWELD_FETCH(host, clSetKernelArgMemPointerINTEL);
+  run_on_pointers(host, set, host.add, values, values, 1);
+  run_on_pointers(host, set, host.times, values, values, 2);
+  for (int naps = 0; host.launches() == 0 && (!spy().discrete || naps < 60); ++naps)
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+  std::puts(host.launches() == 0 ? "still held" : "issued");
+  ok(clFinish(host.queue));
+  CHECK(floats_at(values) == line(2, 2));
+  ok(KWELD_FETCH(host, clMemBlockingFreeINTEL)(host.context, values));
+}
+
+// Intel's driver migrates such memory at the enqueue, and would race with the program's writes.
+TEST_CASE("Only the program's own calls issue launches on a discrete device's shared memory") {
+  const std::string name = "leave launches on shared memory held";
+  CHECK(run_scenario(name, {"KWELD_HOLD_MS=1"}).out.find("issued") != std::string::npos);
+  CHECK(run_scenario(name, {"KWELD_HOLD_MS=1", "LAYER_TEST_DISCRETE=1"}).out.find("still held") !=
+        std::string::npos);
+}
+
+TEST_CASE("Sub-buffers reach the driver as the program made them, however many there are") {
+  Host host;
+  constexpr int count = 500;
+  const int made_before = spy().sub_buffers;
+  cl_mem arena = host.buffer(0, nullptr, count * bytes);
+  spy().watched = arena;
+  cl_mem previous = host.input();
+  for (int i = 0; i < count; ++i) {
+    cl_mem part = host.part_of(arena, i * bytes, bytes);
+    host.run(host.add, part, std::exchange(previous, part), 1);
+    if (i % 4 == 3)
+      ok(clFlush(host.queue));
+  }
+  CHECK(host.read(previous) == line(1, count));
+  CHECK(host.launches() == count / 4);
+  CHECK(spy().sub_buffers == made_before + count);
+  CHECK(spy().watched_arguments == 0);
+  spy().watched = nullptr;
+}
+
+TEST_CASE("A sub-buffer fuses with a parent that the batch also uses") {
+  Host host;
+  cl_mem whole = host.buffer(0, nullptr, 2 * bytes);
+  cl_mem out = host.buffer();
+  host.run(host.add, whole, host.input(), 1);
+  host.run(host.times, out, host.part_of(whole, 0, bytes), 2);
+  CHECK(host.read(out) == line(2, 2));
+  CHECK(host.launches() == 1);
+}
+
+TEST_CASE("launch on sub-buffers that overlap in part", "[.scenario]") {
+  Host host;
+  cl_mem whole = host.buffer(CL_MEM_COPY_HOST_PTR, Floats(2 * length).data(), 2 * bytes);
+  cl_mem out = host.buffer();
+  host.run(host.add, host.part_of(whole, bytes / 2, bytes), host.input(), 1);
+  host.run(host.times, out, host.part_of(whole, 0, bytes), 2);
+  CHECK(host.read(out).back() == length);
+}
+
+TEST_CASE("Sub-buffers that overlap in part are not taken to be apart", "[L3]") {
+  const Scenario run = run_scenario("launch on sub-buffers that overlap in part");
+  CHECK(run["untracked_memory"] == 1);
+  CHECK(run["kernels_launched"] == 2);
+}
+
+TEST_CASE("gather from large temporaries, one after the other", "[.scenario]") {
+  Host host;
+  cl_kernel gather = host.kernel(host.build(R"(
+    kernel void gather(global float *out, global const float *in, float k) {
+      out[get_global_id(0)] = in[(int)out[get_global_id(0)]];
+    })"),
+                                 "gather");
+  cl_mem in = host.input();
+  std::vector<cl_mem> results;
+  for (int i = 0; i < 8; ++i) {
+    cl_mem temporary = host.buffer(0, nullptr, 8U << 20U);
+    host.run(host.add, temporary, in, 1);
+    host.run(gather, results.emplace_back(host.input()), temporary, 0);
+    host.release(temporary);
+  }
+  for (cl_mem result : results)
+    CHECK(host.read(result) == line(1, 1));
+}
+
+TEST_CASE("A plan is not used if it would keep more temporaries alive than its launches") {
+  CHECK(run_scenario("gather from large temporaries, one after the other")["more_memory"] > 0);
 }
 
 TEST_CASE("launch on two buffers over the same host memory", "[.scenario]") {

@@ -1,7 +1,10 @@
 #include "test/layer/host.h"
 
+#include <CL/cl_icd.h>
+
 #include <cerrno>
 #include <csignal>
+#include <dlfcn.h>
 #include <filesystem>
 #include <fstream>
 #include <malloc.h>
@@ -12,13 +15,6 @@
 
 namespace kweld::test {
 namespace {
-
-void step_through_temporary(Host &host, cl_mem values, cl_event *done = nullptr) {
-  cl_mem temporary = host.buffer();
-  host.run(host.add, temporary, values, 1);
-  host.run(host.times, values, temporary, 1, {.done = done});
-  host.release(temporary);
-}
 
 /// The processes whose environment has this entry, which a stray child would have inherited.
 int processes_with(const std::string &entry) {
@@ -88,7 +84,7 @@ TEST_CASE("count background threads from the last exit handler", "[.scenario]") 
   Host host;
   host.chain(host.buffer());
   ok(clFinish(host.queue));
-  REQUIRE(background_threads() == 1);
+  REQUIRE(background_threads() > 0);
   std::atexit([] { std::printf("%d left at exit\n", background_threads()); });
 }
 
@@ -101,9 +97,9 @@ TEST_CASE("Background work ends before any exit handler runs", "[L8]") {
 TEST_CASE("fork and wait for every child", "[.scenario]") {
   Host host;
   cl_mem values = host.input();
-  step_through_temporary(host, values);
+  host.step(values);
   ok(clFinish(host.queue));
-  step_through_temporary(host, values);
+  host.step(values);
   std::fflush(nullptr);
   if (fork() == 0)
     execlp("true", "true", nullptr);
@@ -139,50 +135,50 @@ TEST_CASE("A program that is killed leaves no process behind", "[L8]") {
   CHECK(processes_with(mark) == 0);
 }
 
-TEST_CASE("repeat a step until it is fused", "[.scenario]") {
-  Host host;
-  cl_mem values = host.input();
-  int steps = 0;
-  for (int last = 2; last > 1 && steps < 20000; ++steps) {
-    const int before = host.launches();
-    step_through_temporary(host, values);
-    ok(clFinish(host.queue));
-    last = host.launches() - before;
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
-  CHECK(steps > 2);
-  CHECK(host.read(values) == line(1, static_cast<float>(steps)));
+TEST_CASE("lose the driver before the exit handlers run", "[.scenario]") {
+  static Host &host = *new Host;
+  host.chain(host.buffer());
+  ok(clFinish(host.queue));
+  spy().torn_down = true;
 }
 
-TEST_CASE("By default a sequence runs unfused while it is compiled, and only if it repeats") {
-  const Scenario once = run_scenario("release a temporary", {"KWELD_COMPILE=auto"});
-  CHECK(once["kernels_launched"] == 2);
-  CHECK(once["compilations"] == 0);
-  const Scenario repeated = run_scenario("repeat a step until it is fused", {"KWELD_COMPILE=auto"});
-  CHECK(repeated["compilations"] == 1);
-  CHECK(repeated["fused_launches"] == 1);
+// Oclgrind keeps its state in thread-local variables, which die before any exit handler runs.
+TEST_CASE("The layer does not retain a context at exit", "[L8]") {
+  CHECK(run_scenario("lose the driver before the exit handlers run")["kernels_launched"] == 1);
 }
 
-TEST_CASE("Kernels that never fuse go straight to the driver for a while") {
+TEST_CASE("The layer's threads take their own faults, and none of the program's signals") {
   Host host;
-  cl_kernel reverse = host.kernel(host.build(R"(
-    kernel void reverse(global float *out, global const float *in, float k) {
-      out[get_global_id(0)] = in[get_global_size(0) - 1 - get_global_id(0)] + k;
-    })"),
-                                  "reverse");
-  cl_mem even = host.input();
-  cl_mem odd = host.buffer();
-  int direct = 0;
-  constexpr int rounds = 1000;
-  for (int round = 1; round <= rounds; ++round) {
-    host.run(reverse, odd, even, 1);
-    host.run(reverse, even, odd, 0);
-    direct += host.launches() == 2 * round ? 1 : 0;
-    ok(clFinish(host.queue));
+  host.chain(host.buffer());
+  ok(clFinish(host.queue));
+  REQUIRE(background_threads() > 0);
+  for (const auto &task : std::filesystem::directory_iterator("/proc/self/task")) {
+    const std::string status = read_text(task.path() / "status");
+    if (!status.starts_with("Name:\tkweld\n"))
+      continue;
+    const auto blocked = std::stoull(status.substr(status.find("SigBlk:") + 8), nullptr, 16);
+    CHECK((blocked >> (SIGSEGV - 1) & 1U) == 0);
+    CHECK((blocked >> (SIGTERM - 1) & 1U) == 1);
   }
-  CHECK(direct > rounds * 9 / 10);
-  CHECK(direct < rounds);
-  CHECK(host.read(even) == line(1, rounds));
+}
+
+TEST_CASE("start and end the layer as Khronos's loader does", "[.scenario]") {
+  void *layer = dlopen((build_dir() + "/lib/libkweld-layer.so").c_str(), RTLD_NOW);
+  using Start = cl_int (*)(cl_uint, const cl_icd_dispatch *, cl_uint *, const cl_icd_dispatch **,
+                           const cl_properties *);
+  const cl_icd_dispatch below{};
+  const cl_icd_dispatch *table = nullptr;
+  cl_uint entries = 0;
+  ok(reinterpret_cast<Start>(dlsym(layer, "clInitLayerWithProperties"))(
+      sizeof(below) / sizeof(void *), &below, &entries, &table, nullptr));
+  CHECK(entries == sizeof(below) / sizeof(void *));
+  CHECK(table->clEnqueueNDRangeKernel);
+  ok(reinterpret_cast<cl_int (*)()>(dlsym(layer, "clDeinitLayer"))());
+}
+
+TEST_CASE("A loader may start the layer with properties", "[unsanitized]") {
+  CHECK(run_scenario("start and end the layer as Khronos's loader does")
+            .stats.find("kernels_submitted") != std::string::npos);
 }
 
 TEST_CASE("Memory stays flat over a million launches", "[unsanitized]") {
@@ -191,7 +187,7 @@ TEST_CASE("Memory stays flat over a million launches", "[unsanitized]") {
   const auto heap_after = [&](int launches) {
     for (int i = 1; i <= launches / 2; ++i) {
       cl_event done = nullptr;
-      step_through_temporary(host, values, &done);
+      host.step(values, &done);
       ok(clReleaseEvent(done));
       if (i % 1000 == 0)
         ok(clFinish(host.queue));

@@ -25,12 +25,12 @@ Result<> offer_first_addend(const FusionJob &job, Plan &plan) {
 }
 
 struct ScriptedObserver final : Observer {
-  Choice before(const Dispatch &dispatch) override { return on_before(dispatch); }
+  Result<Choice> before(const Dispatch &dispatch) override { return on_before(dispatch); }
   void after(const Dispatch &, std::span<const StepReport> steps) override {
     reports.assign(steps.begin(), steps.end());
   }
 
-  std::function<Choice(const Dispatch &)> on_before;
+  std::function<Result<Choice>(const Dispatch &)> on_before;
   std::vector<StepReport> reports;
 };
 
@@ -376,32 +376,24 @@ TEST_CASE("a struct's pointer is found, and its padding does not change the key"
   CHECK(rig.compiler->jobs()[0].request.launches[0].arguments[0].embedded.at(0).position == 8);
 }
 
-TEST_CASE("an observer can rehearse a plan on copies, time it, and drop it") {
+TEST_CASE("an observer can time a plan, decline it, or fail the batch") {
   const auto observer = std::make_shared<ScriptedObserver>();
   Rig rig({.observer = observer});
   const auto x = rig.zeros();
-  const auto copy = rig.zeros();
-  std::shared_ptr<PlanHandle> handle;
-  observer->on_before = [&](const Dispatch &dispatch) {
-    handle = dispatch.handle;
-    Batch rehearsal = dispatch.batch;
-    for (Launch &launch : rehearsal.launches)
-      launch.arguments[0].memory = copy;
-    must(dispatch.rehearse(rehearsal, true));
-    must(dispatch.rehearse(rehearsal, false));
-    return Choice{.wants_events = true};
-  };
+  observer->on_before = [](const Dispatch &) { return Choice{.wants_events = true}; };
   must(rig.fuse_additions(x, 2));
-  CHECK(rig.value_of(copy) == 4);
   CHECK(rig.stats().kernels_launched == 1);
   CHECK(observer->reports.at(0).fused);
 
-  handle->drop();
+  observer->on_before = [](const Dispatch &) { return Choice{false, true}; };
   must(rig.fuse_additions(x, 2));
   CHECK(!observer->reports.at(0).fused);
   CHECK(observer->reports[0].first != observer->reports[0].last);
   CHECK(rig.value_of(x) == 4);
-  CHECK(rig.stats().refusals == Refusals{{"slower_than_parts", 1}});
+
+  observer->on_before = [](const Dispatch &) { return fail(ErrorKind::driver, "it differs"); };
+  CHECK(rig.fuse_additions(x, 2).error().message == "it differs");
+  CHECK(rig.stats().kernels_launched == 3);
 }
 
 TEST_CASE("source that only the driver can read runs unfused, with the driver's signature") {

@@ -133,12 +133,13 @@ TEST_CASE("an address is found only inside a live allocation") {
 TEST_CASE("a forked child does not wait for its parent's background thread", "[L8]") {
   std::mutex gate;
   std::unique_lock closed(gate);
-  REQUIRE(background::post([&] { const std::lock_guard passing(gate); }));
+  REQUIRE(
+      background::post(background::Worker::writer, [&] { const std::lock_guard passing(gate); }));
   const pid_t child = fork();
   if (child == 0) {
     background::drain();
     background::stop();
-    _exit(background::post([] {}) ? 1 : 0);
+    _exit(background::post(background::Worker::writer, [] {}) ? 1 : 0);
   }
   int status = -1;
   waitpid(child, &status, 0);
