@@ -203,7 +203,7 @@ class Doctor(Case):
 
     def test_a_sound_installation_passes_every_check(self):
         checks = {"settings", "opencl", "layer", "device", "disk_cache", "compiler", "fusion"}
-        self.assertLessEqual(checks, set(self.findings(0, "ok")))
+        self.assertLessEqual(checks | {"loader", "preparer"}, set(self.findings(0, "ok")))
 
     def test_each_fault_is_found(self):
         (self.scratch / "file").touch()
@@ -237,10 +237,16 @@ class Doctor(Case):
         for file in ("bin/kweld", "bin/kweld-jit", "lib/libkweld.so.0", *more_files):
             (self.scratch / folder / file).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(BUILD / file, self.scratch / folder / file)
-        return self.call(f"{folder}/bin/kweld", "doctor", status=1).stdout
+        return self.call(f"{folder}/bin/kweld", "doctor", status=1, PATH="/usr/bin:/bin").stdout
 
     def test_a_missing_layer_is_found(self):
         self.assertRegex(self.report_of_copy("copy"), "problem +layer .*\n +Install kweld whole")
+
+    def test_a_missing_or_broken_preparer_is_found(self):
+        report = self.report_of_copy("copy", "lib/libkweld-layer.so")
+        self.assertRegex(report, "problem +preparer .*copy/bin/kweld-prepare.*\n +Install kweld")
+        shutil.copy("/bin/false", self.scratch / "copy/bin/kweld-prepare")
+        self.assertRegex(self.report_of_copy("copy"), "problem +preparer .* did not start")
 
     def test_a_prefix_with_a_colon_must_be_moved(self):
         report = self.report_of_copy("a:b", "lib/libkweld-layer.so")

@@ -97,7 +97,8 @@ class Package(Case):
         self.assertGreater(stats["compilations"], 0)
         self.assertLess(stats["kernels_launched"], stats["kernels_submitted"] / 2)
         doctor = self.call(kweld, "doctor", LD_LIBRARY_PATH=self.loader_folder())
-        self.assertIn(f"{self.prefix}/bin/kweld-jit answers", doctor.stdout)
+        for helper in ("kweld-jit", "kweld-prepare"):
+            self.assertIn(f"{self.prefix}/bin/{helper} answers", doctor.stdout)
         self.assertIn(f"{self.scratch}/loader/libOpenCL.so.1 takes layers", doctor.stdout)
 
     def reads_spirv_without_the_toolchain(self):

@@ -92,6 +92,7 @@ private:
     if (is_opencl) {
       check_loader();
       check_layer();
+      check_preparer();
     }
   }
 
@@ -127,6 +128,21 @@ private:
            "Start programs with `kweld run`: OPENCL_LAYERS alone has no effect with that loader.");
     else
       pass("loader", choice->theirs + " takes layers");
+  }
+
+  /// Its greeting is enough: a job would wait its turn behind those of running programs.
+  void check_preparer() {
+    const std::string path = find_own_executable("kweld-prepare");
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
+    const auto greeted = CompilerProcess::start(path, 0).and_then(
+        [&](const auto &process) { return process->send({}, deadline); });
+    if (greeted)
+      pass("preparer", path + " answers");
+    else
+      note("preparer", "problem", greeted.error().message,
+           "Install kweld whole: without its own kweld-prepare, plans are built inside the "
+           "program, or not at all. `ldd " +
+               path + "` shows any library that it lacks.");
   }
 
   bool check_compiler() {
