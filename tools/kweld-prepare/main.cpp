@@ -35,7 +35,7 @@ constexpr auto never = protocol::Deadline::max();
     for (pollfd supervisor{leash, POLLIN, 0}; poll(&supervisor, 1, -1) <= 0;) {
     }
     background::interrupt();
-    kill(0, SIGKILL);
+    kill(-getpid(), SIGKILL);
   }).detach();
   std::ignore = send_message(leash, preparer::do_job(request), never);
   _exit(0);
