@@ -131,8 +131,7 @@ void add_geometric_means(Table &table, const std::string &kind, const std::vecto
 Table growth_table(const std::vector<Raced> &all) {
   Table table{
       "Growth with ten times the objects",
-      "The loop's time with N and with 10N buffers, queues, events or sequences. Target: it "
-      "grows as the plain run's does."};
+      "The loop's time with N and with 10N buffers, queues, events or sequences."};
   for (std::size_t i = 1; i < all.size(); ++i) {
     const Raced &small = all[i - 1], &large = all[i];
     if (large.client.table != "growth" || small.client.name != large.client.name || !small.race ||
@@ -170,11 +169,8 @@ Result<Tables> clients_suite(const Options &options) {
   const std::string method =
       "On " + list.device +
       ". Each program times its own loop, plain and under kweld run, in turns; "
-      "the figures are medians, and the results must be equal. The first process is the whole one "
-      "with "
-      "an empty cache. Peak memory is the host's, warm. Targets: a warm loop 0.97x, a first "
-      "process "
-      "that loses at most 5% or 0.3 s, and 1.25x the memory.";
+      "the figures are medians, and the results must be equal. The first process is the whole "
+      "one with an empty cache. Peak memory is the host's, warm.";
   Table libraries = table_of("libraries", all, {"Unmodified programs that use libraries", method});
   add_geometric_means(libraries, "libraries", all);
   Tables tables{libraries,
@@ -188,7 +184,7 @@ Result<Tables> clients_suite(const Options &options) {
                           "On " + list.device +
                               ". The time of the program's thread, less what a layer beneath "
                               "kweld's sees it spend in the driver. kweld's own is what exceeds "
-                              "the plain run's. Target: 0.3 µs."})};
+                              "the plain run's."})};
   std::erase_if(tables,
                 [](const Table &table) { return table.rows.empty() && table.failures.empty(); });
   return tables;
