@@ -9,6 +9,7 @@
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Preprocessor.h>
+#include <clang/Sema/Lookup.h>
 
 #include <cstring>
 
@@ -27,10 +28,15 @@ public:
     if (!doubt_.empty() || !driver_may_differ_on(macro, value_matters, device_) ||
         is_ours(sources.getSpellingLoc(place), sources))
       return;
+    note_doubt("the program depends on " + macro + ", which the driver may define otherwise", place,
+               sources);
+  }
+
+  void note_doubt(const llvm::Twine &text, clang::SourceLocation place,
+                  const clang::SourceManager &sources) {
     const clang::PresumedLoc line = sources.getPresumedLoc(place);
-    doubt_ = (llvm::Twine(line.getFilename()) + ":" + llvm::Twine(line.getLine()) +
-              ": the program depends on " + macro + ", which the driver may define otherwise")
-                 .str();
+    doubt_ =
+        (llvm::Twine(line.getFilename()) + ":" + llvm::Twine(line.getLine()) + ": " + text).str();
   }
 
   static bool is_ours(clang::SourceLocation place, const clang::SourceManager &sources) {
@@ -121,6 +127,26 @@ protected:
     clang.getDiagnostics().setSeverity(clang::diag::warn_pp_undef_identifier,
                                        clang::diag::Severity::Remark, {});
     return EmitLLVMOnlyAction::BeginSourceFileAction(clang);
+  }
+
+  /// Clang declares a built-in only where its name is not taken, so a program's own overload hides
+  /// it. A driver that reads a header has both.
+  void ExecuteAction() override {
+    EmitLLVMOnlyAction::ExecuteAction();
+    clang::Sema &sema = getCompilerInstance().getSema();
+    const clang::SourceManager &sources = sema.getSourceManager();
+    for (const clang::Decl *each : sema.getASTContext().getTranslationUnitDecl()->decls()) {
+      const auto *function = llvm::dyn_cast<clang::FunctionDecl>(each);
+      if (!function || function->isImplicit() || !function->isThisDeclarationADefinition() ||
+          !function->hasAttr<clang::OverloadableAttr>() ||
+          MacroAudit::is_ours(function->getLocation(), sources))
+        continue;
+      clang::LookupResult found(sema, function->getNameInfo(), clang::Sema::LookupOrdinaryName);
+      found.suppressDiagnostics();
+      if (sema.LookupBuiltin(found))
+        return audit_.note_doubt("the program overloads the built-in " + function->getName(),
+                                 function->getLocation(), sources);
+    }
   }
 
 private:

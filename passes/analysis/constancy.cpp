@@ -3,7 +3,14 @@
 #include "passes/builtins.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
 
 namespace kweld::passes {
 
@@ -24,26 +31,68 @@ Known own_need(const Instruction &instruction) {
     if (name.starts_with("get_") || builtin_kind(*call) != BuiltinKind::pure)
       return Known::at_run_time;
   }
-  return isa<AllocaInst, PHINode>(instruction) ? Known::at_run_time : Known::from_source;
+  return isa<AllocaInst>(instruction) ? Known::at_run_time : Known::from_source;
+}
+
+/// The headers of the loops that are still loops when the driver folds constants.
+SmallPtrSet<const BasicBlock *, 8> lasting_loops(Function &kernel, DominatorTree &dominators) {
+  LoopInfo loops(dominators);
+  const TargetLibraryInfoImpl no_library;
+  TargetLibraryInfo library(no_library);
+  AssumptionCache assumptions(kernel);
+  ScalarEvolution evolution(kernel, library, assumptions, dominators, loops);
+  SmallPtrSet<const BasicBlock *, 8> headers;
+  for (const Loop *loop : loops.getLoopsInPreorder()) {
+    const unsigned tests = evolution.getSmallConstantTripCount(loop);
+    const bool runs_once = tests == 1 || (tests == 2 && !loop->isRotatedForm());
+    if (!runs_once && (tests == 0 || (hasUnrollTransformation(loop) & TM_Enable) == 0))
+      headers.insert(loop->getHeader());
+  }
+  return headers;
+}
+
+/// The branches that decide which way leads to the block.
+SmallVector<const Instruction *> branches_before(const BasicBlock &block,
+                                                 const DominatorTree &dominators) {
+  const BasicBlock *fork = dominators[&block]->getIDom()->getBlock();
+  SmallSetVector<const BasicBlock *, 8> between(pred_begin(&block), pred_end(&block));
+  SmallVector<const Instruction *> branches;
+  for (std::size_t i = 0; i < between.size(); ++i) {
+    const BasicBlock *each = between[i];
+    branches.push_back(each->getTerminator());
+    if (each != fork)
+      between.insert(pred_begin(each), pred_end(each));
+  }
+  return branches;
 }
 
 } // namespace
 
+/// Optimistic, as sparse conditional constant propagation is: values only ever become later.
 Constancy::Constancy(Function &kernel) {
-  for (BasicBlock *block : ReversePostOrderTraversal<Function *>(&kernel))
-    for (const Instruction &instruction : *block) {
-      Known known = own_need(instruction);
-      for (const Value *operand : instruction.operand_values())
-        known = std::max(known, of(operand));
-      known_[&instruction] = known;
+  DominatorTree dominators(kernel);
+  const auto lasting = lasting_loops(kernel, dominators);
+  const ReversePostOrderTraversal<Function *> blocks(&kernel);
+  for (bool changed = true; std::exchange(changed, false);)
+    for (const BasicBlock *block : blocks) {
+      Known choice = lasting.contains(block) ? Known::at_run_time : Known::from_source;
+      const auto is_back_edge = [&](const BasicBlock *from) {
+        return dominators.isReachableFromEntry(from) && dominators.dominates(block, from);
+      };
+      if (!block->phis().empty() && none_of(predecessors(block), is_back_edge))
+        for (const Instruction *branch : branches_before(*block, dominators))
+          choice = std::max(choice, of(branch));
+      for (const Instruction &instruction : *block) {
+        Known known = isa<PHINode>(instruction) ? choice : own_need(instruction);
+        for (const Value *operand : instruction.operand_values())
+          known = std::max(known, of(operand));
+        changed = std::exchange(known_[&instruction], known) != known || changed;
+      }
     }
 }
 
 Known Constancy::of(const Value *value) const {
-  if (isa<Constant>(value))
-    return Known::from_source;
-  const auto found = known_.find(value);
-  return found == known_.end() ? Known::at_run_time : found->second;
+  return isa<llvm::Argument>(value) ? Known::at_run_time : known_.lookup(value);
 }
 
 } // namespace kweld::passes

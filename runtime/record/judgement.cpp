@@ -38,6 +38,14 @@ Nanoseconds Judgement::plain_floor() const {
   return impression.gain < clear_gain ? 0 : impression.plain_time / (impression.certain ? 1 : 2);
 }
 
+void Judgement::open(const Impression &first) {
+  verdict = Verdict::open;
+  impression = first;
+  if (first.certain && first.gain <= clear_loss &&
+      first.plain_time * no_gain >= long_timing * first.gain)
+    settle(Verdict::drop, 0);
+}
+
 void Judgement::add_lower_bound(Gain gain, Nanoseconds duration) {
   if (gain >= clear_gain)
     add(gain, duration);

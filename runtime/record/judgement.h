@@ -43,6 +43,8 @@ struct Judgement {
   /// What a plain round takes at the least, if that may be enough to show a gain. Else zero.
   [[nodiscard]] Nanoseconds plain_floor() const;
 
+  /// A plan has run for the first time.
+  void open(const Impression &first);
   /// `duration` is of the two timed stretches together.
   void add(Gain gain, Nanoseconds duration);
   /// The same, for a gain that was reckoned from the floor.

@@ -93,10 +93,7 @@ void Trace::note_replay(const Outcome &outcome, std::uint8_t size_class,
 
   Judgement &judged = judgement(size_class);
   if (outcome.kind == Kind::fused && !std::exchange(judged.fused, true)) {
-    judged.verdict = Verdict::open;
-    judged.impression = outcome.impression;
-    if (outcome.impression.certain && judged.is_lopsided() && !judged.favours_fusing())
-      judged.settle(Verdict::drop, 0);
+    judged.open(outcome.impression);
     changed = true;
   }
   if (outcome.kind == Kind::fused && replays_++ == 0)

@@ -62,6 +62,10 @@ bool runs_on_pocl() {
          device().get_info<info::device::name>().starts_with("cpu-");
 }
 
+bool hides_pocl() {
+  return device().get_backend() != backend::opencl && std::getenv("ZE_ENABLE_ALT_DRIVERS");
+}
+
 Ints ramp(int step, std::size_t count) {
   return table([&](int i) { return step * i; }, count);
 }

@@ -35,6 +35,8 @@ kernel reverse();   ///< (out, a): out = a in reverse order
 kernel reverse_groups();
 
 bool runs_on_pocl();
+/// Whether the device is the Level Zero test driver, which executes on PoCL.
+bool hides_pocl();
 
 /// `count` values of `make(i)`.
 template <class Make> auto table(Make make, std::size_t count = items) {

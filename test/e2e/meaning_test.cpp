@@ -166,8 +166,24 @@ TEST_CASE_METHOD(Fusing, "a program's own function may bear a built-in's name", 
   check_formulas(*this, R"(
     #undef sign
     float sign(float x) { return x + 2; }
-    __attribute__((overloadable)) int fabs(int x) { return 7; })",
-                 {"r = sign(x)", "r = sign(n)", "r = fabs(n)", "r = fabs(x)"});
+    __attribute__((overloadable)) int own(int x) { return 7; })",
+                 {"r = sign(x)", "r = sign(n)", "r = own(n)"});
+}
+
+TEST_CASE_METHOD(Fusing, "an overload of a built-in does not hide it", "[F20]") {
+  if (!runs_on_pocl())
+    SKIP("not every driver takes this");
+  const kernel magnitude = kernel_of(R"(
+    __attribute__((overloadable)) int fabs(int x) { return 7; }
+    kernel void k(global int *out, global const int *t) {
+      out[get_global_id(0)] = fabs(-1.0f * t[get_global_id(0)]) + fabs(0);
+    })");
+  const statistics counts = fuse([&] {
+    q.parallel_for(items, add_value(), t, a, 0);
+    q.parallel_for(items, magnitude, out, t);
+  });
+  CHECK(refusal_names(counts) == Names{"unreadable_program"});
+  CHECK(content(out) == table([](int i) { return i + 7; }));
 }
 
 TEST_CASE_METHOD(Fusing, "an address that a kernel stores is that of the program's own variable",
@@ -195,6 +211,8 @@ TEST_CASE_METHOD(Fusing, "an address that a kernel stores is that of the program
 }
 
 TEST_CASE_METHOD(Fusing, "a value that outlasts a barrier is not loaded again", "[F8]") {
+  if (hides_pocl())
+    SKIP("kweld avoids this fault only where it knows that the driver is PoCL");
   const std::string source = R"(
     #define WAIT barrier(CLK_LOCAL_MEM_FENCE)
     #define IDS int i = get_global_id(0), l = get_local_id(1) * get_local_size(0) + get_local_id(0)

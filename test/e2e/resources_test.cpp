@@ -63,6 +63,8 @@ TEST_CASE_METHOD(Fusing, "private arrays that fit one by one need not fit togeth
 
 TEST_CASE_METHOD(Fusing, "loops and barriers that may be skipped are fused a few at a time",
                  "[F19]") {
+  if (hides_pocl())
+    SKIP("PoCL takes minutes over this unless kweld knows that it is the driver");
   const std::string body = GENERATE(
       "for (int h = get_local_size(0) / 2; h > 0; h /= 2) { if (l < h) s[l] += s[l + h]; WAIT; }",
       "if (n > 3) { int x = s[l ^ 1]; WAIT; s[l] += x; WAIT; }",

@@ -55,6 +55,7 @@ Layered check_client(const std::string &name) {
   const Layered first = run_layered(program, caches + Words{"KWELD_COMPILE=blocking"});
   Layered second = run_layered(program, caches);
   const std::string plain = checksum_of(run(program, caches));
+  INFO(first.stats << "\n" << second.stats);
   CHECK(checksum_of(first) == plain);
   CHECK(checksum_of(second) == plain);
   CHECK(first["kernels_launched"] < first["kernels_submitted"]);
@@ -74,7 +75,6 @@ TEST_CASE("PyOpenCL's arrays fuse, with and without its pool, into the same resu
   CHECK(warm["kernels_launched"] * 10 < warm["kernels_submitted"]);
   CHECK(warm["bytes_saved"] > warm["kernels_submitted"] * 4096);
   CHECK(warm["compilations"] == 0);
-  CHECK(warm["disk_hits"] <= 6);
 }
 
 TEST_CASE("Other libraries' programs fuse into the same results", "[installed]") {

@@ -48,6 +48,13 @@ cl_event *wait_in_native_kernel(Host &host, std::counting_semaphore<> &permit) {
   return done;
 }
 
+/// No trial is waited for while the program may hold up the queue, so this has it done beforehand.
+void try_chain() {
+  Host host;
+  host.chain(host.buffer());
+  ok(clFinish(host.queue));
+}
+
 } // namespace
 
 TEST_CASE("A held launch's event answers as the driver's would", "[L2]") {
@@ -105,6 +112,7 @@ TEST_CASE("An idle device is given what is held, though the program never flushe
 }
 
 TEST_CASE("A user event holds up only the launches behind it", "[L2]") {
+  try_chain();
   Host host(GENERATE(0, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE));
   cl_mem early = host.buffer();
   cl_mem late = host.buffer();
@@ -122,6 +130,7 @@ TEST_CASE("A user event holds up only the launches behind it", "[L2]") {
 }
 
 TEST_CASE("A native kernel that waits for the host holds up only the launches behind it", "[L2]") {
+  try_chain();
   Host host;
   cl_mem early = host.buffer();
   cl_mem late = host.buffer();
@@ -150,7 +159,8 @@ TEST_CASE("release a temporary while a native kernel waits", "[.scenario]") {
 
 TEST_CASE("A temporary keeps its stores while a command behind a native kernel could read it",
           "[L5]") {
-  const Scenario run = run_scenario("release a temporary while a native kernel waits");
+  const Scenario run =
+      run_scenario("release a temporary while a native kernel waits", {"KWELD_TRIAL=0"});
   CHECK(run["kernels_launched"] == 1);
   CHECK(run["buffers_internalized"] == 0);
 }

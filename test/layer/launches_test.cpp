@@ -143,6 +143,8 @@ TEST_CASE("A failure that cannot be foreseen reaches the event and the next wait
   CHECK(status == (wait == 1 ? CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST
                              : CL_MEM_OBJECT_ALLOCATION_FAILURE));
   CHECK(status_of(*done) == CL_MEM_OBJECT_ALLOCATION_FAILURE);
+  while (told == CL_QUEUED)
+    std::this_thread::yield();
   CHECK(told == CL_MEM_OBJECT_ALLOCATION_FAILURE);
 
   clFinish(host.queue);

@@ -134,7 +134,7 @@ TEST_CASE("step on a driver that is slow to take some kernels", "[.scenario]") {
   (fused_is_slow ? spy().fused_delay : spy().plain_delay) = 60;
   if (std::getenv("LAYER_TEST_UNTIL_FUSED"))
     loop.run_until_fused();
-  for (int step = 0; step < 100; ++step)
+  for (int step = 0; step < 500; ++step)
     loop.step();
 }
 
@@ -156,11 +156,11 @@ TEST_CASE("A plan that speeds its loop up is kept") {
   const WarmCache cache;
   const Scenario run = run_scenario("step on a driver that is slow to take some kernels",
                                     {by_default, cache.variable(), "LAYER_TEST_UNTIL_FUSED=1"});
-  CHECK(run["fused_launches"] > 90);
+  CHECK(run["fused_launches"] > 450);
   CHECK(run["slower_than_parts"] == 0);
 }
 
-TEST_CASE("build with an included file, and step until the compiler has started", "[.scenario]") {
+TEST_CASE("build with an included file and step until the compiler has started", "[.scenario]") {
   Loop loop;
   const TempDir folder;
   write_text(folder / "empty.h", "");
@@ -175,7 +175,7 @@ TEST_CASE("Neither a build, a launch nor the exit waits for a compiler that neve
              "#!/bin/sh\n: >\"$LAYER_TEST_STARTED\"\nwhile read -r _; do :; done\n");
   std::filesystem::permissions(folder / "jit", std::filesystem::perms::owner_all);
   const Scenario run =
-      run_scenario("build with an included file, and step until the compiler has started",
+      run_scenario("build with an included file and step until the compiler has started",
                    {by_default, "LAYER_TEST_CACHE=" + folder / "cache", "KWELD_JIT_TIMEOUT=0",
                     "KWELD_JIT=" + folder / "jit", "LAYER_TEST_STARTED=" + folder / "started"});
   CHECK(run["kernels_launched"] == run["kernels_submitted"]);

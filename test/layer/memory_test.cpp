@@ -163,7 +163,7 @@ TEST_CASE("Sub-buffers that overlap in part are not taken to be apart", "[L3]") 
   CHECK(run["kernels_launched"] == 2);
 }
 
-TEST_CASE("gather from large temporaries, one after the other", "[.scenario]") {
+TEST_CASE("gather from large temporaries one after the other", "[.scenario]") {
   Host host;
   cl_kernel gather = host.kernel(host.build(R"(
     kernel void gather(global float *out, global const float *in, float k) {
@@ -183,7 +183,7 @@ TEST_CASE("gather from large temporaries, one after the other", "[.scenario]") {
 }
 
 TEST_CASE("A plan is not used if it would keep more temporaries alive than its launches") {
-  CHECK(run_scenario("gather from large temporaries, one after the other")["more_memory"] > 0);
+  CHECK(run_scenario("gather from large temporaries one after the other")["more_memory"] > 0);
 }
 
 TEST_CASE("launch on two buffers over the same host memory", "[.scenario]") {

@@ -41,8 +41,8 @@ TEST_CASE("repeat a step that differs when it is fused", "[.scenario]") {
   cl_mem in = host.input();
   cl_mem nudged = host.buffer();
   cl_mem out = host.buffer();
-  host.run(nudge, nudged, in, 0);
-  const Floats plain = host.read(nudged);
+  host.run(nudge, out, in, 0);
+  const Floats plain = host.read(out);
   const auto steps = [&](int count) {
     for (int step = 0; step < count; ++step) {
       host.run(nudge, nudged, in, 0);

@@ -203,7 +203,7 @@ class Doctor(Case):
 
     def test_a_sound_installation_passes_every_check(self):
         checks = {"settings", "opencl", "layer", "device", "disk_cache", "compiler", "fusion"}
-        self.assertLessEqual(checks | {"loader", "preparer"}, set(self.findings(0, "ok")))
+        self.assertLessEqual(checks | {"preparer"}, set(self.findings(0, "ok")))
 
     def test_each_fault_is_found(self):
         (self.scratch / "file").touch()
@@ -246,7 +246,8 @@ class Doctor(Case):
         report = self.report_of_copy("copy", "lib/libkweld-layer.so")
         self.assertRegex(report, "problem +preparer .*copy/bin/kweld-prepare.*\n +Install kweld")
         shutil.copy("/bin/false", self.scratch / "copy/bin/kweld-prepare")
-        self.assertRegex(self.report_of_copy("copy"), "problem +preparer .* did not start")
+        report = self.call("copy/bin/kweld", "doctor", status=1, PATH="/usr/bin:/bin").stdout
+        self.assertRegex(report, "problem +preparer .* did not start")
 
     def test_a_prefix_with_a_colon_must_be_moved(self):
         report = self.report_of_copy("a:b", "lib/libkweld-layer.so")

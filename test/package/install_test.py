@@ -71,7 +71,7 @@ class Package(Case):
         if not packages:
             self.skipTest("only conda's packages declare their licences")
         package_of = {
-            file.rpartition("/")[2]: package for package in packages for file in package["files"]
+            file.partition("/")[2]: package for package in packages for file in package["files"]
         }
         notice = (self.prefix / "share/doc/kweld/NOTICE").read_text()
         for file in filter(Path.is_file, self.prefix.glob("lib/kweld/**/*")):

@@ -71,7 +71,7 @@ TEST_CASE("a plan is compiled once, and each hit is counted for its store") {
   const Stats counted = current_stats() - before;
   CHECK(counted.compilations == 1);
   CHECK(counted.shared_hits == 1);
-  CHECK(counted.disk_hits == 2);
+  CHECK(counted.disk_hits == 1);
   CHECK(second.service->calls == 0);
 }
 

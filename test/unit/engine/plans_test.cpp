@@ -388,7 +388,7 @@ TEST_CASE("an observer can time a plan, decline it, or fail the batch") {
   observer->on_before = [](const Dispatch &) { return Choice{false, true}; };
   must(rig.fuse_additions(x, 2));
   CHECK(!observer->reports.at(0).fused);
-  CHECK(observer->reports[0].first != observer->reports[0].last);
+  CHECK(observer->reports[0].first != observer->reports.at(1).last);
   CHECK(rig.value_of(x) == 4);
 
   observer->on_before = [](const Dispatch &) { return fail(ErrorKind::driver, "it differs"); };

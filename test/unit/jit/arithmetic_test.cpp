@@ -100,6 +100,7 @@ constexpr NdRange offset_range{3, {8, 6, 4}, {100, 20, 3}, {4, 3, 2}};
 
 TEST_CASE("on PoCL, arithmetic from source keeps its bits", "[F10]") {
   on_pocl().check_family(exactly(contractions("float")));
+  on_pocl().check_family(exactly(contractions_in_loops("float")));
   on_pocl().check_family(exactly(contractions("double", 2)), "-cl-mad-enable -cl-std=CL1.2");
 }
 
@@ -131,8 +132,8 @@ TEST_CASE("on PoCL, ids, memory and atomics work as in the driver's build") {
 }
 
 TEST_CASE("on NVIDIA, arithmetic is contracted and approximated as by the driver", "[nvidia]") {
-  const Family family =
-      GENERATE(contractions("float"), contractions("double"), contractions("float", 4));
+  const Family family = GENERATE(contractions("float"), contractions("double"),
+                                 contractions("float", 4), contractions_in_loops("float"));
   on_nvidia().check_family(family);
   on_nvidia().check_family(family, "-cl-fp32-correctly-rounded-divide-sqrt");
 }

@@ -64,14 +64,18 @@ Family contractions(const std::string &type, unsigned lanes) {
            "for (int i = 0; i < 5; ++i) { T t = r * a; r = t + b; }",
        })
     family.calculations.push_back({code});
-  // A product meets its sum only once the loop is unrolled, as in a separable filter.
+  add_each(family, "r = @", "1/a+c", 1);
+  return family;
+}
+
+Family contractions_in_loops(const std::string &type) {
+  Family family{type, 1};
   add_each(family, "r = a * b; for (int i = 0; i < @; ++i) r += mad(in[i % 4], c, d * (E)(i + 3))",
            "1 2 4 7 10 15 20 31 64 200");
   add_each(family,
            "T t[@]; for (int i = 0; i < @; ++i) t[i] = in[i] * a; r = c; "
            "for (int i = 0; i < @; ++i) r += t[i]",
            "2 4");
-  add_each(family, "r = @", "1/a+c", 1);
   return family;
 }
 

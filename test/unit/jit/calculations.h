@@ -27,6 +27,8 @@ std::string source_of(const Family &family);
 
 /// OpenCL C 1.2's arithmetic and built-in functions. The tolerances are those on NVIDIA.
 Family contractions(const std::string &type, unsigned lanes = 1);
+/// Products that meet their sums only once a loop is unrolled, as in a separable filter.
+Family contractions_in_loops(const std::string &type);
 Family math(const std::string &type, unsigned lanes = 1);
 Family approximations();
 Family geometry(const std::string &type, unsigned lanes);

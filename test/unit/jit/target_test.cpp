@@ -120,7 +120,8 @@ TEST_CASE("PoCL's own functions that round are never called", "[F17]") {
   for (const char *name :
        {"floor.f32", "ceil.f32", "rint.f32", "round.f32", "trunc.f32", "floor.v2f64"})
     CHECK(called.erase(std::string("llvm.") + name) == 1);
-  CHECK(called == std::set<std::string>{"_Z15convert_int_satf"});
+  CHECK(called == std::set<std::string>{"_Z13convert_long2Dv2_d", "_Z15convert_double2Dv2_l",
+                                        "_Z15convert_int_satf"});
 }
 
 TEST_CASE("PTX reads what is only read in vectors, through the read-only cache") {
