@@ -30,14 +30,15 @@ void CutFinder::push(std::uint32_t kernel, std::uint32_t wiring) {
   constexpr std::int16_t most_repeats = 4 * max_request_launches;
   const auto brief = static_cast<std::int16_t>(wiring);
   const std::size_t newest = -end() % max_period;
-  const std::int16_t *__restrict recent = &recent_[newest];
-  std::int16_t *__restrict repeats = repeats_.data();
+  // A copy cannot alias the counts, so that the loop below is vectorized.
+  std::array<std::int16_t, max_period> recent;
+  std::copy_n(&recent_[newest], max_period, recent.begin());
   std::int16_t convinced = -1;
   for (std::size_t i = 0; i < max_period; ++i) {
     const std::int16_t more =
-        std::min<std::int16_t>(static_cast<std::int16_t>(repeats[i] + 1), most_repeats);
-    repeats[i] = static_cast<std::int16_t>(more & -static_cast<int>(recent[i] == brief));
-    convinced = std::max(convinced, static_cast<std::int16_t>(repeats[i] - convincing_repeats[i]));
+        std::min<std::int16_t>(static_cast<std::int16_t>(repeats_[i] + 1), most_repeats);
+    repeats_[i] = static_cast<std::int16_t>(more & -static_cast<int>(recent[i] == brief));
+    convinced = std::max(convinced, static_cast<std::int16_t>(repeats_[i] - convincing_repeats[i]));
   }
   const std::size_t next = (newest + max_period - 1) % max_period;
   recent_[next] = recent_[next + max_period] = brief;
