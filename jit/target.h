@@ -16,8 +16,8 @@ inline constexpr const char *streamed_attribute = "kweld-streamed";
 
 /// The passes that finish the pinning of a kernel's arithmetic, whether or not it is fused.
 inline constexpr std::string_view unroll_and_contract =
-    "early-cse,simplifycfg,loop(loop-rotate),simplifycfg,loop(loop-unroll-full),sroa,instsimplify,"
-    "simplifycfg,kweld-contract-products";
+    "early-cse,simplifycfg,loop(loop-rotate),simplifycfg,kweld-expose-products,"
+    "loop(loop-unroll-full),sroa,instsimplify,simplifycfg,kweld-contract-products";
 
 /// Compiles an optimized spir64 module, whose arithmetic is pinned, and leaves it unusable. What
 /// the device lacks is `unsupported`; code that kweld should have been able to write is `damaged`.

@@ -2,6 +2,10 @@
 
 #include "passes/arithmetic.h"
 
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
+
 namespace kweld::passes {
 namespace {
 
@@ -29,14 +33,18 @@ struct Summand {
 
 bool is_quotient(const llvm::Value &value) { return calls_builtin(value, "_Z11half_divide"); }
 
+bool is_contractible_product(const llvm::Instruction &product) {
+  return (product.getOpcode() == llvm::Instruction::FMul || is_quotient(product)) &&
+         product.hasAllowContract();
+}
+
 Summand summand_of(llvm::Instruction &sum, unsigned side) {
   llvm::Value *value = sum.getOperand(side);
   bool negated = side == 1 && sum.getOpcode() == llvm::Instruction::FSub;
   for (; llvm::isa<llvm::UnaryOperator>(value); negated = !negated)
     value = llvm::cast<llvm::UnaryOperator>(value)->getOperand(0);
   auto *product = llvm::dyn_cast<llvm::Instruction>(value);
-  if (product && (product->getOpcode() == llvm::Instruction::FMul || is_quotient(*product)) &&
-      product->hasAllowContract() && feeds_only_sums(*product))
+  if (product && is_contractible_product(*product) && feeds_only_sums(*product))
     return {product, negated};
   return {};
 }
@@ -75,7 +83,33 @@ llvm::Value *contract_sum(llvm::Instruction &sum, llvm::IRBuilder<> &builder) {
              : make_fma(builder, factor, other, addend);
 }
 
+bool carries_product(const llvm::PHINode &carried) {
+  return llvm::any_of(carried.users(), is_contractible_sum) &&
+         llvm::any_of(carried.incoming_values(), [](const llvm::Value *value) {
+           const auto *product = llvm::dyn_cast<llvm::Instruction>(value);
+           return product && is_contractible_product(*product);
+         });
+}
+
 } // namespace
+
+llvm::PreservedAnalyses ExposeProductsPass::run(llvm::Function &function,
+                                                llvm::FunctionAnalysisManager &analyses) {
+  constexpr std::size_t most_unrolled_instructions = 4000;
+  for (llvm::Loop *loop : analyses.getResult<llvm::LoopAnalysis>(function).getLoopsInPreorder()) {
+    if (!loop->isInnermost() || llvm::none_of(loop->getHeader()->phis(), carries_product) ||
+        llvm::hasUnrollTransformation(loop) != llvm::TM_Unspecified)
+      continue;
+    std::size_t size = 0;
+    for (const llvm::BasicBlock *block : loop->blocks())
+      size += block->size();
+    size *=
+        analyses.getResult<llvm::ScalarEvolutionAnalysis>(function).getSmallConstantTripCount(loop);
+    if (size != 0 && size <= most_unrolled_instructions)
+      llvm::addStringMetadataToLoop(loop, "llvm.loop.unroll.full", 1);
+  }
+  return llvm::PreservedAnalyses::all();
+}
 
 void ContractProductsPass::contract(llvm::Function &function) {
   rewrite_arithmetic(function, contract_sum);

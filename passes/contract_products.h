@@ -11,4 +11,11 @@ struct ContractProductsPass : llvm::PassInfoMixin<ContractProductsPass> {
   static void contract(llvm::Function &function);
 };
 
+/// Asks for a loop to be unrolled in full where a product would then meet a sum of another
+/// iteration. NVIDIA's compiler unrolls far longer loops than LLVM does by default.
+struct ExposeProductsPass : llvm::PassInfoMixin<ExposeProductsPass> {
+  static llvm::PreservedAnalyses run(llvm::Function &function,
+                                     llvm::FunctionAnalysisManager &analyses);
+};
+
 } // namespace kweld::passes

@@ -45,6 +45,7 @@ void register_passes(PassBuilder &builder) {
             PinArithmeticPass(Device{.contracts_multiply_add = false}));
   name_pass(builder, "kweld-pin-arithmetic<ptx>",
             PinArithmeticPass(Device{.format = CodeFormat::ptx}));
+  name_pass(builder, "kweld-expose-products", ExposeProductsPass());
   name_pass(builder, "kweld-contract-products", ContractProductsPass());
   name_pass(builder, "kweld-lower-builtins", LowerBuiltinsPass());
   name_pass(builder, "kweld-narrow-increments", NarrowIncrementsPass());

@@ -77,7 +77,7 @@ void Judgement::age(Nanoseconds time) {
   validity -= std::min(validity, time);
   if (validity > 0)
     return;
-  impression.gain = best_guess();
+  impression = {.gain = best_guess()};
   gains.clear();
   verdict = Verdict::open;
 }

@@ -14,13 +14,20 @@ constexpr std::uint64_t longest_gap_for_a_single = 8;
 /// A host that runs far ahead of the device learns no result for a long time.
 constexpr std::size_t most_running = 4;
 
+/// Null if it could not be issued.
+DriverEventPtr marker_on(DriverQueue &queue) {
+  DriverEventPtr marker;
+  return queue.marker({.done = &marker}) && queue.flush() ? marker : nullptr;
+}
+
 } // namespace
 
 struct Referee::Bout {
   /// The start and the end of the fused stretch, then of the plain one. Zero until it has come.
   std::array<std::atomic<Clock::rep>, 4> moments{};
   std::array<std::uint64_t, 2> rounds{};
-  /// If set, there is no plain stretch: this is the least that the fused one would have taken plain.
+  /// If set, there is no plain stretch: this is the least that the fused one would have taken
+  /// plain.
   std::optional<Nanoseconds> floor;
   std::vector<std::pair<std::shared_ptr<Trace>, std::uint8_t>> traces;
 };
@@ -74,28 +81,37 @@ void Referee::advance(const Occurrence &occurrence) {
     timing_ = as_meant;
     started_ = occurrence.now;
     estimate_ = 0;
-    if (timing_)
-      mark(occurrence.queue, 2 * stretch);
+    opening_ = timing_ ? marker_on(occurrence.queue) : nullptr;
     return;
+  }
+  if (bout_->rounds[stretch] == 0) {
+    const DriverEventPtr opening = std::move(opening_);
+    keeps_up_ = opening && opening->status() == EventStatus::complete;
+    if (!keeps_up_)
+      note_completion(opening, 2 * stretch);
   }
   if (++bout_->rounds[stretch] < stretch_rounds &&
       std::max<Clock::duration>(occurrence.now - started_, Clock::duration(estimate_)) <
           stretch_time)
     return;
-  mark(occurrence.queue, 2 * stretch + 1);
+  if (keeps_up_) {
+    bout_->moments[2 * stretch] = started_.time_since_epoch().count();
+    bout_->moments[2 * stretch + 1] = occurrence.now.time_since_epoch().count();
+  } else {
+    note_completion(marker_on(occurrence.queue), 2 * stretch + 1);
+  }
   timing_ = false;
   if (turn_ == Turn::plain || bout_->floor)
     return end(true);
   turn_ = Turn::plain;
 }
 
-void Referee::mark(DriverQueue &queue, std::size_t moment) {
+void Referee::note_completion(const DriverEventPtr &marker, std::size_t moment) {
   constexpr Clock::rep failed = -1;
   const auto note_time = [bout = bout_, moment](const Result<> &outcome) {
     bout->moments[moment] = outcome ? Clock::now().time_since_epoch().count() : failed;
   };
-  DriverEventPtr marker;
-  if (!queue.marker({.done = &marker}) || !marker->on_complete(note_time) || !queue.flush())
+  if (!marker || !marker->on_complete(note_time))
     bout_->moments[moment] = failed;
 }
 
@@ -103,6 +119,7 @@ void Referee::end(bool complete) {
   if (complete)
     running_.push_back(bout_);
   bout_ = nullptr;
+  opening_ = nullptr;
   turn_ = Turn::untimed;
 }
 
@@ -122,8 +139,8 @@ void Referee::collect() {
     const Gain gain =
         gain_of(static_cast<double>(plain) / rounds(1), static_cast<double>(fused) / rounds(0));
     for (const auto &[trace, size_class] : bout->traces) {
-      (trace->judgement(size_class).*(bout->floor ? &Judgement::add_lower_bound : &Judgement::add))(
-          gain, fused + plain);
+      (trace->judgement(size_class).*
+       (bout->floor ? &Judgement::add_lower_bound : &Judgement::add))(gain, fused + plain);
       trace->changed = true;
     }
     return true;

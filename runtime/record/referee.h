@@ -6,10 +6,13 @@
 namespace kweld::record {
 
 /// Finds out whether traces make their loop faster. A bout times a stretch of the loop with them
-/// replayed and then one with their launches passed straight on, from the completion of one marker
-/// to that of the next. So it counts all that the program feels: the host, the device and any
-/// overlap that holding launches loses. One plain round can cost as much as a hundred fused ones,
-/// so it is spared if the whole fused loop beats what the launches took in the plan's trial.
+/// replayed and then one with their launches passed straight on. So it counts all that the program
+/// feels: the host, the device and any overlap that holding launches loses. One plain round can
+/// cost as much as a hundred fused ones, so it is spared if the whole fused loop beats what the
+/// launches took in the plan's trial.
+///
+/// While the device keeps up, the host's clock times a stretch. Only for a host that runs ahead do
+/// markers' callbacks, which NVIDIA's driver makes milliseconds late to a program that waits.
 class Referee {
 public:
   struct Occurrence {
@@ -34,7 +37,7 @@ private:
 
   void begin(const Occurrence &occurrence);
   void advance(const Occurrence &occurrence);
-  void mark(DriverQueue &queue, std::size_t moment);
+  void note_completion(const DriverEventPtr &marker, std::size_t moment);
   void end(bool complete);
 
   Turn turn_ = Turn::untimed;
@@ -48,6 +51,9 @@ private:
   std::uint64_t gap_ = 0;
   bool timing_ = false;
   Clock::time_point started_;
+  /// It follows the round before the stretch, and is kept until the next round.
+  DriverEventPtr opening_;
+  bool keeps_up_ = false;
   Nanoseconds estimate_ = 0;
 };
 

@@ -146,12 +146,14 @@ Result<TrialResult> Trial::run(Tolerance tolerance, const Dispatch *untouched) {
   if (first)
     return TrialResult{sentence_for(*first)};
 
-  // A kernel's first run may include the driver's compiling.
+  // Either run of a form may have waited for the driver's compiler, so the faster counts.
   if (untouched && std::max(result.plain_time, result.fused_time) >= telling_time) {
     KWELD_TRY(refill(plain_, *untouched));
-    KWELD_ASSIGN(result.plain_time, rehearse(plain_, false));
+    KWELD_ASSIGN(const Nanoseconds plain_time, rehearse(plain_, false));
     KWELD_TRY(refill(fused_, *untouched));
-    KWELD_ASSIGN(result.fused_time, rehearse(fused_, true));
+    KWELD_ASSIGN(const Nanoseconds fused_time, rehearse(fused_, true));
+    result.plain_time = std::min(result.plain_time, plain_time);
+    result.fused_time = std::min(result.fused_time, fused_time);
   }
   return std::max(result.plain_time, result.fused_time) >= telling_time ? result : TrialResult();
 }

@@ -35,7 +35,9 @@ int main(int argc, char **argv) {
     fputs("the OpenCL loader ignores layers, so the driver's time is unknown\n", stderr);
     return 1;
   }
-  report(&client, values[0], median(times, client.iterations));
+  // Where the clock is slow to read, the correction for that can exceed a plain launch's time.
+  const double seconds = median(times, client.iterations);
+  report(&client, values[0], seconds > 1e-9 ? seconds : 1e-9);
   free(times);
   return 0;
 }

@@ -2,6 +2,8 @@
 // `finish` waits in each step, so that one temporary lives at a time.
 #include "timed.h"
 
+#include <malloc.h>
+
 static const char *const source =
     "kernel void fill(global float *out, global const float *a, global const float *b) {\n"
     "  size_t i = get_global_id(0);\n"
@@ -15,6 +17,8 @@ static const char *const source =
     "}\n";
 
 int main(int argc, char **argv) {
+  // Left to itself, glibc keeps so many freed buffers that the plain peak varies fourfold.
+  mallopt(M_MMAP_THRESHOLD, 1 << 20);
   const int waits = chosen_form(argc, argv, (const char *[]){"ahead", "finish", NULL});
   const Client client = start_client(argc, argv, source, 2048, 2048, 40);
   Client square = client;
