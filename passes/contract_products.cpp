@@ -95,7 +95,7 @@ bool carries_product(const llvm::PHINode &carried) {
 
 llvm::PreservedAnalyses ExposeProductsPass::run(llvm::Function &function,
                                                 llvm::FunctionAnalysisManager &analyses) {
-  constexpr std::size_t most_unrolled_instructions = 4000;
+  constexpr std::size_t most_unrolled_instructions = 7000;
   for (llvm::Loop *loop : analyses.getResult<llvm::LoopAnalysis>(function).getLoopsInPreorder()) {
     if (!loop->isInnermost() || llvm::none_of(loop->getHeader()->phis(), carries_product) ||
         llvm::hasUnrollTransformation(loop) != llvm::TM_Unspecified)

@@ -2,6 +2,7 @@ kweld_library(kweld_record
   SOURCES
     batcher.cpp
     cut_finder.cpp
+    device_clock.cpp
     difference.cpp
     history.cpp
     judgement.cpp

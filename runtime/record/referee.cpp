@@ -108,10 +108,10 @@ void Referee::advance(const Occurrence &occurrence) {
 
 void Referee::note_completion(const DriverEventPtr &marker, std::size_t moment) {
   constexpr Clock::rep failed = -1;
-  const auto note_time = [bout = bout_, moment](const Result<> &outcome) {
-    bout->moments[moment] = outcome ? Clock::now().time_since_epoch().count() : failed;
+  const auto note_time = [bout = bout_, moment](const Result<std::uint64_t> &time) {
+    bout->moments[moment] = time && *time != 0 ? static_cast<Clock::rep>(*time) : failed;
   };
-  if (!marker || !marker->on_complete(note_time))
+  if (!marker || !clock_.read_after(marker, note_time))
     bout_->moments[moment] = failed;
 }
 

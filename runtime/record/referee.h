@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/engine/backend.h"
+#include "runtime/record/device_clock.h"
 #include "runtime/record/trace.h"
 
 namespace kweld::record {
@@ -11,8 +11,7 @@ namespace kweld::record {
 /// cost as much as a hundred fused ones, so it is spared if the whole fused loop beats what the
 /// launches took in the plan's trial.
 ///
-/// While the device keeps up, the host's clock times a stretch. Only for a host that runs ahead do
-/// markers' callbacks, which NVIDIA's driver makes milliseconds late to a program that waits.
+/// While the device keeps up, the host's clock times a stretch, which disturbs the loop less.
 class Referee {
 public:
   struct Occurrence {
@@ -25,6 +24,8 @@ public:
     /// It has just been issued there.
     DriverQueue &queue;
   };
+
+  explicit Referee(Context &context) : clock_(context) {}
 
   [[nodiscard]] Turn turn() const { return turn_; }
 
@@ -40,6 +41,7 @@ private:
   void note_completion(const DriverEventPtr &marker, std::size_t moment);
   void end(bool complete);
 
+  DeviceClock clock_;
   Turn turn_ = Turn::untimed;
   std::shared_ptr<Bout> bout_;
   /// Their markers have yet to complete.

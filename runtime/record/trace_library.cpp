@@ -36,7 +36,8 @@ bool is_worth_storing(const TraceRecord &record) {
 
 TraceLibrary::TraceLibrary(std::shared_ptr<Engine> engine, bool replays)
     : engine_(std::move(engine)), replays_(replays),
-      bytes_per_ns_(engine_->device().kind == DeviceKind::cpu ? 8 : 500) {}
+      bytes_per_ns_(engine_->device().kind == DeviceKind::cpu ? 8 : 500),
+      referee_(engine_->context()) {}
 
 /// The number is that of the record's encoding, and of the way in which signatures are made.
 Digest TraceLibrary::key_of(std::uint64_t program) const {

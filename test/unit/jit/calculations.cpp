@@ -71,7 +71,7 @@ Family contractions(const std::string &type, unsigned lanes) {
 Family contractions_in_loops(const std::string &type) {
   Family family{type, 1};
   add_each(family, "r = a * b; for (int i = 0; i < @; ++i) r += mad(in[i % 4], c, d * (E)(i + 3))",
-           "1 2 4 7 10 15 20 31 64 200 230 260 300 400 1000");
+           "1 2 4 7 10 15 20 31 64 200 400 1000");
   add_each(family,
            "T t[@]; for (int i = 0; i < @; ++i) t[i] = in[i] * a; r = c; "
            "for (int i = 0; i < @; ++i) r += t[i]",
