@@ -16,9 +16,10 @@ namespace {
 
 /// How often the wait looks at the demand, and at whether the program is ending.
 constexpr std::chrono::milliseconds look_interval{50};
-/// Until launches have cost this many nanoseconds, their plan gets only the processor time that the
-/// program leaves unused.
-constexpr std::uint64_t urgent_heat = 2'000'000'000;
+/// The nanoseconds that launches must have cost before their job may take time from the program:
+/// if their plan promises much, and whatever it promises.
+constexpr std::uint64_t promising_heat = 2'000'000'000;
+constexpr std::uint64_t urgent_heat = 60'000'000'000;
 
 const std::string &executable() {
   static const auto &path = *new std::string(find_own_executable("kweld-prepare"));
@@ -56,13 +57,16 @@ private:
 /// Returns once there is an answer to read, or never will be.
 Result<> await_answer(CompilerProcess &process, const Demand &demand) {
   std::optional<protocol::Deadline> deadline;
+  bool prompted = false;
   for (bool answered = false; !background::is_stopping();) {
     if (answered)
       return {};
     const auto now = std::chrono::steady_clock::now();
-    if (!deadline &&
-        std::max(demand.heat.load(), background::greatest_urgency(background::Worker::compiler)) >=
-            urgent_heat) {
+    const std::uint64_t heat =
+        std::max(demand.heat.load(), background::greatest_urgency(background::Worker::compiler));
+    if (heat >= promising_heat && !std::exchange(prompted, true))
+      process.tell(static_cast<char>(Order::hurry_if_promising));
+    if (!deadline && heat >= urgent_heat) {
       process.tell(static_cast<char>(Order::hurry));
       deadline = now + 2 * service_options(settings()).time_limit;
     }

@@ -9,8 +9,9 @@
 
 namespace kweld::preparer {
 
-/// Bytes that the client may send after its request. Closing the socket ends the work.
-enum class Order : char { hurry = 'h', finish_alone = 'f' };
+/// Bytes that the client may send after its request, in this order. Until then the job gets only
+/// the processor time that nothing else wants. Closing the socket ends the work.
+enum class Order : char { hurry_if_promising = 'p', hurry = 'h', finish_alone = 'f' };
 
 struct Answer {
   /// An encoded `Plan` or `Inspection`.

@@ -11,6 +11,7 @@
 #include "runtime/opencl/backend.h"
 
 #include <cstdlib>
+#include <sched.h>
 #include <unistd.h>
 
 namespace kweld::preparer {
@@ -60,7 +61,19 @@ Result<> build_kernels(const FusionJob &job, const Plan &plan) {
   return {};
 }
 
-Result<std::string> answer_to(const protocol::Message &request) {
+void become_idle() {
+  const sched_param none{};
+  sched_setscheduler(0, SCHED_IDLE, &none);
+}
+
+/// A plan that leaves most launches gains little, and has the most kernels to build.
+bool is_promising(const Plan &plan, const Request &request) {
+  return 2 * plan.steps.size() <= request.launches.size();
+}
+
+Result<std::string> answer_to(const protocol::Message &request, Priority priority) {
+  if (priority == Priority::idle)
+    become_idle();
   if (request.kind == MessageKind::inspect) {
     KWELD_ASSIGN(const auto job, decode<protocol::ProgramJob>(request.payload));
     if (chdir(job.directory.c_str()) != 0)
@@ -69,6 +82,8 @@ Result<std::string> answer_to(const protocol::Message &request) {
   }
   KWELD_ASSIGN(const auto job, decode<FusionJob>(request.payload));
   KWELD_ASSIGN(const Plan plan, default_compiler()->fuse(job));
+  if (priority == Priority::normal_if_promising && !is_promising(plan, job.request))
+    become_idle();
   // The program builds what is missing itself, and then reports any failure as its own.
   std::ignore = build_kernels(job, plan);
   return encode(plan);
@@ -76,8 +91,8 @@ Result<std::string> answer_to(const protocol::Message &request) {
 
 } // namespace
 
-protocol::Message do_job(const protocol::Message &request) {
-  Result<std::string> payload = answer_to(request);
+protocol::Message do_job(const protocol::Message &request, Priority priority) {
+  Result<std::string> payload = answer_to(request, priority);
   if (!payload)
     return {MessageKind::failure, encode(payload.error())};
   const Stats stats = current_stats();

@@ -13,7 +13,6 @@
 #include <cstdio>
 #include <fcntl.h>
 #include <poll.h>
-#include <sched.h>
 #include <sys/file.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -22,33 +21,32 @@ namespace {
 
 using namespace kweld;
 using preparer::Order;
+using preparer::Priority;
 
 constexpr int client = STDIN_FILENO;
 constexpr auto never = protocol::Deadline::max();
 
 /// When `leash` closes, the work ends, with all the processes that it has started.
-[[noreturn]] void work(const protocol::Message &request, int leash, bool idle) {
+[[noreturn]] void work(const protocol::Message &request, int leash, Priority priority) {
   setpgid(0, 0);
-  if (const sched_param none{}; idle)
-    sched_setscheduler(0, SCHED_IDLE, &none);
   std::thread([leash] {
     for (pollfd supervisor{leash, POLLIN, 0}; poll(&supervisor, 1, -1) <= 0;) {
     }
     background::interrupt();
     kill(-getpid(), SIGKILL);
   }).detach();
-  std::ignore = send_message(leash, preparer::do_job(request), never);
+  std::ignore = send_message(leash, preparer::do_job(request, priority), never);
   _exit(0);
 }
 
-FileDescriptor start_worker(const protocol::Message &request, bool idle, int turn) {
+FileDescriptor start_worker(const protocol::Message &request, Priority priority, int turn) {
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
     return FileDescriptor();
   if (fork() == 0) {
     for (const int not_its_own : {client, ends[0], turn})
       close(not_its_own);
-    work(request, ends[1], idle);
+    work(request, ends[1], priority);
   }
   close(ends[1]);
   return FileDescriptor(ends[0]);
@@ -65,11 +63,11 @@ void supervise(const protocol::Message &request) {
   std::ignore = make_private_directory(cache);
   const FileDescriptor folder(open(cache.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   FileDescriptor worker;
-  bool idle = true;
+  Priority priority = Priority::idle;
   bool alone = false;
   while (true) {
     if (!worker && take_turn(folder))
-      worker = start_worker(request, idle, folder.get());
+      worker = start_worker(request, priority, folder.get());
     if (!worker && alone)
       return;
     pollfd both[] = {{worker.get(), POLLIN, 0}, {alone ? -1 : client, POLLIN, 0}};
@@ -91,7 +89,9 @@ void supervise(const protocol::Message &request) {
           2 *
           std::chrono::ceil<std::chrono::seconds>(service_options(settings()).time_limit).count());
     }
-    if (std::exchange(idle, false))
+    const Priority raised =
+        order == Order::hurry_if_promising ? Priority::normal_if_promising : Priority::normal;
+    if (std::exchange(priority, raised) != raised)
       worker = FileDescriptor();
   }
 }
