@@ -58,6 +58,8 @@ struct Trace : std::enable_shared_from_this<Trace> {
   /// Whether it takes part in the referee's timings.
   bool timed = false;
   bool changed = false;
+  /// Whether it has so much work that a device which waits a tick for it loses little.
+  bool heavy = false;
 
   [[nodiscard]] std::size_t length() const { return record.signatures.size(); }
   [[nodiscard]] bool has_plan() const { return !record.expectations.empty(); }
@@ -67,6 +69,9 @@ struct Trace : std::enable_shared_from_this<Trace> {
   [[nodiscard]] bool is_hopeless() const;
   Judgement &judgement(std::uint8_t size_class);
 
+  /// Whether its launches wait for its plan and trial, as long as the device has other work. A host
+  /// that runs ahead would otherwise have issued them all by then.
+  [[nodiscard]] bool is_deferred() const { return heavy && is_paused(); }
   /// Whether launches that may turn out to be this trace are held back.
   [[nodiscard]] bool holds(std::uint8_t size_class, Turn turn) const;
 
@@ -82,6 +87,8 @@ struct Trace : std::enable_shared_from_this<Trace> {
   void note_stall(std::uint8_t size_class);
 
 private:
+  [[nodiscard]] bool is_paused() const { return paused_ && replay.demand->pending > 0; }
+
   std::uint8_t size_class_ = 0;
   /// These count the times in a row.
   std::uint32_t mismatches_ = 0;

@@ -13,6 +13,8 @@ constexpr std::chrono::milliseconds slow_sample{10};
 
 /// Less work than this is no loss to an idle device.
 constexpr Nanoseconds work_worth_issuing = 500'000;
+constexpr Nanoseconds heavy_work = 10'000'000;
+constexpr std::size_t most_deferred_launches = 1024;
 
 /// It parses the launches into the longest listed traces, while the cut finder looks for better.
 class TraceBatcher final : public Batcher {
@@ -56,7 +58,15 @@ public:
       note_cut(cuts_.cut_to_drain());
   }
 
-  void time_out(bool) override { issue_all(idle_device, true); }
+  void time_out(bool awaited) override {
+    if (!awaited && matches_.size() > 1) {
+      issue_match(idle_device);
+      if (is_deferred(matches_[matches_.begin()]))
+        return;
+    }
+    issue_all(idle_device, true);
+  }
+
   void relieve_memory() override { issue_all(memory_limit, true); }
 
   [[nodiscard]] std::uint32_t patience(bool awaited) const override {
@@ -155,8 +165,15 @@ private:
       issue_match({});
   }
 
+  [[nodiscard]] bool is_deferred(const Match &match) const {
+    return is_replayable(match.trace, match.start) && match.trace->is_deferred() &&
+           held() < most_deferred_launches;
+  }
+
   /// A trace waits for the releases that follow it, but no longer than for one more round.
   [[nodiscard]] bool is_due(const Match &match) const {
+    if (is_deferred(match))
+      return false;
     if (!is_replayable(match.trace, match.start) ||
         history_.end() - match.end() >= match.trace->length())
       return true;
@@ -206,6 +223,7 @@ private:
     const std::uint64_t bytes = bytes_of(start, start + trace.length());
     library_.note_occurrence(trace, weight_ * library_.ceiling(trace.length(), bytes), now);
     trace.note_occurrence(size_class, now);
+    trace.heavy = library_.estimate(bytes) >= heavy_work;
     if (!fused && trace.has_plan() && trace.judgement(size_class).verdict == Verdict::drop)
       count_refusal(Reason::slower_than_parts);
     library_.referee().note(

@@ -5,12 +5,16 @@
 #include "runtime/engine/executor.h"
 #include "runtime/engine/stored_compiler.h"
 
+#include <bit>
 #include <cstring>
 
 namespace kweld::record {
 namespace {
 
-constexpr std::uint64_t chunk_bytes = 4U << 20U;
+/// Memory is compared a chunk at a time. A busy driver may make each read wait for the program's
+/// whole step, so there are few.
+constexpr std::uint64_t least_chunk_bytes = 4U << 20U;
+constexpr std::uint64_t most_chunk_bytes = 128U << 20U;
 /// A shorter run says more about the wait than about the kernels.
 constexpr Nanoseconds telling_time = 300'000;
 
@@ -167,6 +171,8 @@ Result<> Trial::read(const Copy &copy, std::size_t memory, std::uint64_t offset,
 /// Blames the last launch that names the memory.
 Result<std::optional<Trial::Finding>> Trial::compare(std::size_t memory, Tolerance tolerance) {
   const std::uint64_t size = plain_.memories[memory]->size();
+  const std::uint64_t chunk_bytes =
+      std::clamp(std::bit_floor(size / 4), least_chunk_bytes, most_chunk_bytes);
   std::string fused;
   std::string plain;
   std::optional<Finding> suspect;

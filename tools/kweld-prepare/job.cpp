@@ -11,7 +11,9 @@
 #include "runtime/opencl/backend.h"
 
 #include <cstdlib>
+#include <ctime>
 #include <sched.h>
+#include <thread>
 #include <unistd.h>
 
 namespace kweld::preparer {
@@ -38,7 +40,16 @@ void announce_launch(const NdRange &range) {
   setenv("POCL_BINARY_SPECIALIZE_WG", shape.c_str(), 1);
 }
 
-Result<> build_kernels(const FusionJob &job, const Plan &plan) {
+/// Even idle work slows a program that shares its core or its caches.
+void keep_to_ration(std::chrono::steady_clock::time_point start) {
+  constexpr std::chrono::milliseconds advance{500};
+  constexpr int time_for_each_used = 20;
+  const std::chrono::milliseconds used(std::clock() / (CLOCKS_PER_SEC / 1000));
+  std::this_thread::sleep_until(start + time_for_each_used * (used - advance));
+}
+
+Result<> build_kernels(const FusionJob &job, const Plan &plan, bool rationed) {
+  const auto start = std::chrono::steady_clock::now();
   const auto is_built = [&](const Step &step) {
     return !step.fused || step.fused->code.format == CodeFormat::ptx ||
            default_compiler()->load_binary(job.device, step.fused->code);
@@ -52,6 +63,8 @@ Result<> build_kernels(const FusionJob &job, const Plan &plan) {
   for (const Step &step : plan.steps) {
     if (is_built(step))
       continue;
+    if (rationed)
+      keep_to_ration(start);
     KWELD_ASSIGN(const auto code, cache.load(step.fused->code));
     KWELD_ASSIGN(const auto kernel, code->module()->make_kernel(step.fused->entry));
     if (const auto range = range_of(*step.fused, numbers, job.device, kernel->limits()))
@@ -82,10 +95,11 @@ Result<std::string> answer_to(const protocol::Message &request, Priority priorit
   }
   KWELD_ASSIGN(const auto job, decode<FusionJob>(request.payload));
   KWELD_ASSIGN(const Plan plan, default_compiler()->fuse(job));
-  if (priority == Priority::normal_if_promising && !is_promising(plan, job.request))
+  const bool rationed = priority != Priority::normal && !is_promising(plan, job.request);
+  if (rationed)
     become_idle();
   // The program builds what is missing itself, and then reports any failure as its own.
-  std::ignore = build_kernels(job, plan);
+  std::ignore = build_kernels(job, plan, rationed);
   return encode(plan);
 }
 
