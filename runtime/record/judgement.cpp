@@ -9,8 +9,6 @@ constexpr Gain clear_gain = 1500;
 constexpr Gain clear_loss = 667;
 /// A shorter timing may owe a lopsided result to one hiccup.
 constexpr Nanoseconds long_timing = 50'000'000;
-/// A plain round that is quicker is timed in the loop itself, which is surer.
-constexpr Nanoseconds costly_round = 2'000'000;
 constexpr std::size_t unanimous_timings = 5;
 constexpr std::size_t most_timings = 21;
 
@@ -37,9 +35,7 @@ bool Judgement::is_lopsided() const {
 }
 
 Nanoseconds Judgement::plain_floor() const {
-  return impression.gain < clear_gain || impression.plain_time < costly_round
-             ? 0
-             : impression.plain_time / (impression.certain ? 1 : 2);
+  return impression.gain < clear_gain ? 0 : impression.plain_time / (impression.certain ? 1 : 2);
 }
 
 void Judgement::open(const Impression &first) {

@@ -16,7 +16,7 @@ namespace {
 constexpr std::uint64_t least_chunk_bytes = 4U << 20U;
 constexpr std::uint64_t most_chunk_bytes = 128U << 20U;
 /// A shorter run says more about the wait than about the kernels.
-constexpr Nanoseconds telling_time = 300'000;
+constexpr Nanoseconds telling_time = 2'000'000;
 
 tl::unexpected<Error> given_up(const std::string &why) { return fail(ErrorKind::unsupported, why); }
 

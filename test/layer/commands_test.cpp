@@ -246,8 +246,9 @@ TEST_CASE("A browser draws the page's graph, and shows the program's text as tex
 
 TEST_CASE("kweld bench times a program with and without the layer") {
   const Finished finished =
-      run(Words{"kweld", "bench", "--quick", "--"} + client("plain/chain8"), steady);
-  CHECK_THAT(finished.out, ContainsSubstring("104 launches submitted, 13 reached the driver") &&
+      run(Words{"kweld", "bench", "--quick", "--"} + client("plain/chain8", "999"), steady);
+  CHECK_THAT(finished.out, ContainsSubstring("8000 launches submitted, ") &&
+                               !ContainsSubstring("8000 reached the driver") &&
                                ContainsSubstring("kweld, warm cache") &&
                                ContainsSubstring("same") && !ContainsSubstring("differs"));
   CHECK_THAT(run({"kweld", "bench", "--", "false"}).err,

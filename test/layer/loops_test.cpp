@@ -53,6 +53,17 @@ private:
   TempDir folder_;
 };
 
+/// Runs a scenario with a compiler that never answers. It makes the file LAYER_TEST_STARTED.
+Scenario run_without_answers(const std::string &name) {
+  const TempDir folder;
+  write_text(folder / "jit",
+             "#!/bin/sh\n: >\"$LAYER_TEST_STARTED\"\nwhile read -r _; do :; done\n");
+  std::filesystem::permissions(folder / "jit", std::filesystem::perms::owner_all);
+  return run_scenario(name,
+                      {by_default, "LAYER_TEST_CACHE=" + folder / "cache", "KWELD_JIT_TIMEOUT=0",
+                       "KWELD_JIT=" + folder / "jit", "LAYER_TEST_STARTED=" + folder / "started"});
+}
+
 } // namespace
 
 TEST_CASE("take a few steps", "[.scenario]") {
@@ -170,16 +181,33 @@ TEST_CASE("build with an included file and step until the compiler has started",
 }
 
 TEST_CASE("Neither a build, a launch nor the exit waits for a compiler that never answers") {
-  const TempDir folder;
-  write_text(folder / "jit",
-             "#!/bin/sh\n: >\"$LAYER_TEST_STARTED\"\nwhile read -r _; do :; done\n");
-  std::filesystem::permissions(folder / "jit", std::filesystem::perms::owner_all);
   const Scenario run =
-      run_scenario("build with an included file and step until the compiler has started",
-                   {by_default, "LAYER_TEST_CACHE=" + folder / "cache", "KWELD_JIT_TIMEOUT=0",
-                    "KWELD_JIT=" + folder / "jit", "LAYER_TEST_STARTED=" + folder / "started"});
+      run_without_answers("build with an included file and step until the compiler has started");
   CHECK(run["kernels_launched"] == run["kernels_submitted"]);
   CHECK(run.err.empty());
+}
+
+TEST_CASE("run far ahead with large buffers", "[.scenario]") {
+  Host host;
+  Floats start(2U << 20U);
+  cl_mem values = host.buffer(CL_MEM_COPY_HOST_PTR, start.data(), start.size() * sizeof(float));
+  int steps = 0;
+  const auto held_after_step = [&] {
+    host.step(values);
+    return 2 * ++steps - host.launches();
+  };
+  while (held_after_step() < 500) {
+    REQUIRE(steps < 20000);
+    std::this_thread::sleep_for(1ms);
+  }
+  for (int step = 0; step < 1000; ++step)
+    REQUIRE(held_after_step() <= 1024);
+  CHECK(host.read(values) == line(0, steps));
+}
+
+TEST_CASE("A bounded number of heavy launches wait for their plan, until the program needs them") {
+  const Scenario run = run_without_answers("run far ahead with large buffers");
+  CHECK(run["kernels_launched"] == run["kernels_submitted"]);
 }
 
 } // namespace kweld::test
