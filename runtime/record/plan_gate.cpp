@@ -125,7 +125,8 @@ Result<Kind> PlanGate::judge(const Dispatch &dispatch, Choice &choice) {
       return fail(ErrorKind::driver, record.difference);
     return Kind::refused;
   }
-  if (const std::uint64_t bytes = record.impression.gain != 0 ? Trial::bytes_needed(dispatch.bound) : 0;
+  if (const std::uint64_t bytes =
+          record.impression.gain != 0 ? Trial::bytes_needed(dispatch.bound) : 0;
       bytes <= 2 * record.bytes && record.bytes <= 2 * bytes)
     outcome_.impression = record.impression;
   return Kind::fused;

@@ -129,9 +129,8 @@ void add_geometric_means(Table &table, const std::string &kind, const std::vecto
 }
 
 Table growth_table(const std::vector<Raced> &all) {
-  Table table{
-      "Growth with ten times the objects",
-      "The loop's time with N and with 10N buffers, queues, events or sequences."};
+  Table table{"Growth with ten times the objects",
+              "The loop's time with N and with 10N buffers, queues, events or sequences."};
   for (std::size_t i = 1; i < all.size(); ++i) {
     const Raced &small = all[i - 1], &large = all[i];
     if (large.client.table != "growth" || small.client.name != large.client.name || !small.race ||
