@@ -16,9 +16,9 @@ void find_aliases(Layer &layer, ContextState &context, const std::shared_ptr<Sto
   };
   layer.host_buffers.add(storage, keep_apart);
   const auto start = reinterpret_cast<std::uintptr_t>(storage->address);
-  for (auto next = context.pointers.lower_bound(start + storage->size);
-       next != context.pointers.begin() && (--next)->first + next->second->size > start;)
-    keep_apart(*next->second);
+  for (auto below = std::make_reverse_iterator(context.pointers.lower_bound(start + storage->size));
+       below != context.pointers.rend() && below->first + below->second->size > start; ++below)
+    keep_apart(*below->second);
 }
 
 cl_mem follow_memory(cl_mem handle, std::shared_ptr<Storage> storage = nullptr,

@@ -13,6 +13,7 @@ static inline void check(cl_int status) {
   exit(1);
 }
 
+// NOLINTBEGIN(modernize-use-nullptr): C includes this too.
 // The first GPU, else the first device.
 static inline cl_device_id best_device(void) {
   enum { most_platforms = 16 };
@@ -26,3 +27,4 @@ static inline cl_device_id best_device(void) {
   check(clGetDeviceIDs(platforms[0], CL_DEVICE_TYPE_ALL, 1, &device, NULL));
   return device;
 }
+// NOLINTEND(modernize-use-nullptr)

@@ -80,7 +80,7 @@ void supervise(const protocol::Message &request) {
     }
     if (both[1].revents == 0)
       continue;
-    Order order{};
+    auto order = Order::hurry;
     if (read(client, &order, 1) != 1)
       return;
     if (order == Order::finish_alone) {

@@ -28,7 +28,7 @@ void pose_as(const std::vector<std::string> &command) {
   std::ifstream file("/proc/self/cmdline");
   line.resize(std::string(std::istreambuf_iterator<char>(file), {}).size());
   if (!line.empty())
-    std::memcpy(program_invocation_name, line.data(), line.size() - 1);
+    line.copy(program_invocation_name, line.size() - 1);
 }
 
 [[noreturn]] void answer_questions(int socket) {
