@@ -42,7 +42,8 @@ Result<Ledger> Ledger::lock(const std::string &root, const std::atomic<Moment> &
     if (errno != EWOULDBLOCK)
       return fail_with_errno("lock", path);
     if (std::chrono::steady_clock::now() > std::min(deadline, latest.load()))
-      return fail(ErrorKind::io, "another process keeps " + path + " locked");
+      return fail(ErrorKind::io,
+                  "another process keeps " + path + " locked, so new entries are not stored");
     std::this_thread::sleep_for(std::chrono::microseconds(500));
   }
   return Ledger(std::move(file), std::move(path));

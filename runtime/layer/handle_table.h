@@ -8,6 +8,7 @@
 #include <span>
 #include <unordered_map>
 #include <utility>
+#include <vector>
 
 namespace kweld::layer {
 
@@ -17,6 +18,12 @@ namespace kweld::layer {
 template <class Object> class HandleTable {
 public:
   void add(const void *handle, const std::shared_ptr<Object> &object) {
+    // Small allocations that linger between large buffers keep malloc from using those again.
+    for (const void *each : released_)
+      if (const auto found = entries_.find(each);
+          found != entries_.end() && found->second.seen.expired())
+        entries_.erase(found);
+    released_.clear();
     if (entries_.size() >= sweep_at_) {
       std::erase_if(entries_, [](const auto &entry) { return entry.second.seen.expired(); });
       sweep_at_ = std::max(2 * entries_.size(), sweep_at_);
@@ -47,7 +54,9 @@ public:
   }
 
   /// Whether it is, or lately was, the handle of such an object.
-  [[nodiscard]] bool has_seen(const void *handle) const { return entries_.contains(handle); }
+  [[nodiscard]] bool has_seen(const void *handle) const {
+    return entries_.contains(handle) || (handle && gone_[place_of(handle)] == handle);
+  }
 
   /// Null if the handle is unknown.
   Object *retain(const void *handle) {
@@ -74,6 +83,7 @@ public:
     if (--found->second.references > 0)
       return {found->second.owned, false};
     publish(handle, nullptr);
+    released_.push_back(gone_[place_of(handle)] = handle);
     return {std::exchange(found->second.owned, nullptr), true};
   }
 
@@ -118,6 +128,9 @@ private:
 
   std::array<Shortcut, (1U << place_bits) + probes> shortcuts_;
   std::unordered_map<const void *, Entry> entries_;
+  /// Since the last addition, and the latest for each place.
+  std::vector<const void *> released_;
+  std::array<const void *, 1U << place_bits> gone_{};
   std::size_t sweep_at_ = 1024;
 };
 

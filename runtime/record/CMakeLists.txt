@@ -6,6 +6,7 @@ kweld_library(kweld_record
     difference.cpp
     history.cpp
     judgement.cpp
+    lifetimes.cpp
     loop_batcher.cpp
     peak_memory.cpp
     plan_gate.cpp

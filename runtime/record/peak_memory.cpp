@@ -1,5 +1,7 @@
 #include "runtime/record/peak_memory.h"
 
+#include "runtime/record/lifetimes.h"
+
 #include <algorithm>
 
 namespace kweld::record {
@@ -7,31 +9,6 @@ namespace {
 
 constexpr std::uint64_t least_allowance = 8U << 20U;
 constexpr std::uint64_t lasting_bytes_per_allowed = 8;
-
-struct Lifetime {
-  std::size_t first = SIZE_MAX;
-  std::size_t last = 0;
-};
-
-/// By memory, in steps of the plan.
-std::vector<Lifetime> lifetimes_under(const Plan &plan, const Request &request) {
-  std::vector<Lifetime> lifetimes(request.memories.size());
-  for (std::size_t at = 0; at < plan.steps.size(); ++at) {
-    const Step &step = plan.steps[at];
-    const auto use = [&](std::uint32_t memory) {
-      if (!step.fused || std::ranges::count(step.fused->internalized, memory) == 0)
-        lifetimes[memory] = {std::min(lifetimes[memory].first, at), at};
-    };
-    for (const std::uint32_t launch : step.launches)
-      for (const ArgumentShape &argument : request.launches[launch].arguments) {
-        if (argument.kind == ArgumentKind::pointer)
-          use(argument.pointer.memory);
-        for (const EmbeddedShape &embedded : argument.embedded)
-          use(embedded.pointer.memory);
-      }
-  }
-  return lifetimes;
-}
 
 std::uint64_t peak_under(const Plan &plan, const BoundRequest &bound,
                          std::span<const Memory *const> filled) {

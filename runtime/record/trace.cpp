@@ -37,7 +37,7 @@ Judgement &Trace::judgement(std::uint8_t size_class) {
 }
 
 bool Trace::holds(std::uint8_t size_class, Turn turn) const {
-  if (!wanted || abandoned_ || mismatches_ >= most_mismatches || (is_paused() && !heavy))
+  if (!wanted || abandoned_ || mismatches_ >= most_mismatches || (is_paused() && !is_deferred()))
     return false;
   const auto known = std::ranges::find(record.judgements, size_class, &Judgement::size_class);
   if (known == record.judgements.end())

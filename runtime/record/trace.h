@@ -60,6 +60,8 @@ struct Trace : std::enable_shared_from_this<Trace> {
   bool changed = false;
   /// Whether it has so much work that a device which waits a tick for it loses little.
   bool heavy = false;
+  /// Whether the program needed all its deferred launches, and so does not run far ahead.
+  bool deferred_in_vain = false;
 
   [[nodiscard]] std::size_t length() const { return record.signatures.size(); }
   [[nodiscard]] bool has_plan() const { return !record.expectations.empty(); }
@@ -71,7 +73,7 @@ struct Trace : std::enable_shared_from_this<Trace> {
 
   /// Whether its launches wait for its plan and trial, as long as the device has other work. A host
   /// that runs ahead would otherwise have issued them all by then.
-  [[nodiscard]] bool is_deferred() const { return heavy && is_paused(); }
+  [[nodiscard]] bool is_deferred() const { return heavy && !deferred_in_vain && is_paused(); }
   /// Whether launches that may turn out to be this trace are held back.
   [[nodiscard]] bool holds(std::uint8_t size_class, Turn turn) const;
 

@@ -53,6 +53,8 @@ public:
   }
 
   void cut(std::string_view cause) override {
+    if (matches_.size() > 0 && is_deferred(matches_[matches_.begin()]))
+      matches_[matches_.begin()].trace->deferred_in_vain = true;
     issue_all(cause, false);
     while (cuts_.begin() < cuts_.end())
       note_cut(cuts_.cut_to_drain());

@@ -4,6 +4,7 @@
 #include "runtime/engine/engine.h"
 #include "runtime/engine/executor.h"
 #include "runtime/engine/stored_compiler.h"
+#include "runtime/record/lifetimes.h"
 
 #include <bit>
 #include <cstring>
@@ -45,13 +46,19 @@ Trial::Trial(std::shared_ptr<Context> context, const Dispatch &dispatch)
       shapes_(dispatch.bound.request.memories) {
   for (const Launch &launch : dispatch.batch.launches)
     kernels_.push_back(launch.kernel);
+  const std::vector<Lifetime> lifetimes = lifetimes_under(dispatch.plan, dispatch.bound.request);
+  is_scratch_.resize(shapes_.size());
+  for (const Step &step : dispatch.plan.steps)
+    for (const std::uint32_t i :
+         step.fused ? step.fused->internalized : std::vector<std::uint32_t>())
+      is_scratch_[i] = shapes_[i].dead && lifetimes[i].is_empty();
 }
 
 Result<std::shared_ptr<Trial>> Trial::begin(std::shared_ptr<Context> context,
                                             const Dispatch &dispatch) {
   auto trial = std::make_shared<Trial>(std::move(context), dispatch);
-  KWELD_TRY(trial->allocate(trial->plain_, dispatch));
-  KWELD_TRY(trial->allocate(trial->fused_, dispatch));
+  KWELD_TRY(trial->allocate(trial->plain_, dispatch, true));
+  KWELD_TRY(trial->allocate(trial->fused_, dispatch, false));
   // The second copy is made from the first, in case another queue writes elsewhere in a buffer.
   std::vector<DriverEventPtr> after(dispatch.after.begin(), dispatch.after.end());
   const auto copy = [&](Allocation &target, Allocation &source) {
@@ -61,6 +68,8 @@ Result<std::shared_ptr<Trial>> Trial::begin(std::shared_ptr<Context> context,
     return issued;
   };
   for (std::size_t i = 0; i < dispatch.bound.memories.size(); ++i) {
+    if (trial->is_scratch_[i])
+      continue;
     KWELD_TRY(copy(*trial->plain_.memories[i], allocation_of(*dispatch.bound.memories[i])));
     KWELD_TRY(copy(*trial->fused_.memories[i], *trial->plain_.memories[i]));
   }
@@ -69,11 +78,25 @@ Result<std::shared_ptr<Trial>> Trial::begin(std::shared_ptr<Context> context,
   return trial;
 }
 
-Result<> Trial::allocate(Copy &copy, const Dispatch &dispatch) {
+/// Temporaries that are not alive together may share memory, as they would in the program.
+Result<> Trial::allocate(Copy &copy, const Dispatch &dispatch, bool shares_scratch) {
   const auto &originals = dispatch.bound.memories;
-  for (Memory *original : originals) {
-    KWELD_ASSIGN(copy.memories.emplace_back(),
-                 context_->allocate(allocation_of(*original).kind(), original->size()));
+  const auto lifetimes = lifetimes_under(unfused_plan(kernels_.size()), dispatch.bound.request);
+  std::vector<std::size_t> scratch;
+  for (std::size_t i = 0; i < originals.size(); ++i) {
+    const MemoryKind kind = allocation_of(*originals[i]).kind();
+    const bool shares = shares_scratch && is_scratch_[i];
+    const auto vacant = std::ranges::find_if(scratch, [&](std::size_t user) {
+      return shares && lifetimes[user].last < lifetimes[i].first &&
+             copy.memories[user]->kind() == kind && originals[user]->size() == originals[i]->size();
+    });
+    if (vacant != scratch.end()) {
+      copy.memories.push_back(copy.memories[std::exchange(*vacant, i)]);
+      continue;
+    }
+    KWELD_ASSIGN(copy.memories.emplace_back(), context_->allocate(kind, originals[i]->size()));
+    if (shares)
+      scratch.push_back(i);
   }
   const auto copy_of = [&](const std::shared_ptr<Memory> &memory) {
     return copy.memories[std::ranges::find(originals, memory.get()) - originals.begin()];
@@ -98,8 +121,9 @@ Result<> Trial::allocate(Copy &copy, const Dispatch &dispatch) {
 
 Result<> Trial::refill(Copy &copy, const Dispatch &dispatch) {
   for (std::size_t i = 0; i < copy.memories.size(); ++i)
-    KWELD_TRY(queue_->copy(*copy.memories[i], 0, allocation_of(*dispatch.bound.memories[i]), 0,
-                           copy.memories[i]->size(), {}));
+    if (!is_scratch_[i])
+      KWELD_TRY(queue_->copy(*copy.memories[i], 0, allocation_of(*dispatch.bound.memories[i]), 0,
+                             copy.memories[i]->size(), {}));
   return queue_->finish();
 }
 

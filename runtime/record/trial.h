@@ -48,7 +48,7 @@ private:
     Difference difference;
   };
 
-  Result<> allocate(Copy &copy, const Dispatch &dispatch);
+  Result<> allocate(Copy &copy, const Dispatch &dispatch, bool shares_scratch);
   Result<> refill(Copy &copy, const Dispatch &dispatch);
   Result<Nanoseconds> rehearse(Copy &copy, bool fused);
   Result<> read(const Copy &copy, std::size_t memory, std::uint64_t offset, std::string &bytes);
@@ -62,6 +62,8 @@ private:
   std::shared_ptr<ReadyPlan> ready_;
   std::vector<std::int64_t> numbers_;
   std::vector<MemoryShape> shapes_;
+  /// By memory: whether it is an internalized temporary, whose content need not be copied.
+  std::vector<bool> is_scratch_;
   /// A trial that waits for its turn must not keep a program from being built again.
   std::vector<std::weak_ptr<const Kernel>> kernels_;
   Copy fused_;
