@@ -13,10 +13,8 @@ constexpr std::chrono::milliseconds longest_skipping{100};
 /// Launches that keep coming hold up a callback for no longer than this.
 constexpr std::uint32_t least_overdue_ticks = 80;
 
-void discard_handle(cl_event handle) {
-  next().clSetUserEventStatus(handle, CL_COMPLETE);
-  next().clReleaseEvent(handle);
-}
+/// Nothing waits for it, so it needs no status, and setting one can cost a driver milliseconds.
+void discard_handle(cl_event handle) { next().clReleaseEvent(handle); }
 
 } // namespace
 

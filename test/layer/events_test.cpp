@@ -322,6 +322,20 @@ TEST_CASE("A queue that does not profile gives no timestamps", "[L6]") {
         CL_PROFILING_INFO_NOT_AVAILABLE);
 }
 
+TEST_CASE("Releasing many events of held launches sets no user event", "[L2]") {
+  constexpr int steps = 1000;
+  const int set_before = spy().user_events_set;
+  {
+    Host host;
+    cl_mem values = host.input();
+    for (int i = 0; i < steps; ++i)
+      host.step(values, host.event());
+    CHECK(host.read(values) == line(1, steps));
+    CHECK(host.launches() < steps);
+  }
+  CHECK(spy().user_events_set == set_before);
+}
+
 TEST_CASE("call an unknown extension", "[.scenario]") {
   Host host;
   const auto peek = host.extension<PeekFunction>(peek_extension);

@@ -96,6 +96,10 @@ extern "C" [[gnu::visibility("default")]] cl_int clInitLayer(cl_uint, const cl_i
     ++kweld_spy.sub_buffers;
     return driver.clCreateSubBuffer(arguments...);
   };
+  spying.clSetUserEventStatus = [](auto... arguments) {
+    ++kweld_spy.user_events_set;
+    return driver.clSetUserEventStatus(arguments...);
+  };
   spying.clRetainContext = [](cl_context context) {
     if (kweld_spy.torn_down)
       std::abort();
