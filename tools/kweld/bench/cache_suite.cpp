@@ -76,8 +76,7 @@ Table first_launch_table(const Options &options) {
   return {"The first launch of a new process",
           "From building chain8's program to its first result, with the device already open. "
           "Medians of " +
-              std::to_string(cold.size()) +
-              " rounds. The targets for a warm disk are 20x against cold and 1x against unfused.",
+              std::to_string(cold.size()) + " rounds.",
           {"process", "time", "against cold", "against unfused"},
           {row("fused, both caches cold", cold), row("fused, warm disk", warm),
            row("fused, warm disk, the driver's cache empty", imported),
@@ -112,7 +111,7 @@ Table lookup_table(const Options &options) {
   const std::vector<Samples> times = race(stores, options);
   return {"A lookup on disk",
           "Reading and checking a random entry of 3.5 kB, the size of a plan, from the operating "
-          "system's page cache. The target is within 1.5x.",
+          "system's page cache.",
           {"entries", "time", "against the small store"},
           {{count_cell(few), duration_cell(median(times[0])), ratio_cell(1)},
            {count_cell(many), duration_cell(median(times[1])),
@@ -136,7 +135,7 @@ Result<std::string> fleet_worker(int number, const std::string &port) {
 Table fleet_table(const Options &options) {
   Table table{"Workers that share a server",
               "Processes with empty disk stores start together, beside a valkey-server on "
-              "loopback. The target is one compilation for each sequence.",
+              "loopback.",
               {"workers", "sequences", "compilations"}};
   LocalServer server(scratch(""));
   if (const Result<> started = server.start(); !started) {
