@@ -14,7 +14,7 @@ include(cmake/options.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
-set(parts cache runtime/* passes jit tools/*)
+set(parts support cache runtime/* runtime/*/* passes jit tools/*)
 if(PROJECT_IS_TOP_LEVEL OR KWELD_TESTS)
   list(APPEND parts examples examples/*)
 endif()

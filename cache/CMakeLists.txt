@@ -2,18 +2,14 @@ kweld_library(kweld_cache
   SOURCES
     archive.cpp
     connection.cpp
-    digest.cpp
     disk_store.cpp
     entry.cpp
-    files.cpp
     ledger.cpp
-    search_path.cpp
     server.cpp
     server_address.cpp
     shared_store.cpp
     tiered_store.cpp
-  DEPS deps::expected deps::system
-  PRIVATE_DEPS deps::sodium)
+  DEPS kweld_support)
 
 kweld_library(kweld-valkey MODULE
   SOURCES valkey/client.cpp valkey/socket.cpp valkey/tls.cpp

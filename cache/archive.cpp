@@ -1,6 +1,6 @@
 #include "cache/archive.h"
 
-#include "cache/bytes.h"
+#include "support/bytes.h"
 
 #include <istream>
 #include <ostream>

@@ -1,6 +1,6 @@
 #include "cache/connection.h"
 
-#include "cache/files.h"
+#include "support/files.h"
 
 #include <dlfcn.h>
 #include <unistd.h>

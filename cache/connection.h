@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cache/result.h"
 #include "cache/server_address.h"
+#include "support/result.h"
 
 #include <chrono>
 #include <initializer_list>

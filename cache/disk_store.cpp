@@ -1,7 +1,7 @@
 #include "cache/disk_store.h"
 
-#include "cache/files.h"
 #include "cache/ledger.h"
+#include "support/files.h"
 
 #include <algorithm>
 #include <cerrno>

@@ -1,6 +1,6 @@
 #include "cache/entry.h"
 
-#include "cache/bytes.h"
+#include "support/bytes.h"
 
 namespace kweld::cache {
 namespace {

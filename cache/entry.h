@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cache/digest.h"
-#include "cache/result.h"
+#include "support/digest.h"
+#include "support/result.h"
 
 #include <cstdint>
 #include <string>

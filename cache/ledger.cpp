@@ -1,6 +1,6 @@
 #include "cache/ledger.h"
 
-#include "cache/bytes.h"
+#include "support/bytes.h"
 
 #include <cerrno>
 #include <chrono>

@@ -1,6 +1,6 @@
 #include "cache/server_address.h"
 
-#include "cache/bytes.h"
+#include "support/bytes.h"
 
 #include <algorithm>
 #include <cctype>

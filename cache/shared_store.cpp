@@ -1,6 +1,6 @@
 #include "cache/shared_store.h"
 
-#include "cache/bytes.h"
+#include "support/bytes.h"
 
 #include <condition_variable>
 

@@ -26,7 +26,7 @@ set_source_files_properties("${embedded}" PROPERTIES
 kweld_library(kweld_jit_embedded SOURCES "${embedded}" "${ptx_builtins}")
 set_target_properties(kweld_jit_embedded PROPERTIES CXX_COMPILER_LAUNCHER "" UNITY_BUILD OFF)
 
-kweld_library(kweld_jit_translator SOURCES output/translator.cpp DEPS kweld_cache
+kweld_library(kweld_jit_translator SOURCES output/translator.cpp DEPS kweld_support
   PRIVATE_DEPS deps::spirv_translator)
 
 kweld_library(kweld_jit_io

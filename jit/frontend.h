@@ -1,8 +1,8 @@
 #pragma once
 
-#include "cache/result.h"
 #include "runtime/model/device.h"
 #include "runtime/model/program.h"
+#include "support/result.h"
 
 #include <llvm/IR/Module.h>
 

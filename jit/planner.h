@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cache/result.h"
 #include "runtime/model/plan.h"
+#include "support/result.h"
 
 namespace kweld::jit {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cache/result.h"
 #include "runtime/model/program.h"
+#include "support/result.h"
 
 #include <cstdint>
 #include <string>

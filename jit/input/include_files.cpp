@@ -1,8 +1,8 @@
 #include "jit/input/include_files.h"
 
-#include "cache/files.h"
 #include "jit/embedded.h"
 #include "jit/frontend.h"
+#include "support/files.h"
 
 #include <llvm/Support/Path.h>
 #include <llvm/Support/xxhash.h>

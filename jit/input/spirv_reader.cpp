@@ -1,8 +1,8 @@
 #include "jit/input/spirv_reader.h"
 
-#include "cache/files.h"
 #include "jit/embedded.h"
 #include "jit/spirv_binary.h"
+#include "support/files.h"
 
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/InstIterator.h>

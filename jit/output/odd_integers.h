@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cache/result.h"
+#include "support/result.h"
 
 #include <llvm/IR/Function.h>
 

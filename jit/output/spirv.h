@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cache/result.h"
 #include "runtime/model/device.h"
+#include "support/result.h"
 
 #include <llvm/IR/Module.h>
 

@@ -1,6 +1,6 @@
 kweld_library(kweld_model
   SOURCES formula.cpp plan.cpp program.cpp refusal.cpp request.cpp
-  DEPS kweld_cache)
+  DEPS kweld_support)
 
 # All that can change a plan goes into the compiler's build id.
 file(GLOB_RECURSE compiler_inputs CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/jit/*"

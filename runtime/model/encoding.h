@@ -1,8 +1,8 @@
 #pragma once
 
-#include "cache/digest.h"
-#include "cache/result.h"
 #include "runtime/model/fields.h"
+#include "support/digest.h"
+#include "support/result.h"
 
 #include <algorithm>
 #include <array>

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "cache/result.h"
 #include "runtime/model/device.h"
 #include "runtime/model/formula.h"
 #include "runtime/model/refusal.h"
 #include "runtime/model/request.h"
+#include "support/result.h"
 
 #include <array>
 #include <cstdint>

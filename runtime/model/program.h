@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cache/digest.h"
+#include "support/digest.h"
 
 #include <array>
 #include <cstdint>

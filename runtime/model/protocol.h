@@ -1,9 +1,9 @@
 #pragma once
 
-#include "cache/digest.h"
-#include "cache/result.h"
 #include "runtime/model/device.h"
 #include "runtime/model/program.h"
+#include "support/digest.h"
+#include "support/result.h"
 
 #include <chrono>
 #include <cstdint>

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "cache/digest.h"
-#include "cache/result.h"
 #include "runtime/model/device.h"
 #include "runtime/model/launch.h"
+#include "support/digest.h"
+#include "support/result.h"
 
 #include <cstdint>
 #include <optional>

@@ -1,7 +1,7 @@
 #include "test/contract/rig.h"
 
-#include "runtime/level_zero/backend.h"
-#include "runtime/opencl/backend.h"
+#include "runtime/backends/level_zero/backend.h"
+#include "runtime/backends/opencl/backend.h"
 #include "test/support/support.h"
 
 #include <catch2/generators/catch_generators_range.hpp>

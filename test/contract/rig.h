@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/engine/backend.h"
+#include "runtime/execute/backend.h"
 
 #include <catch2/catch_test_macros.hpp>
 

@@ -27,7 +27,7 @@ target_compile_definitions(layer_commands_test PRIVATE
 function(add_sanitized_layer sanitizer)
   set(layer kweld_layer_${sanitizer})
   add_library(${layer} MODULE)
-  foreach(part kweld_layer kweld_record kweld_engine kweld_opencl)
+  foreach(part kweld_layer kweld_record kweld_execute kweld_compile kweld_config kweld_opencl)
     get_target_property(sources ${part} SOURCES)
     get_target_property(folder ${part} SOURCE_DIR)
     list(TRANSFORM sources PREPEND "${folder}/" REGEX "^[^/]")
@@ -43,7 +43,7 @@ function(add_sanitized_layer sanitizer)
   set_target_properties(${layer} PROPERTIES OUTPUT_NAME kweld-layer_${sanitizer} LINKER_LANGUAGE CXX)
   target_link_options(${layer} PRIVATE -fsanitize=${sanitizer} LINKER:--exclude-libs,ALL)
   # Only for what they bring along, since the objects above define all that is theirs.
-  target_link_libraries(${layer} PRIVATE kweld_engine kweld_opencl)
+  target_link_libraries(${layer} PRIVATE kweld_execute kweld_opencl)
 
   kweld_executable(layer_test_${sanitizer} SOURCES sanitizer_options.cpp DEPS layer_cases)
   target_link_options(layer_test_${sanitizer} PRIVATE -fsanitize=${sanitizer} -rdynamic)

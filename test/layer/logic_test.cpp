@@ -1,6 +1,6 @@
-#include "runtime/record/cut_finder.h"
-#include "runtime/record/difference.h"
-#include "runtime/record/judgement.h"
+#include "runtime/record/traces/cut_finder.h"
+#include "runtime/record/traces/judgement.h"
+#include "runtime/record/trials/difference.h"
 
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>

@@ -1,6 +1,8 @@
 // The engine, the compiler and the command line on top of this back end.
-#include "runtime/engine/queue.h"
-#include "runtime/engine/stored_compiler.h"
+#include "runtime/compile/default_compiler.h"
+#include "runtime/execute/build_program.h"
+#include "runtime/execute/built_program.h"
+#include "runtime/execute/queue.h"
 #include "test/level_zero/harness.h"
 #include "test/support/support.h"
 
@@ -53,7 +55,7 @@ TEST_CASE("OpenCL C is translated when it is built, so running unfused needs no 
   const Rig rig = rig_on(Model::offload);
   const auto compiler = std::make_shared<RemovableCompiler>();
   const auto engine = Engine::create(rig.context, {.compiler = compiler});
-  const auto program = must(engine->build(source_program(increment)));
+  const auto program = must(build_program(engine, source_program(increment)));
   compiler->removed = true;
   CHECK(run_twice(rig, engine, *program, 5) == Ints(5, 2));
   CHECK(driver().calls("zeCommandListAppendLaunchKernel") == 2);
@@ -65,7 +67,7 @@ TEST_CASE("A program's native binary is kept, so that the driver compiles it onc
   for (const bool again : {false, true}) {
     const Rig rig = rig_on(Model::offload);
     driver().reset();
-    must(must(Engine::create(rig.context)->build(program))->module());
+    must(must(build_program(Engine::create(rig.context), program))->module());
     CHECK(driver().records().spirv_builds == (again ? 0 : 1));
     CHECK(driver().records().native_loads == (again ? 1 : 0));
   }
@@ -76,7 +78,7 @@ TEST_CASE("A fused kernel of a prime size runs in whole groups within its own li
       {{Model::copy_queue, 256}, {Model::integrated, 64}, {Model::minimal, 256}}));
   const Rig rig = rig_on(model);
   const auto engine = Engine::create(rig.context);
-  CHECK(run_twice(rig, engine, *must(engine->build(source_program(increment))), 4099) ==
+  CHECK(run_twice(rig, engine, *must(build_program(engine, source_program(increment))), 4099) ==
         Ints(4099, 2));
   CHECK(driver().calls("zeCommandListAppendLaunchKernel") == 1);
   CHECK(driver().records().last_launch.group_size.groupCountX == group);
@@ -86,7 +88,7 @@ TEST_CASE("A fused kernel that the driver fails to build or launch loses nothing
   const std::string function = GENERATE("zeKernelCreate", "zeCommandListAppendLaunchKernel");
   const Rig rig = rig_on(Model::offload);
   const auto engine = Engine::create(rig.context);
-  const auto program = must(engine->build(source_program(increment)));
+  const auto program = must(build_program(engine, source_program(increment)));
   driver().fail(function, ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
   CHECK(run_twice(rig, engine, *program, 64) == Ints(64, 2));
   CHECK(driver().calls("zeCommandListAppendLaunchKernel") ==

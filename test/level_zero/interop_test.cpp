@@ -1,5 +1,5 @@
-#include "runtime/level_zero/capabilities.h"
-#include "runtime/level_zero/interop.h"
+#include "runtime/backends/level_zero/capabilities.h"
+#include "runtime/backends/level_zero/interop.h"
 #include "test/level_zero/harness.h"
 
 #include <catch2/generators/catch_generators.hpp>

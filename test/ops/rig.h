@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/ops/tuning.h"
+#include "runtime/frontends/ops/tuning.h"
 #include "test/support/support.h"
 
 #include <kweld/kweld.hpp>

@@ -44,7 +44,7 @@ def is_quoted_from(code, text):
 
 
 def sources(*endings):
-    folders = ("cache", "cmake", "examples", "jit", "passes", "runtime", "test", "tools")
+    folders = "cache cmake examples jit passes runtime support test tools".split()
     files = (file for folder in folders for file in (SOURCE / folder).rglob("*"))
     return [file.read_text() for file in files if file.suffix in endings]
 
@@ -101,7 +101,7 @@ class Docs(Case):
             self.assertEqual(named - known, set(), page.name)
 
     def test_every_field_of_the_statistics_is_described(self):
-        table = (SOURCE / "runtime/engine/stats.def").read_text()
+        table = (SOURCE / "runtime/config/stats.def").read_text()
         fields = {"refusals", *re.findall(r"^KWELD_COUNTER\((\w+)", table, re.M)}
         section = (SOURCE / "docs/api.md").read_text().partition("## Statistics")[2]
         self.assertEqual(set(re.findall(r"^\| `(\w+)`", section.partition("##")[0], re.M)), fields)

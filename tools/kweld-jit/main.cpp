@@ -1,6 +1,6 @@
-#include "cache/files.h"
 #include "jit/server.h"
 #include "runtime/model/capture.h"
+#include "support/files.h"
 
 #include <llvm/ADT/StringRef.h>
 #include <llvm/Support/ErrorHandling.h>

@@ -1,14 +1,14 @@
 #include "tools/kweld-prepare/job.h"
 
-#include "cache/files.h"
-#include "runtime/engine/code_cache.h"
-#include "runtime/engine/engine.h"
-#include "runtime/engine/executor.h"
-#include "runtime/engine/preparer.h"
-#include "runtime/engine/stats.h"
-#include "runtime/engine/stored_compiler.h"
+#include "runtime/backends/opencl/backend.h"
+#include "runtime/compile/default_compiler.h"
+#include "runtime/compile/preparer.h"
+#include "runtime/config/stats.h"
+#include "runtime/execute/code_cache.h"
+#include "runtime/execute/engine.h"
+#include "runtime/execute/executor.h"
 #include "runtime/model/encoding.h"
-#include "runtime/opencl/backend.h"
+#include "support/files.h"
 
 #include <cstdlib>
 #include <ctime>

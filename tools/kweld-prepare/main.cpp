@@ -1,12 +1,12 @@
-// Does one job for a program under the layer: see runtime/engine/preparer.h. A process cannot raise
-// its own priority again, so this one only supervises, and a child does the work.
-#include "cache/files.h"
-#include "runtime/engine/background.h"
-#include "runtime/engine/engine.h"
-#include "runtime/engine/preparer.h"
-#include "runtime/engine/service_compiler.h"
-#include "runtime/engine/settings.h"
-#include "runtime/engine/stored_compiler.h"
+// Does one job for a program under the layer: see runtime/compile/preparer.h. A process cannot
+// raise its own priority again, so this one only supervises, and a child does the work.
+#include "runtime/compile/background.h"
+#include "runtime/compile/preparer.h"
+#include "runtime/compile/service_compiler.h"
+#include "runtime/compile/stored_compiler.h"
+#include "runtime/config/settings.h"
+#include "runtime/execute/engine.h"
+#include "support/files.h"
 #include "tools/kweld-prepare/job.h"
 
 #include <csignal>

@@ -1,9 +1,9 @@
-kweld_library(kweld_command SOURCES command.cpp wording.cpp DEPS kweld_cache PRIVATE_DEPS deps::cli11)
+kweld_library(kweld_command SOURCES command.cpp wording.cpp DEPS kweld_support PRIVATE_DEPS deps::cli11)
 # Optimizing CLI11 takes long and gains nothing.
 target_compile_options(kweld_command PRIVATE -O0)
 
 kweld_library(kweld_child SOURCES layered/child.cpp layered/group_witness.cpp layered/signal_relay.cpp
-  DEPS kweld_cache)
+  DEPS kweld_support)
 kweld_library(kweld_local_server SOURCES bench/local_server.cpp DEPS kweld_child)
 
 kweld_executable(kweld_cli OUTPUT_NAME kweld
@@ -52,7 +52,7 @@ kweld_executable(kweld_cli OUTPUT_NAME kweld
     kweld_child
     kweld_command
     kweld_devices
-    kweld_engine
+    kweld_execute
     kweld_local_server
     deps::json)
 target_compile_definitions(kweld_cli PRIVATE KWELD_VERSION="${PROJECT_VERSION}"

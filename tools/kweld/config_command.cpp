@@ -1,5 +1,5 @@
-#include "runtime/engine/settings.h"
-#include "runtime/engine/warnings.h"
+#include "runtime/config/settings.h"
+#include "support/warnings.h"
 #include "tools/kweld/commands.h"
 #include "tools/kweld/environment_check.h"
 #include "tools/kweld/json.h"

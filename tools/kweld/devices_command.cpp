@@ -1,5 +1,5 @@
-#include "runtime/devices/devices.h"
-#include "runtime/engine/group_size.h"
+#include "runtime/backends/devices.h"
+#include "runtime/execute/group_size.h"
 #include "tools/kweld/commands.h"
 #include "tools/kweld/json.h"
 #include "tools/kweld/wording.h"

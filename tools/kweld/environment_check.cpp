@@ -1,9 +1,9 @@
 #include "tools/kweld/environment_check.h"
 
 #include "cache/server_address.h"
-#include "runtime/devices/devices.h"
-#include "runtime/engine/settings.h"
-#include "runtime/engine/warnings.h"
+#include "runtime/backends/devices.h"
+#include "runtime/config/settings.h"
+#include "support/warnings.h"
 #include "tools/kweld/wording.h"
 
 #include <algorithm>

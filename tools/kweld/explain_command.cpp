@@ -1,4 +1,4 @@
-#include "cache/files.h"
+#include "support/files.h"
 #include "tools/kweld/commands.h"
 #include "tools/kweld/environment_check.h"
 #include "tools/kweld/layered/explanation.h"

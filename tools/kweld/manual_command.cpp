@@ -1,4 +1,4 @@
-#include "runtime/engine/settings.h"
+#include "runtime/config/settings.h"
 #include "tools/kweld/commands.h"
 #include "tools/kweld/wording.h"
 

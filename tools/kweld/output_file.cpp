@@ -1,6 +1,6 @@
 #include "tools/kweld/output_file.h"
 
-#include "cache/files.h"
+#include "support/files.h"
 
 #include <cerrno>
 #include <cstdio>

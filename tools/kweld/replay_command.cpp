@@ -1,7 +1,7 @@
-#include "cache/files.h"
-#include "runtime/engine/service_compiler.h"
-#include "runtime/engine/settings.h"
+#include "runtime/compile/service_compiler.h"
+#include "runtime/config/settings.h"
 #include "runtime/model/capture.h"
+#include "support/files.h"
 #include "tools/kweld/commands.h"
 
 #include <cstdio>

@@ -1,4 +1,4 @@
-#include "runtime/engine/warnings.h"
+#include "support/warnings.h"
 #include "tools/kweld/commands.h"
 #include "tools/kweld/environment_check.h"
 #include "tools/kweld/layered/layered_run.h"

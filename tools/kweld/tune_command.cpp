@@ -1,4 +1,4 @@
-#include "runtime/devices/devices.h"
+#include "runtime/backends/devices.h"
 #include "tools/kweld/commands.h"
 #include "tools/kweld/tuner.h"
 

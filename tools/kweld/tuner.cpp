@@ -1,6 +1,6 @@
 #include "tools/kweld/tuner.h"
 
-#include "runtime/ops/tuning.h"
+#include "runtime/frontends/ops/tuning.h"
 #include "tools/kweld/bench/workload.h"
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/engine/schedule.h"
+#include "runtime/execute/schedule.h"
 #include "tools/kweld/bench/frame.h"
 
 namespace kweld::cli {

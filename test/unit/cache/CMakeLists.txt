@@ -9,7 +9,7 @@ kweld_test(cache_test
     processes_test.cpp
     shared_store_test.cpp
     stored_compiler_test.cpp
-  DEPS kweld_engine kweld_test_valkey deps::json
+  DEPS kweld_execute kweld_test_valkey deps::json
   NEEDS cache_worker kweld-jit kweld-valkey kweld_cli
   LABELS cache)
 # As one translation unit it parses Catch2 once.

@@ -1,4 +1,4 @@
-#include "cache/digest.h"
+#include "support/digest.h"
 
 #include <catch2/catch_test_macros.hpp>
 

@@ -1,5 +1,5 @@
-#include "cache/files.h"
 #include "cache/shared_store.h"
+#include "support/files.h"
 #include "test/support/valkey.h"
 #include "test/unit/cache/helpers.h"
 

@@ -1,8 +1,8 @@
-#include "cache/files.h"
-#include "runtime/engine/settings.h"
-#include "runtime/engine/stats.h"
-#include "runtime/engine/stored_compiler.h"
+#include "runtime/compile/stored_compiler.h"
+#include "runtime/config/settings.h"
+#include "runtime/config/stats.h"
 #include "runtime/model/encoding.h"
+#include "support/files.h"
 #include "test/support/valkey.h"
 #include "test/unit/cache/helpers.h"
 

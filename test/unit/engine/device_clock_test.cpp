@@ -1,4 +1,4 @@
-#include "runtime/record/device_clock.h"
+#include "runtime/record/traces/device_clock.h"
 #include "test/unit/engine/rig.h"
 
 #include <future>

@@ -1,5 +1,6 @@
-#include "runtime/engine/observer.h"
-#include "runtime/engine/plan_cache.h"
+#include "runtime/execute/build_program.h"
+#include "runtime/execute/observer.h"
+#include "runtime/execute/plan_cache.h"
 #include "test/unit/engine/rig.h"
 
 #include <catch2/generators/catch_generators.hpp>
@@ -347,7 +348,7 @@ TEST_CASE("an excluded kernel runs alone between the fusions of its neighbours")
   const ScopedSetting exclude("KWELD_EXCLUDE", "other, a?d*");
   const auto x = rig.zeros();
   Launch excluded = rig.add(x, 10);
-  excluded.kernel = must(must(rig.engine->build(rig_program()))->kernel("add"));
+  excluded.kernel = must(must(build_program(rig.engine, rig_program()))->kernel("add"));
   for (const Launch &launch :
        {rig.add(x, 1), rig.add(x, 1), excluded, rig.add(x, 1), rig.add(x, 1)})
     rig.record(launch);
@@ -399,7 +400,7 @@ TEST_CASE("an observer can time a plan, decline it, or fail the batch") {
 TEST_CASE("source that only the driver can read runs unfused, with the driver's signature") {
   Rig rig;
   rig.compiler->inspection_failure = Error{ErrorKind::build_failed, "line 1: no"};
-  rig.add_kernel = must(must(rig.engine->build(rig_program()))->kernel("add"));
+  rig.add_kernel = must(must(build_program(rig.engine, rig_program()))->kernel("add"));
   CHECK(rig.add_kernel->signature().value().parameters.at(1).size == sizeof(int));
   const auto x = rig.zeros();
   must(rig.fuse_additions(x, 2));
@@ -412,15 +413,16 @@ TEST_CASE("a program that does not build gives the best message there is") {
   Rig rig;
   const Program broken{.units = {{.code = "kernel void k() { undeclared; }"}}};
   rig.compiler->inspection_failure = Error{ErrorKind::build_failed, "line 1: no"};
-  CHECK(rig.engine->build(broken).error().message == "line 1: no");
+  CHECK(build_program(rig.engine, broken).error().message == "line 1: no");
   rig.compiler->inspection_failure = Error{ErrorKind::compiler_unavailable, "it crashed"};
-  CHECK(rig.engine->build(broken).error().message.find("undeclared") != std::string::npos);
+  CHECK(build_program(rig.engine, broken).error().message.find("undeclared") != std::string::npos);
   CHECK(rig.program->kernel("sub").error().message.ends_with("it has add, add_through"));
 }
 
 TEST_CASE("source that only our compiler can read runs as it translates it") {
   Rig rig;
-  rig.add_kernel = must(must(rig.engine->build({.units = {{.code = "a dialect"}}}))->kernel("add"));
+  rig.add_kernel =
+      must(must(build_program(rig.engine, {.units = {{.code = "a dialect"}}}))->kernel("add"));
   const auto x = rig.zeros();
   must(rig.queue->submit(rig.add(x, 2)));
   CHECK(rig.value_of(x) == 2);
@@ -429,14 +431,15 @@ TEST_CASE("source that only our compiler can read runs as it translates it") {
 TEST_CASE("SPIR-V that our compiler finds damaged never reaches the driver") {
   Rig rig;
   rig.compiler->inspection_failure = Error{ErrorKind::damaged, "bad magic"};
-  CHECK(rig.engine->build({.units = {{Language::spirv, "junk"}}}).error().message == "bad magic");
+  CHECK(build_program(rig.engine, {.units = {{Language::spirv, "junk"}}}).error().message ==
+        "bad magic");
   CHECK(rig.stats().driver_builds == 0);
 }
 
 TEST_CASE("an included file is part of a program's identity, and has it built at once", "[C3]") {
   Rig rig;
   rig.compiler->includes = {{"scale.h", "#define SCALE 2"}};
-  const auto including = must(rig.engine->build(rig_program()));
+  const auto including = must(build_program(rig.engine, rig_program()));
   CHECK(rig.stats().driver_builds == 1);
   CHECK(must(including->kernel("add"))->program_digest() != rig.add_kernel->program_digest());
 }

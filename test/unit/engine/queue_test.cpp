@@ -1,4 +1,4 @@
-#include "runtime/engine/launches.h"
+#include "runtime/execute/launches.h"
 #include "test/unit/engine/rig.h"
 
 #include <catch2/generators/catch_generators.hpp>

@@ -1,8 +1,9 @@
 #include "test/unit/engine/rig.h"
 
-#include "runtime/devices/devices.h"
-#include "runtime/engine/launches.h"
-#include "runtime/engine/settings.h"
+#include "runtime/backends/devices.h"
+#include "runtime/config/settings.h"
+#include "runtime/execute/build_program.h"
+#include "runtime/execute/launches.h"
 
 #include <algorithm>
 #include <cstring>
@@ -160,7 +161,7 @@ Rig::Rig(EngineOptions options, QueueProperties properties)
   options.compiler = compiler;
   engine = Engine::create(context, std::move(options));
   queue = make_queue(properties);
-  program = must(engine->build(rig_program()));
+  program = must(build_program(engine, rig_program()));
   add_kernel = must(program->kernel("add"));
 }
 

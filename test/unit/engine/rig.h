@@ -1,8 +1,9 @@
 #pragma once
 
-#include "runtime/engine/compiler.h"
-#include "runtime/engine/queue.h"
-#include "runtime/engine/stats.h"
+#include "runtime/compile/compiler.h"
+#include "runtime/config/stats.h"
+#include "runtime/execute/built_program.h"
+#include "runtime/execute/queue.h"
 #include "test/support/support.h"
 
 #include <catch2/catch_test_macros.hpp>

@@ -1,9 +1,9 @@
-#include "cache/files.h"
-#include "cache/search_path.h"
-#include "runtime/devices/devices.h"
-#include "runtime/engine/background.h"
-#include "runtime/engine/group_size.h"
-#include "runtime/engine/settings.h"
+#include "runtime/backends/devices.h"
+#include "runtime/compile/background.h"
+#include "runtime/config/settings.h"
+#include "runtime/execute/group_size.h"
+#include "support/files.h"
+#include "support/search_path.h"
 #include "test/unit/engine/rig.h"
 
 #include <catch2/generators/catch_generators.hpp>

@@ -1,5 +1,5 @@
-#include "runtime/devices/devices.h"
-#include "runtime/opencl/interop.h"
+#include "runtime/backends/devices.h"
+#include "runtime/backends/opencl/interop.h"
 #include "test/unit/engine/rig.h"
 
 using namespace kweld;

@@ -9,7 +9,7 @@ set_target_properties(jit_test PROPERTIES UNITY_BUILD ON)
 
 kweld_test(service_test
   SOURCES protocol_test.cpp service_test.cpp
-  DEPS kweld_engine
+  DEPS kweld_execute
   NEEDS kweld-jit kweld_cli
   LABELS jit)
 set_target_properties(service_test PROPERTIES UNITY_BUILD ON)
@@ -17,7 +17,7 @@ set_target_properties(service_test PROPERTIES UNITY_BUILD ON)
 if(KWELD_OPENCL)
   kweld_test(arithmetic_test
     SOURCES arithmetic_test.cpp comparison.cpp
-    DEPS kweld_calculations kweld_engine kweld_devices
+    DEPS kweld_calculations kweld_execute kweld_devices
     NEEDS kweld-jit
     LABELS jit
     APART nvidia)

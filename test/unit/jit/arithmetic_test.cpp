@@ -1,5 +1,5 @@
 // Passing through kweld's compiler must not change what a kernel computes.
-#include "runtime/devices/devices.h"
+#include "runtime/backends/devices.h"
 #include "test/unit/jit/comparison.h"
 #include "test/unit/jit/support.h"
 

@@ -1,6 +1,6 @@
 #include "test/unit/jit/comparison.h"
 
-#include "runtime/engine/service_compiler.h"
+#include "runtime/compile/service_compiler.h"
 #include "test/unit/jit/support.h"
 
 #include <bit>

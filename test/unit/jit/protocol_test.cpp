@@ -1,7 +1,7 @@
-#include "cache/files.h"
-#include "runtime/engine/service_compiler.h"
+#include "runtime/compile/service_compiler.h"
 #include "runtime/model/capture.h"
 #include "runtime/model/encoding.h"
+#include "support/files.h"
 #include "test/support/mutated.h"
 #include "test/unit/jit/jobs.h"
 

@@ -1,4 +1,4 @@
-#include "runtime/engine/service_compiler.h"
+#include "runtime/compile/service_compiler.h"
 #include "test/unit/jit/jobs.h"
 
 #include <csignal>

@@ -1,1 +1,1 @@
-kweld_test(schedule_test SOURCES schedule_test.cpp DEPS kweld_engine)
+kweld_test(schedule_test SOURCES schedule_test.cpp DEPS kweld_execute)

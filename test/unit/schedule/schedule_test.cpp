@@ -1,4 +1,4 @@
-#include "runtime/engine/schedule.h"
+#include "runtime/execute/schedule.h"
 
 #include <catch2/catch_test_macros.hpp>
 

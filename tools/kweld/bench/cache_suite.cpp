@@ -1,5 +1,5 @@
 #include "cache/disk_store.h"
-#include "cache/files.h"
+#include "support/files.h"
 #include "tools/kweld/bench/chain.h"
 #include "tools/kweld/bench/local_server.h"
 #include "tools/kweld/bench/plain_chain.h"

@@ -1,6 +1,6 @@
 #include "tools/kweld/bench/client_list.h"
 
-#include "cache/files.h"
+#include "support/files.h"
 
 #include <algorithm>
 #include <fnmatch.h>

@@ -1,6 +1,6 @@
 #include "tools/kweld/bench/local_server.h"
 
-#include "cache/files.h"
+#include "support/files.h"
 #include "tools/kweld/layered/child.h"
 
 #include <chrono>

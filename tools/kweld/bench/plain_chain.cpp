@@ -1,8 +1,8 @@
 #include "tools/kweld/bench/plain_chain.h"
 
-#include "runtime/devices/devices.h"
-#include "runtime/engine/engine.h"
-#include "runtime/engine/stored_compiler.h"
+#include "runtime/backends/devices.h"
+#include "runtime/compile/default_compiler.h"
+#include "runtime/execute/engine.h"
 #include "tools/kweld/bench/chain.h"
 
 namespace kweld::bench {

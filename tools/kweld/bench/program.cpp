@@ -1,6 +1,6 @@
 #include "tools/kweld/bench/program.h"
 
-#include "cache/files.h"
+#include "support/files.h"
 #include "tools/kweld/bench/process_memory.h"
 #include "tools/kweld/json.h"
 

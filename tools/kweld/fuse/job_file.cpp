@@ -1,7 +1,7 @@
 #include "tools/kweld/fuse/job_file.h"
 
-#include "cache/files.h"
 #include "runtime/model/request.h"
+#include "support/files.h"
 #include "tools/kweld/fuse/json_input.h"
 
 #include <charconv>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cache/result.h"
+#include "support/result.h"
 
 #include <kweld/kweld.h>
 

@@ -1,6 +1,6 @@
 #include "tools/kweld/layered/child.h"
 
-#include "cache/files.h"
+#include "support/files.h"
 #include "tools/kweld/layered/signal_relay.h"
 
 #include <array>

@@ -1,17 +1,10 @@
 #pragma once
 
-#include "tools/kweld/layered/layered_run.h"
+#include "tools/kweld/layered/kernel_labels.h"
 
 // What `kweld explain` says, apart from how it is shown.
 
 namespace kweld::cli {
-
-/// A kernel that shares its name with others, or has a mangled one.
-struct KernelNote {
-  std::string label;
-  /// What tells it apart: its first line or options that the others lack, or its full name.
-  std::string detail;
-};
 
 struct ExplainedSequence {
   layer::ReportedSequence facts;

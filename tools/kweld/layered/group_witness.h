@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cache/files.h"
+#include "support/files.h"
 
 #include <chrono>
 #include <csignal>

@@ -1,8 +1,15 @@
 #pragma once
 
-#include "tools/kweld/layered/explanation.h"
+#include "tools/kweld/layered/layered_run.h"
 
 namespace kweld::cli {
+
+/// A kernel that shares its name with others, or has a mangled one.
+struct KernelNote {
+  std::string label;
+  /// What tells it apart: its first line or options that the others lack, or its full name.
+  std::string detail;
+};
 
 /// Short names that tell a run's kernels apart. Libraries give many one name, or mangled ones.
 class KernelLabels {

@@ -1,9 +1,9 @@
 #include "tools/kweld/layered/layered_run.h"
 
-#include "cache/files.h"
-#include "runtime/engine/stats.h"
-#include "runtime/engine/warnings.h"
+#include "runtime/config/stats.h"
 #include "runtime/model/encoding.h"
+#include "support/files.h"
+#include "support/warnings.h"
 #include "tools/kweld/json.h"
 #include "tools/kweld/layered/loader.h"
 

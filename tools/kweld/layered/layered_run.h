@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/layer/report.h"
+#include "runtime/frontends/layer/report.h"
 #include "tools/kweld/layered/child.h"
 
 #include <set>

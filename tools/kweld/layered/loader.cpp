@@ -1,7 +1,7 @@
 #include "tools/kweld/layered/loader.h"
 
-#include "cache/files.h"
-#include "cache/search_path.h"
+#include "support/files.h"
+#include "support/search_path.h"
 #include "tools/kweld/output_file.h"
 
 #include <algorithm>

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "runtime/execute/backend.h"
+
+namespace kweld::level_zero {
+
+/// Level Zero has no callbacks, so one thread polls for as long as any is pending.
+void call_when_complete(std::function<Result<bool>()> is_complete, CompletionCallback callback);
+
+} // namespace kweld::level_zero

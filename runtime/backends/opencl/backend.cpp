@@ -1,0 +1,76 @@
+#include "runtime/backends/opencl/backend.h"
+
+#include "runtime/backends/opencl/handle.h"
+#include "runtime/backends/opencl/interop.h"
+
+namespace kweld::opencl {
+namespace {
+
+class ClDevice final : public DriverDevice {
+public:
+  ClDevice(const Dispatch &cl, cl_platform_id platform, cl_device_id id, Device description)
+      : cl_(cl), platform_(platform), id_(id), description_(std::move(description)) {}
+
+  [[nodiscard]] const Device &description() const override { return description_; }
+
+  [[nodiscard]] std::uint64_t global_memory_bytes() const override {
+    return query_value<cl_ulong>(cl_.clGetDeviceInfo, id_, CL_DEVICE_GLOBAL_MEM_SIZE);
+  }
+
+  Result<std::shared_ptr<Context>> make_context() override {
+    const std::array<cl_context_properties, 3> properties{
+        CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(platform_), 0};
+    cl_int status = CL_SUCCESS;
+    const ContextHandle context(
+        cl_, cl_.clCreateContext(properties.data(), 1, &id_, nullptr, nullptr, &status));
+    KWELD_TRY(check(status, "clCreateContext"));
+    return adopt_context(cl_, context.get(), id_);
+  }
+
+private:
+  const Dispatch &cl_;
+  cl_platform_id platform_;
+  cl_device_id id_;
+  Device description_;
+};
+
+std::vector<cl_platform_id> platforms_of(const Dispatch &cl) {
+  cl_uint count = 0;
+  if (cl.clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0)
+    return {};
+  std::vector<cl_platform_id> platforms(count);
+  if (cl.clGetPlatformIDs(count, platforms.data(), nullptr) != CL_SUCCESS)
+    platforms.clear();
+  return platforms;
+}
+
+std::vector<cl_device_id> devices_of(const Dispatch &cl, cl_platform_id platform) {
+  cl_uint count = 0;
+  if (cl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS || !count)
+    return {};
+  std::vector<cl_device_id> ids(count);
+  if (cl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr) != CL_SUCCESS)
+    ids.clear();
+  return ids;
+}
+
+class ClBackend final : public Backend {
+public:
+  Result<std::vector<std::shared_ptr<DriverDevice>>> devices() override {
+    KWELD_ASSIGN(const Dispatch *cl, load_icd_loader());
+    std::vector<std::shared_ptr<DriverDevice>> found;
+    for (cl_platform_id platform : platforms_of(*cl))
+      for (cl_device_id id : devices_of(*cl, platform))
+        if (auto description = describe_device(*cl, id))
+          found.push_back(std::make_shared<ClDevice>(*cl, platform, id, *std::move(description)));
+    if (found.empty())
+      return fail(ErrorKind::no_device, "the OpenCL loader found no driver with a device");
+    return found;
+  }
+};
+
+} // namespace
+
+std::shared_ptr<Backend> make_backend() { return std::make_shared<ClBackend>(); }
+
+} // namespace kweld::opencl

@@ -1,0 +1,71 @@
+#pragma once
+
+#include "runtime/backends/opencl/handle.h"
+#include "runtime/backends/opencl/interop.h"
+
+#include <mutex>
+#include <set>
+#include <shared_mutex>
+
+namespace kweld::opencl {
+
+/// The functions of cl_intel_unified_shared_memory.
+struct IntelUsm {
+  clHostMemAllocINTEL_fn allocate_host = nullptr;
+  clDeviceMemAllocINTEL_fn allocate_device = nullptr;
+  clSharedMemAllocINTEL_fn allocate_shared = nullptr;
+  clMemBlockingFreeINTEL_fn free = nullptr;
+  clSetKernelArgMemPointerINTEL_fn set_argument = nullptr;
+  clEnqueueMemFillINTEL_fn fill = nullptr;
+  clEnqueueMemcpyINTEL_fn copy = nullptr;
+};
+
+/// What every object of one context and device shares.
+class Connection {
+public:
+  Connection(const Dispatch &table, cl_context native, cl_device_id id, Device description);
+  ~Connection();
+
+  const Dispatch &cl;
+  const ContextHandle context;
+  cl_device_id device_id;
+  const Device device;
+  const std::optional<IntelUsm> usm;
+  const std::uint64_t global_memory_bytes =
+      query_value<cl_ulong>(cl.clGetDeviceInfo, device_id, CL_DEVICE_GLOBAL_MEM_SIZE);
+
+  /// A kernel must be told which memory it may reach through pointers that it loads.
+  void add_pointer(PointerApi api, void *address);
+  void remove_pointer(PointerApi api, void *address);
+  /// Changes whenever `allow_indirect_access` would tell a kernel something new. Zero at first.
+  [[nodiscard]] std::uint64_t pointer_generation() const { return pointer_generation_; }
+  void allow_indirect_access(cl_kernel kernel);
+  /// No shared virtual memory is freed while this is held: a launch reads all that it was told of.
+  [[nodiscard]] std::shared_lock<std::shared_mutex> hold_pointers() {
+    return std::shared_lock(freeing_);
+  }
+
+  /// clSVMFree does not wait for the commands that use the memory, so its caller must.
+  void add_queue(cl_command_queue queue);
+  void remove_queue(cl_command_queue queue);
+  void finish_queues();
+
+private:
+  std::mutex mutex_;
+  std::shared_mutex freeing_;
+  /// Stands in a kernel's list of pointers, which a driver will not replace with an empty one.
+  void *placeholder_ = nullptr;
+  bool has_svm_pointers_ = false;
+  bool has_usm_pointers_ = false;
+  std::multiset<void *> svm_pointers_;
+  std::atomic<std::uint64_t> pointer_generation_{0};
+  std::multiset<cl_command_queue> queues_;
+  /// The last commands of queues that are gone, but whose work may not be done.
+  std::vector<EventHandle> orphans_;
+};
+
+using ConnectionPtr = std::shared_ptr<Connection>;
+
+const ConnectionPtr &connection_of(Context &context);
+
+} // namespace kweld::opencl

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "runtime/backends/opencl/connection.h"
+
+#include <map>
+
+namespace kweld::opencl {
+
+class ClBuffer final : public Allocation {
+public:
+  ClBuffer(MemoryHandle handle, std::uint64_t size)
+      : Allocation(MemoryKind::buffer, size, nullptr), handle_(std::move(handle)) {}
+
+  [[nodiscard]] cl_mem native() const { return handle_.get(); }
+  /// A sub-buffer that runs from `offset` to the end. It lives as long as this does: PoCL walks a
+  /// buffer's list of sub-buffers without a lock, while a command that ends may free one.
+  Result<cl_mem> tail(std::uint64_t offset);
+
+private:
+  MemoryHandle handle_;
+  std::mutex mutex_;
+  std::map<std::uint64_t, MemoryHandle> tails_;
+};
+
+class ClPointer final : public Allocation {
+public:
+  ClPointer(ConnectionPtr connection, PointerApi api, MemoryKind kind, void *address,
+            std::uint64_t size, std::function<void()> on_release);
+  ~ClPointer() override;
+
+  [[nodiscard]] PointerApi api() const { return api_; }
+  [[nodiscard]] void *at(std::uint64_t offset) const {
+    return static_cast<char *>(address()) + offset;
+  }
+
+private:
+  ConnectionPtr connection_;
+  PointerApi api_;
+  std::function<void()> on_release_;
+};
+
+/// Null if it is a buffer.
+inline ClPointer *as_pointer(Allocation &memory) {
+  return memory.kind() == MemoryKind::buffer ? nullptr : static_cast<ClPointer *>(&memory);
+}
+
+bool supports_memory(const Connection &connection, MemoryKind kind);
+Result<std::shared_ptr<Allocation>> allocate_memory(const ConnectionPtr &connection,
+                                                    MemoryKind kind, std::uint64_t size);
+
+} // namespace kweld::opencl

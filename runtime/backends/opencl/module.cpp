@@ -1,0 +1,185 @@
+#include "runtime/backends/opencl/module.h"
+
+#include "runtime/backends/opencl/kernel.h"
+
+#include <algorithm>
+
+namespace kweld::opencl {
+namespace {
+
+class ClModule final : public Module {
+public:
+  ClModule(ConnectionPtr connection, ProgramHandle handle)
+      : connection_(std::move(connection)), handle_(std::move(handle)) {}
+
+  Result<std::vector<std::string>> kernel_names() override {
+    const std::string list =
+        query_text(connection_->cl.clGetProgramInfo, handle_.get(), CL_PROGRAM_KERNEL_NAMES);
+    std::vector<std::string> names;
+    for (std::size_t start = 0; start < list.size(); start += names.back().size() + 1)
+      names.push_back(list.substr(start, list.find(';', start) - start));
+    return names;
+  }
+
+  Result<std::shared_ptr<DriverKernel>> make_kernel(const std::string &name) override {
+    const Dispatch &cl = connection_->cl;
+    cl_int status = CL_SUCCESS;
+    KernelHandle kernel(cl, cl.clCreateKernel(handle_.get(), name.c_str(), &status));
+    KWELD_TRY(check(status, "making kernel " + name));
+    return std::make_shared<ClKernel>(connection_, std::move(kernel));
+  }
+
+  Result<std::string> binary() override {
+    const auto info = connection_->cl.clGetProgramInfo;
+    const auto devices = query_list<cl_device_id>(info, handle_.get(), CL_PROGRAM_DEVICES);
+    const auto sizes = query_list<std::size_t>(info, handle_.get(), CL_PROGRAM_BINARY_SIZES);
+    const std::size_t ours = std::ranges::find(devices, connection_->device_id) - devices.begin();
+    if (ours >= sizes.size() || sizes[ours] == 0)
+      return fail(ErrorKind::unsupported, "the driver gives no binary for this program");
+
+    // Not every driver skips a null entry, as it should, so each device gets room.
+    std::vector<std::string> binaries(sizes.size());
+    std::vector<char *> targets;
+    for (std::size_t i = 0; i < sizes.size(); ++i) {
+      binaries[i].resize(sizes[i]);
+      targets.push_back(binaries[i].data());
+    }
+    KWELD_TRY(check(info(handle_.get(), CL_PROGRAM_BINARIES, targets.size() * sizeof(char *),
+                         targets.data(), nullptr),
+                    "clGetProgramInfo"));
+    return std::move(binaries[ours]);
+  }
+
+private:
+  ConnectionPtr connection_;
+  ProgramHandle handle_;
+};
+
+Result<> check_build(const Connection &connection, cl_program program, cl_int status) {
+  if (status == CL_SUCCESS)
+    return {};
+  Error error = driver_error("the driver's build", status).value();
+  if (error.kind == ErrorKind::driver)
+    error.kind = ErrorKind::build_failed;
+  if (program)
+    error.message += ":\n" + query_text(connection.cl.clGetProgramBuildInfo, program,
+                                        connection.device_id, CL_PROGRAM_BUILD_LOG);
+  return tl::unexpected(std::move(error));
+}
+
+Result<ProgramHandle> from_source(const Connection &connection, const std::string &source) {
+  const char *text = source.c_str();
+  const std::size_t length = source.size();
+  cl_int status = CL_SUCCESS;
+  ProgramHandle program(connection.cl, connection.cl.clCreateProgramWithSource(
+                                           connection.context.get(), 1, &text, &length, &status));
+  KWELD_TRY(check(status, "clCreateProgramWithSource"));
+  return program;
+}
+
+Result<ProgramHandle> from_spirv(const Connection &connection, std::string_view words) {
+  if (connection.device.format != CodeFormat::spirv)
+    return fail(ErrorKind::unsupported, connection.device.name + " takes no SPIR-V");
+  cl_int status = CL_SUCCESS;
+  ProgramHandle program(connection.cl,
+                        connection.cl.clCreateProgramWithIL(connection.context.get(), words.data(),
+                                                            words.size(), &status));
+  KWELD_TRY(check_build(connection, nullptr, status));
+  return program;
+}
+
+Result<ProgramHandle> from_unit(const Connection &connection, const TranslationUnit &unit) {
+  if (unit.language == Language::opencl_c)
+    return from_source(connection, unit.code);
+  KWELD_ASSIGN(ProgramHandle program, from_spirv(connection, unit.code));
+  for (const SpecializationConstant &constant : unit.specializations)
+    KWELD_TRY(check(connection.cl.clSetProgramSpecializationConstant(
+                        program.get(), constant.id, constant.bytes.size(), constant.bytes.data()),
+                    "setting specialization constant " + std::to_string(constant.id)));
+  return program;
+}
+
+/// The parameters' names and types let us check arguments where our compiler cannot.
+std::string options_of(const TranslationUnit &unit) {
+  return unit.language == Language::opencl_c ? "-cl-kernel-arg-info " + unit.options : unit.options;
+}
+
+Result<std::shared_ptr<Module>> build_whole(const ConnectionPtr &connection, ProgramHandle program,
+                                            const std::string &options) {
+  KWELD_TRY(check_build(*connection, program.get(),
+                        connection->cl.clBuildProgram(program.get(), 1, &connection->device_id,
+                                                      options.c_str(), nullptr, nullptr)));
+  return std::make_shared<ClModule>(connection, std::move(program));
+}
+
+Result<ProgramHandle> compile_unit(const Connection &connection, const TranslationUnit &unit) {
+  std::vector<ProgramHandle> owners;
+  std::vector<cl_program> headers;
+  std::vector<const char *> names;
+  for (const IncludedFile &header : unit.headers) {
+    KWELD_ASSIGN(ProgramHandle text, from_source(connection, header.content.value_or("")));
+    headers.push_back(owners.emplace_back(std::move(text)).get());
+    names.push_back(header.path.c_str());
+  }
+  KWELD_ASSIGN(ProgramHandle program, from_unit(connection, unit));
+  KWELD_TRY(check_build(connection, program.get(),
+                        connection.cl.clCompileProgram(
+                            program.get(), 1, &connection.device_id, options_of(unit).c_str(),
+                            headers.size(), headers.data(), names.data(), nullptr, nullptr)));
+  return program;
+}
+
+Result<std::shared_ptr<Module>> compile_and_link(const ConnectionPtr &connection,
+                                                 const Program &program) {
+  std::vector<ProgramHandle> owners;
+  std::vector<cl_program> objects;
+  for (const TranslationUnit &unit : program.units) {
+    KWELD_ASSIGN(ProgramHandle object, compile_unit(*connection, unit));
+    objects.push_back(owners.emplace_back(std::move(object)).get());
+  }
+  cl_int status = CL_SUCCESS;
+  ProgramHandle linked(connection->cl, connection->cl.clLinkProgram(
+                                           connection->context.get(), 1, &connection->device_id,
+                                           program.link_options.c_str(), objects.size(),
+                                           objects.data(), nullptr, nullptr, &status));
+  KWELD_TRY(check_build(*connection, linked.get(), status));
+  return std::make_shared<ClModule>(connection, std::move(linked));
+}
+
+} // namespace
+
+Result<std::shared_ptr<Module>> build_program(const ConnectionPtr &connection,
+                                              const Program &program) {
+  if (program.units.size() != 1 || !program.units[0].headers.empty() ||
+      !program.link_options.empty())
+    return compile_and_link(connection, program);
+  KWELD_ASSIGN(ProgramHandle handle, from_unit(*connection, program.units[0]));
+  return build_whole(connection, std::move(handle), options_of(program.units[0]));
+}
+
+Result<std::shared_ptr<Module>> build_spirv(const ConnectionPtr &connection, std::string_view words,
+                                            const std::string &options) {
+  KWELD_ASSIGN(ProgramHandle handle, from_spirv(*connection, words));
+  return build_whole(connection, std::move(handle), options);
+}
+
+Result<std::shared_ptr<Module>> build_binary(const ConnectionPtr &connection,
+                                             std::string_view binary, const std::string &options) {
+  // NVIDIA's driver reads PTX up to a terminator, whatever the length says.
+  const std::string terminated(binary);
+  const auto *bytes = reinterpret_cast<const unsigned char *>(terminated.c_str());
+  const std::size_t size = terminated.size();
+  cl_int status = CL_SUCCESS;
+  ProgramHandle handle(connection->cl, connection->cl.clCreateProgramWithBinary(
+                                           connection->context.get(), 1, &connection->device_id,
+                                           &size, &bytes, nullptr, &status));
+  KWELD_TRY(check_build(*connection, nullptr, status));
+  return build_whole(connection, std::move(handle), options);
+}
+
+std::shared_ptr<Module> adopt_program(Context &context, cl_program program) {
+  const ConnectionPtr &connection = connection_of(context);
+  return std::make_shared<ClModule>(connection, ProgramHandle::retain(connection->cl, program));
+}
+
+} // namespace kweld::opencl

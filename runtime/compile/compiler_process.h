@@ -1,0 +1,71 @@
+#pragma once
+
+#include "runtime/model/protocol.h"
+#include "support/files.h"
+
+#include <memory>
+
+namespace kweld {
+
+/// How a compiler came to give no reply.
+enum class Loss : std::uint8_t {
+  /// It ended before it took the request, as an idle one does.
+  before_request,
+  /// Something else ended it.
+  killed,
+  /// The request crashed it, or took too long.
+  by_request,
+};
+
+struct LostCompiler {
+  Loss loss = Loss::killed;
+  std::string why;
+};
+
+/// One running kweld-jit or kweld-prepare, which ends with this object. A forked child has no part
+/// in it.
+class CompilerProcess {
+public:
+  /// `memory_limit` is in bytes, and 0 is none.
+  static Result<std::unique_ptr<CompilerProcess>> start(const std::string &executable,
+                                                        std::uint64_t memory_limit);
+  CompilerProcess(const CompilerProcess &) = delete;
+  CompilerProcess &operator=(const CompilerProcess &) = delete;
+  ~CompilerProcess();
+
+  /// After a loss, the process is of no more use.
+  tl::expected<protocol::Message, LostCompiler> ask(const protocol::Message &request,
+                                                    std::chrono::milliseconds time_limit);
+
+  /// Ends the process. Another thread may be in `ask`.
+  void interrupt() const;
+
+  /// The steps of an exchange, for a caller that has more to do while it waits.
+  Result<> send(const protocol::Message &request, protocol::Deadline deadline);
+  void tell(char order) const;
+  [[nodiscard]] bool has_spoken(std::chrono::milliseconds patience) const;
+  Result<protocol::Message> receive(protocol::Deadline deadline) const;
+  /// Makes `has_spoken` return, on whichever thread.
+  void stop_listening() const;
+  /// From now on it is not killed: it only finds its socket closed.
+  void let_end_by_itself() { process_ = 0; }
+
+private:
+  CompilerProcess() = default;
+
+  static void close_all_in_child();
+  Result<> check_greeting(protocol::Deadline deadline);
+  [[nodiscard]] std::string last_words() const;
+
+  FileDescriptor socket_;
+  FileDescriptor log_;
+  std::string executable_;
+  int process_ = 0;
+  bool greeted_ = false;
+};
+
+/// The one beside this library or executable, or in ../bin or ../libexec, or else on PATH.
+std::string find_own_executable(const std::string &name);
+inline std::string find_compiler_executable() { return find_own_executable("kweld-jit"); }
+
+} // namespace kweld

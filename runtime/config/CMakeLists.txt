@@ -1,0 +1,1 @@
+kweld_library(kweld_config SOURCES diagnostics.cpp settings.cpp stats.cpp DEPS kweld_model)

@@ -1,0 +1,69 @@
+#include "runtime/execute/code_cache.h"
+
+#include "runtime/compile/background.h"
+#include "runtime/compile/stored_compiler.h"
+#include "runtime/config/settings.h"
+#include "runtime/config/stats.h"
+#include "runtime/model/encoding.h"
+
+namespace kweld {
+
+void LoadedCode::save_binary(DriverEvent *first_launch) {
+  if (!unsaved_.exchange(false))
+    return;
+  if (first_launch)
+    background::post_after(background::Worker::writer, *first_launch, std::move(save_));
+  else
+    std::exchange(save_, nullptr)();
+}
+
+std::shared_ptr<LoadedCode> CodeCache::entry_for(const DeviceCode &code) {
+  const Digest key = digest_of(encode(code));
+  const std::lock_guard lock(mutex_);
+  auto entry = entries_[key].lock();
+  if (!entry) {
+    entries_[key] = entry = std::make_shared<LoadedCode>();
+    std::erase_if(entries_, [](const auto &each) { return each.second.expired(); });
+  }
+  return entry;
+}
+
+/// What NVIDIA's driver gives as a binary is the PTX again.
+bool CodeCache::keeps_binary_of(const DeviceCode &code) const {
+  return settings().fusion_caching && store_ && code.format != CodeFormat::ptx;
+}
+
+bool CodeCache::lacks_binaries_for(const Plan &plan) const {
+  return std::ranges::any_of(plan.steps, [&](const Step &step) {
+    return step.fused && keeps_binary_of(step.fused->code) &&
+           !store_->load_binary(context_->device(), step.fused->code);
+  });
+}
+
+Result<std::shared_ptr<LoadedCode>> CodeCache::load(const DeviceCode &code) {
+  const bool caching = settings().fusion_caching;
+  auto entry = caching ? entry_for(code) : std::make_shared<LoadedCode>();
+  const std::lock_guard lock(entry->building_);
+  if (entry->module_)
+    return entry;
+
+  const bool storable = keeps_binary_of(code);
+  const Device &device = context_->device();
+  if (const auto binary = storable ? store_->load_binary(device, code) : std::nullopt)
+    entry->module_ = context_->load_binary(*binary, code.build_options).value_or(nullptr);
+  if (entry->module_)
+    return entry;
+
+  count(Counter::driver_builds);
+  KWELD_ASSIGN(entry->module_, context_->load(code));
+  if (storable) {
+    entry->save_ = [store = store_, module = entry->module_, device, code] {
+      if (auto binary = module->binary())
+        store->save_binary(device, code, *std::move(binary));
+    };
+    entry->unsaved_ = true;
+  }
+  return entry;
+}
+
+} // namespace kweld

@@ -1,0 +1,38 @@
+kweld_library(kweld_layer MODULE
+  SOURCES
+    batch_observer.cpp
+    context_calls.cpp
+    enqueue.cpp
+    entry_points.cpp
+    event_calls.cpp
+    extension_calls.cpp
+    host_code.cpp
+    host_ranges.cpp
+    includes.cpp
+    issuing.cpp
+    journal.cpp
+    kernel_calls.cpp
+    launch_calls.cpp
+    layer.cpp
+    lifetime.cpp
+    memory_calls.cpp
+    origins.cpp
+    pointer_calls.cpp
+    program_calls.cpp
+    proxy.cpp
+    queue_calls.cpp
+    recorder.cpp
+    sub_buffers.cpp
+    watchdog.cpp
+  PRIVATE_DEPS kweld_record kweld_execute kweld_opencl deps::opencl_headers)
+
+# It loads into programs that have a libstdc++ of their own, often an older one, so it brings its
+# own and hides it. It has threads and exit handlers, so it is never unloaded.
+set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+set_target_properties(kweld_layer PROPERTIES
+  OUTPUT_NAME kweld-layer LINK_DEPENDS "${exports}" UNITY_BUILD ON)
+target_link_options(kweld_layer PRIVATE "LINKER:--version-script=${exports}" LINKER:-z,nodelete)
+if(NOT KWELD_SANITIZE)
+  target_link_options(kweld_layer PRIVATE -static-libstdc++ -static-libgcc)
+  set_target_properties(kweld_layer PROPERTIES SKIP_BUILD_RPATH ON)
+endif()

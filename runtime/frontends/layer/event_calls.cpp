@@ -1,0 +1,149 @@
+#include "runtime/frontends/layer/entry_points.h"
+#include "runtime/frontends/layer/host_code.h"
+#include "runtime/frontends/layer/recorder.h"
+
+namespace kweld::layer {
+namespace {
+
+cl_int CL_API_CALL wait_for_events(cl_uint count, const cl_event *events) {
+  const WaitList waits =
+      follows_events() ? WaitList(*Locked(), count, events, "clWaitForEvents") : WaitList(events);
+  return next().clWaitForEvents(count, waits.events());
+}
+
+cl_int CL_API_CALL retain_event(cl_event event) {
+  if (!follows_events())
+    return next().clRetainEvent(event);
+  if (const Locked layer; Proxy *proxy = find_proxy(*layer, event)) {
+    proxy->retain();
+    return CL_SUCCESS;
+  }
+  return next().clRetainEvent(event);
+}
+
+cl_int CL_API_CALL release_event(cl_event event) {
+  if (follows_events()) {
+    const Locked layer;
+    if (Proxy *proxy = find_proxy(*layer, event)) {
+      proxy->release(*layer);
+      return CL_SUCCESS;
+    }
+    // It can never be set now, so what waits for it will never run.
+    if (layer->open_user_events.contains(event) &&
+        ask<cl_uint>(next().clGetEventInfo, event, CL_EVENT_REFERENCE_COUNT) == 1)
+      layer->open_user_events.erase(event);
+    layer->recount_events();
+  }
+  return next().clReleaseEvent(event);
+}
+
+cl_int CL_API_CALL get_event_info(cl_event event, cl_event_info name, std::size_t room, void *value,
+                                  std::size_t *size_ret) {
+  const auto give = [&](auto known) {
+    return answer(&known, sizeof(known), room, value, size_ret);
+  };
+  if (const Locked layer; Proxy *proxy = find_proxy(*layer, event)) {
+    switch (name) {
+    case CL_EVENT_COMMAND_QUEUE:
+      return give(proxy->queue().handle());
+    case CL_EVENT_COMMAND_TYPE:
+      return give(proxy->type());
+    case CL_EVENT_REFERENCE_COUNT:
+      return give(proxy->references());
+    case CL_EVENT_COMMAND_EXECUTION_STATUS:
+      if (proxy->is_held() && !proxy->is_polled())
+        return give(cl_int{CL_QUEUED});
+      event = proxy->for_driver("clGetEventInfo");
+    }
+  }
+  return next().clGetEventInfo(event, name, room, value, size_ret);
+}
+
+cl_int CL_API_CALL get_event_timing(cl_event event, cl_profiling_info name, std::size_t room,
+                                    void *value, std::size_t *size_ret) {
+  EventPtr timing;
+  if (const Locked layer; Proxy *proxy = find_proxy(*layer, event)) {
+    event = proxy->for_driver("clGetEventProfilingInfo");
+    timing = proxy->timing();
+  }
+  // The batch's event decides whether the query is valid, and whether it comes too soon.
+  const cl_int status = next().clGetEventProfilingInfo(event, name, room, value, size_ret);
+  if (status != CL_SUCCESS || !timing)
+    return status;
+  const auto times = timing->timestamps();
+  if (!times)
+    return CL_PROFILING_INFO_NOT_AVAILABLE;
+  const cl_ulong time = name == CL_PROFILING_COMMAND_QUEUED   ? times->queued
+                        : name == CL_PROFILING_COMMAND_SUBMIT ? times->submitted
+                        : name == CL_PROFILING_COMMAND_START  ? times->started
+                                                              : times->ended;
+  return answer(&time, sizeof(time), room, value, size_ret);
+}
+
+cl_int relay_event_callback(cl_event event, const Proxy::Callback &callback) {
+  const auto relay = [](cl_event handle, cl_int status, void *data) {
+    next().clRetainEvent(handle);
+    run_callback([=] {
+      const std::unique_ptr<Proxy::Callback> kept(static_cast<Proxy::Callback *>(data));
+      kept->function(handle, status, kept->data);
+      next().clReleaseEvent(handle);
+    });
+  };
+  auto *kept = new Proxy::Callback(callback);
+  const cl_int status = next().clSetEventCallback(event, callback.status, relay, kept);
+  if (status != CL_SUCCESS)
+    delete kept;
+  return status;
+}
+
+cl_int CL_API_CALL set_event_callback(cl_event event, cl_int status,
+                                      void(CL_CALLBACK *function)(cl_event, cl_int, void *),
+                                      void *data) {
+  if (const Locked layer; Proxy *proxy = find_proxy(*layer, event)) {
+    if (!function || status < CL_COMPLETE || status > CL_SUBMITTED)
+      return CL_INVALID_VALUE;
+    proxy->add_callback(*layer, {status, function, data});
+    return CL_SUCCESS;
+  }
+  return function && waits_for_trials() ? relay_event_callback(event, {status, function, data})
+                                        : next().clSetEventCallback(event, status, function, data);
+}
+
+cl_event CL_API_CALL create_user_event(cl_context context, cl_int *status) {
+  cl_event event = next().clCreateUserEvent(context, status);
+  if (const Locked layer; event) {
+    layer->open_user_events.insert(event);
+    layer->recount_events();
+  }
+  return event;
+}
+
+cl_int CL_API_CALL set_user_event_status(cl_event event, cl_int status) {
+  {
+    const Locked layer;
+    if (find_proxy(*layer, event))
+      return CL_INVALID_EVENT;
+    // A failure spreads to the commands behind it, so the driver must have them first.
+    if (status < CL_COMPLETE)
+      layer->flush_all("clSetUserEventStatus");
+    if (status <= CL_COMPLETE)
+      layer->open_user_events.erase(event);
+    layer->recount_events();
+  }
+  return next().clSetUserEventStatus(event, status);
+}
+
+} // namespace
+
+void add_event_calls(opencl::Dispatch &table) {
+  table.clWaitForEvents = wait_for_events;
+  table.clRetainEvent = retain_event;
+  table.clReleaseEvent = release_event;
+  table.clGetEventInfo = get_event_info;
+  table.clGetEventProfilingInfo = get_event_timing;
+  table.clSetEventCallback = set_event_callback;
+  table.clCreateUserEvent = create_user_event;
+  table.clSetUserEventStatus = set_user_event_status;
+}
+
+} // namespace kweld::layer

@@ -1,0 +1,130 @@
+// Functions that a program fetches by address bypass the loader, so we hand out our own.
+#include "runtime/frontends/layer/entry_points.h"
+#include "runtime/frontends/layer/journal.h"
+#include "runtime/frontends/layer/proxy.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+namespace kweld::layer {
+namespace {
+
+/// These touch nothing that we hold back or follow.
+bool is_harmless(std::string_view name) {
+  constexpr std::string_view names[] = {"clGetICDLoaderInfoOCLICD",
+                                        "clIcdGetPlatformIDsKHR",
+                                        "clGetGLContextInfoKHR",
+                                        "clGetGLObjectInfo",
+                                        "clGetGLTextureInfo",
+                                        "clGetKernelSubGroupInfoKHR",
+                                        "clGetKernelSuggestedLocalWorkSizeKHR",
+                                        "clGetKernelSuggestedLocalWorkSizeINTEL",
+                                        "clGetMemAllocInfoINTEL",
+                                        "clGetDeviceFunctionPointerINTEL",
+                                        "clGetImageRequirementsInfoEXT",
+                                        "clCreateSubDevicesEXT",
+                                        "clRetainDeviceEXT",
+                                        "clReleaseDeviceEXT"};
+  return std::ranges::find(names, name) != std::end(names);
+}
+
+/// An unknown function may enqueue, wait or share memory in ways that we cannot follow.
+void stand_aside(Layer &layer, const std::string &name) {
+  if (!layer.unknown_extension.empty())
+    return;
+  layer.unknown_extension = name;
+  layer.flush_all(layer.unknown_extension);
+  layer.aside = true;
+  for (const auto &[handle, proxy] : layer.proxies)
+    proxy->tie_handle(layer);
+  note_refusal(Reason::unknown_extension, name);
+}
+
+/// Many programs fetch every function and call few, so we stand aside at the first call. OpenCL's
+/// functions take only integers and pointers, and the caller cleans up, so a relay that passes on
+/// more words than were given works for any of them.
+using Word = std::uintptr_t;
+using Relayed = Word (*)(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word,
+                         Word, Word, Word, Word);
+
+struct Relay {
+  std::string name;
+  void *function = nullptr;
+};
+
+constexpr std::size_t relay_count = 128;
+
+/// An entry is written once, before its relay is handed out.
+std::array<Relay, relay_count> &relays() {
+  static auto *const all = new std::array<Relay, relay_count>;
+  return *all;
+}
+
+[[gnu::noinline]] Relayed enter_relay(std::size_t index) {
+  stand_aside(*Locked(), relays()[index].name);
+  return reinterpret_cast<Relayed>(relays()[index].function);
+}
+
+template <std::size_t index, class... Words> Word relay(Words... words) {
+  return enter_relay(index)(words...);
+}
+
+template <std::size_t... index>
+constexpr std::array<Relayed, relay_count> relay_entries(std::index_sequence<index...>) {
+  return {relay<index>...};
+}
+
+void *relay_for(const char *name, void *function) {
+  const Locked layer;
+  const auto free = std::ranges::find_if(
+      relays(), [&](const Relay &each) { return !each.function || each.function == function; });
+  if (free == relays().end()) {
+    stand_aside(*layer, name);
+    return function;
+  }
+  if (!free->function)
+    *free = {name, function};
+  constexpr auto entries = relay_entries(std::make_index_sequence<relay_count>());
+  return address_of(entries[free - relays().begin()]);
+}
+
+void *intercept(const char *name, void *function) {
+  if (!function || is_harmless(name))
+    return function;
+  for (const auto find : {queue_extension, memory_extension, pointer_extension, program_extension})
+    if (void *ours = find(name))
+      return ours;
+  return relay_for(name, function);
+}
+
+} // namespace
+
+void *driver_extension(cl_context handle, const char *name) {
+  const Locked layer;
+  const auto context = layer->contexts.find(handle);
+  if (!context) {
+    const auto devices =
+        ask_list<cl_device_id>(next().clGetContextInfo, handle, CL_CONTEXT_DEVICES);
+    return devices.empty() ? nullptr
+                           : next().clGetExtensionFunctionAddressForPlatform(
+                                 ask<cl_platform_id>(next().clGetDeviceInfo, devices.front(),
+                                                     CL_DEVICE_PLATFORM),
+                                 name);
+  }
+  void *&function = context->extensions[name];
+  if (!function)
+    function = next().clGetExtensionFunctionAddressForPlatform(context->platform, name);
+  return function;
+}
+
+void add_extension_calls(opencl::Dispatch &table) {
+  table.clGetExtensionFunctionAddress = [](const char *name) {
+    return intercept(name, next().clGetExtensionFunctionAddress(name));
+  };
+  table.clGetExtensionFunctionAddressForPlatform = [](cl_platform_id platform, const char *name) {
+    return intercept(name, next().clGetExtensionFunctionAddressForPlatform(platform, name));
+  };
+}
+
+} // namespace kweld::layer

@@ -1,0 +1,209 @@
+#include "runtime/frontends/layer/journal.h"
+
+#include "runtime/config/diagnostics.h"
+#include "runtime/config/settings.h"
+#include "runtime/config/stats.h"
+#include "runtime/model/encoding.h"
+#include "support/files.h"
+
+#include <chrono>
+#include <cstring>
+#include <map>
+#include <mutex>
+#include <unistd.h>
+
+namespace kweld::layer {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::size_t max_sequences = 1000;
+
+/// A sequence's first run includes the driver's own compiling, so later runs speak for it.
+struct Timing {
+  std::uint64_t runs = 0;
+  Clock::duration first{};
+  Clock::duration rest{};
+};
+
+struct Journal {
+  std::mutex mutex;
+  std::string path;
+  Report report;
+  std::map<Digest, std::size_t> sequence_numbers;
+  std::map<Digest, std::uint32_t> program_numbers;
+  std::vector<Timing> timings;
+  Clock::time_point last_completion;
+};
+
+/// Never destroyed, since a driver's thread may report a completion while the process exits.
+Journal &journal() {
+  static auto *const the_journal = new Journal;
+  return *the_journal;
+}
+
+std::uint32_t program_number(Journal &book, const Kernel &kernel) {
+  auto &programs = book.report.programs;
+  const auto [entry, is_new] =
+      book.program_numbers.emplace(kernel.program_digest(), programs.size());
+  if (is_new) {
+    const auto &units = kernel.program()->units;
+    const bool is_text = units.size() == 1 && units[0].language == Language::opencl_c;
+    programs.push_back({kernel.program_digest(), is_text ? units[0].code : "", units[0].options});
+  }
+  return entry->second;
+}
+
+ReportedLaunch report_launch(Journal &book, const Launch &launch, const LaunchShape &shape) {
+  ReportedLaunch reported{launch.operation == Operation::fill ? "fill" : "copy"};
+  if (launch.kernel)
+    reported = {launch.kernel->name(), program_number(book, *launch.kernel)};
+  reported.work_items = launch.range.global[0] * launch.range.global[1] * launch.range.global[2];
+  for (const ArgumentShape &argument : shape.arguments) {
+    if (argument.kind == ArgumentKind::pointer)
+      reported.buffers.push_back(argument.pointer.memory);
+    for (const EmbeddedShape &embedded : argument.embedded)
+      reported.buffers.push_back(embedded.pointer.memory);
+  }
+  return reported;
+}
+
+ReportedSequence report_sequence(Journal &book, const Dispatch &dispatch) {
+  const Request &request = dispatch.bound.request;
+  ReportedSequence sequence;
+  for (std::size_t i = 0; i < request.launches.size(); ++i)
+    sequence.launches.push_back(
+        report_launch(book, dispatch.batch.launches[i], request.launches[i]));
+  for (std::size_t i = 0; i < request.memories.size(); ++i)
+    sequence.buffers.push_back({dispatch.bound.memories[i]->size(), request.memories[i].dead});
+  return sequence;
+}
+
+void report_steps(ReportedSequence &sequence, const Plan &plan, std::span<const StepReport> steps) {
+  sequence.refusals = plan.refusals;
+  sequence.steps.clear();
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const Step &step = plan.steps[i];
+    if (steps[i].fused)
+      sequence.steps.push_back({step.launches, true, step.fused->internalized, step.fused->written,
+                                step.fused->ir_before, step.fused->ir_after});
+    else
+      sequence.steps.push_back({step.launches});
+  }
+}
+
+void add_run(ReportedSequence &sequence, const Dispatch &dispatch,
+             std::span<const StepReport> steps, std::string_view cause) {
+  ++sequence.runs;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    if (!steps[i].fused)
+      continue;
+    const Step &step = dispatch.plan.steps[i];
+    sequence.launches_saved += step.launches.size() - 1;
+    sequence.bytes_saved += std::max<std::int64_t>(dispatch.numbers[step.fused->bytes_saved], 0);
+  }
+  if (std::ranges::count(steps, true, &StepReport::fused) >
+          std::ranges::count(sequence.steps, true, &ReportedStep::fused) ||
+      std::ranges::count(sequence.steps, true, &ReportedStep::fused) == 0)
+    report_steps(sequence, dispatch.plan, steps);
+
+  auto ending = std::ranges::find(sequence.endings, cause, &ReportedEnding::cause);
+  if (ending == sequence.endings.end())
+    ending = sequence.endings.insert(ending, {std::string(cause)});
+  ++ending->count;
+}
+
+/// A batch has the device from when it is issued, or from when the one before it is complete.
+void add_time(std::size_t sequence, Clock::time_point issued) {
+  Journal &book = journal();
+  const std::lock_guard lock(book.mutex);
+  const auto now = Clock::now();
+  Timing &timing = book.timings[sequence];
+  (timing.runs++ == 0 ? timing.first : timing.rest) +=
+      now - std::max(issued, std::exchange(book.last_completion, now));
+}
+
+std::optional<std::size_t> add_batch(const Dispatch &dispatch, std::span<const StepReport> steps,
+                                     std::string_view cause) {
+  Journal &book = journal();
+  const std::lock_guard lock(book.mutex);
+  const Digest key = plan_key(dispatch.bound.request, 0);
+  auto &sequences = book.report.sequences;
+  if (sequences.size() >= max_sequences && !book.sequence_numbers.contains(key)) {
+    ++book.report.batches_left_out;
+    return std::nullopt;
+  }
+  const auto [entry, is_new] = book.sequence_numbers.emplace(key, sequences.size());
+  if (is_new) {
+    sequences.push_back(report_sequence(book, dispatch));
+    book.timings.emplace_back();
+  }
+  add_run(sequences[entry->second], dispatch, steps, cause);
+  return entry->second;
+}
+
+} // namespace
+
+bool describes_sequences() { return settings().explain != "off"; }
+
+void note_refusal(Reason reason, const std::string &name) {
+  count_refusal(reason);
+  if (!describes_sequences() && !explains_refusals())
+    return;
+  const std::lock_guard lock(journal().mutex);
+  auto &bypasses = journal().report.bypasses;
+  auto known = std::ranges::find_if(
+      bypasses, [&](const auto &each) { return each.reason == reason && each.name == name; });
+  if (known == bypasses.end()) {
+    known = bypasses.insert(known, {reason, name});
+    explain(to_text({.reason = reason, .kernels = {name}}));
+  }
+  ++known->count;
+}
+
+void note_batch(const Dispatch &dispatch, std::span<const StepReport> steps, std::string_view cause,
+                Clock::time_point issued) {
+  const auto sequence = add_batch(dispatch, steps, cause);
+  if (!sequence || steps.empty() || !steps.back().last)
+    return;
+  // Without the callback, the sequence merely shows no time.
+  std::ignore = steps.back().last->on_complete(
+      [number = *sequence, issued](const Result<> &) { add_time(number, issued); });
+}
+
+void note_verification(const Verification &verification) {
+  const std::lock_guard lock(journal().mutex);
+  Verification &total = journal().report.verification;
+  total.equal += verification.equal;
+  total.skipped += verification.skipped;
+  for (const std::string &difference : verification.differences) {
+    warn(difference);
+    total.differences.push_back(difference);
+  }
+}
+
+void begin_report() {
+  if (settings().report_dir.empty())
+    return;
+  std::string path = settings().report_dir + "/XXXXXX" + report_ending;
+  if (FileDescriptor(mkstemps(path.data(), static_cast<int>(std::strlen(report_ending)))))
+    journal().path = std::move(path);
+}
+
+void write_report(bool is_final) {
+  Journal &book = journal();
+  const std::lock_guard lock(book.mutex);
+  if (book.path.empty())
+    return;
+  book.report.is_final = is_final;
+  book.report.stats = to_json(current_stats());
+  for (std::size_t i = 0; i < book.timings.size(); ++i) {
+    const auto &[runs, first, rest] = book.timings[i];
+    const std::chrono::nanoseconds each = runs > 1 ? rest / static_cast<long>(runs - 1) : first;
+    book.report.sequences[i].nanoseconds = each.count() * book.report.sequences[i].runs;
+  }
+  // The folder is gone if this process has outlived the command that ran it.
+  std::ignore = write_file_atomically(book.path, encode(book.report));
+}
+
+} // namespace kweld::layer

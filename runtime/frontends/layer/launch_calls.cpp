@@ -1,0 +1,251 @@
+#include "runtime/config/stats.h"
+#include "runtime/execute/built_program.h"
+#include "runtime/execute/group_size.h"
+#include "runtime/frontends/layer/enqueue.h"
+#include "runtime/frontends/layer/entry_points.h"
+#include "runtime/frontends/layer/host_code.h"
+#include "runtime/frontends/layer/includes.h"
+#include "runtime/frontends/layer/journal.h"
+
+#include <cstring>
+
+namespace kweld::layer {
+namespace {
+
+struct LaunchCall {
+  cl_command_type type;
+  cl_kernel kernel;
+  cl_uint dimensions;
+  const std::size_t *offset;
+  const std::size_t *global;
+  const std::size_t *local;
+};
+
+/// Gives the engine a kernel object of its own, once.
+void prepare(Session &session, ProgramState &program, KernelFunction &function) {
+  if (std::exchange(function.prepared, true) ||
+      ask<cl_program_binary_type>(next().clGetProgramBuildInfo, program.handle, session.device,
+                                  CL_PROGRAM_BINARY_TYPE) != CL_PROGRAM_BINARY_TYPE_EXECUTABLE)
+    return;
+  if (!program.built)
+    program.built = std::make_shared<BuiltProgram>(
+        session.engine,
+        BuiltProgram::Parts{.program = std::make_shared<const Program>(*program.source),
+                            .module =
+                                opencl::adopt_program(session.engine->context(), program.handle),
+                            .unreadable = program.unreadable});
+  auto built = program.built->kernel(function.name);
+  const auto driver = built.and_then([](const auto &kernel) { return kernel->driver_kernel(); });
+  if (!driver)
+    return;
+  function.built = *std::move(built);
+  function.limits = &(*driver)->limits();
+  function.token =
+      record::mix(open_traces(session, program), std::hash<std::string>()(function.name));
+}
+
+/// False for any range that some driver rejects or treats in a way of its own.
+bool describe_range(const LaunchCall &call, const Session &session, const KernelLimits &limits,
+                    NdRange &range) {
+  if (call.dimensions < 1 || call.dimensions > 3 || !call.global)
+    return false;
+  range = {.dimensions = static_cast<std::uint8_t>(call.dimensions)};
+  if (call.local)
+    range.local = {1, 1, 1};
+  std::uint64_t items = 1;
+  for (cl_uint i = 0; i < call.dimensions; ++i) {
+    range.global[i] = call.global[i];
+    range.offset[i] = call.offset ? call.offset[i] : 0;
+    range.local[i] = call.local ? call.local[i] : 0;
+    if (__builtin_mul_overflow(items, range.global[i], &items) || items == 0 ||
+        items > session.max_work_items || range.offset[i] >= session.max_work_items ||
+        (call.local && (range.local[i] == 0 || range.global[i] % range.local[i] != 0)))
+      return false;
+  }
+  if (limits.required_group && *limits.required_group != range.local)
+    return false;
+  return !call.local || group_fits(session.engine->device(), limits, range.local);
+}
+
+/// Only a kernel's signature tells a null buffer from a zero, or from eight bytes of local memory.
+/// The driver is given the same either way.
+bool takes_buffer(const BuiltKernel &kernel, std::size_t index) {
+  const auto &signature = kernel.signature();
+  return signature && index < signature->parameters.size() &&
+         signature->parameters[index].kind == ParameterKind::global_pointer;
+}
+
+class LaunchDescriber {
+public:
+  LaunchDescriber(const Layer &layer, Recorder &queue, Session &session, const KernelState &kernel,
+                  Command &command)
+      : layer_(layer), queue_(queue), session_(session), kernel_(kernel),
+        function_(*kernel.function), command_(command) {}
+
+  bool describe(const LaunchCall &call) {
+    ProgramState &program = *kernel_.program;
+    if (!program.source)
+      return refuse(Reason::unknown_binary);
+    if (kernel_.reaches_further)
+      return refuse(Reason::untracked_memory);
+    if (program.awaits_includes) {
+      note_launch_without_includes(program);
+      return false;
+    }
+    if (!function_.prepared)
+      prepare(session_, program, function_);
+    Launch &launch = command_.launch;
+    if (!function_.built || !describe_range(call, session_, *function_.limits, launch.range))
+      return false;
+
+    command_.type = call.type;
+    command_.function = &function_;
+    command_.program = program.key;
+    command_.storages.clear();
+    launch.operation = Operation::kernel;
+    launch.arguments.resize(kernel_.arguments.size());
+    local_bytes_ = function_.limits->local_memory_bytes;
+    for (std::size_t i = 0; i < kernel_.arguments.size(); ++i)
+      if (!describe_argument(i))
+        return false;
+    return true;
+  }
+
+private:
+  bool describe_argument(std::size_t index) {
+    using Kind = ArgumentState::Kind;
+    const ArgumentState &given = kernel_.arguments[index];
+    Argument &argument = command_.launch.arguments[index];
+    argument.kind = ArgumentKind::null_pointer;
+    argument.amount = 0;
+    argument.part = nullptr;
+    if (given.kind == Kind::bytes)
+      return describe_bytes(argument, given, index);
+    if (given.kind == Kind::address)
+      return given.amount == 0 || describe_address(argument, given.amount);
+    if (given.kind == Kind::unset || takes_buffer(*function_.built, index))
+      return given.kind != Kind::unset;
+    argument.kind = ArgumentKind::local;
+    argument.amount = given.amount;
+    const std::uint64_t room = session_.engine->device().local_memory_bytes;
+    return given.amount <= room && (local_bytes_ += given.amount) <= room;
+  }
+
+  /// Eight bytes that equal a handle are taken to be that handle.
+  bool describe_bytes(Argument &argument, const ArgumentState &given, std::size_t index) {
+    const void *handle = nullptr;
+    if (given.bytes.size() == sizeof(handle))
+      std::memcpy(static_cast<void *>(&handle), given.bytes.data(), sizeof(handle));
+    if (handle) {
+      const MemoryState *memory = layer_.memories.glimpse(handle);
+      memory = memory ? memory : layer_.memories.peek(handle);
+      // Setting an argument does not retain it, so it may be gone, or its handle another's by now.
+      if (memory ? memory->serial >= given.amount : layer_.memories.has_seen(handle))
+        return false;
+      if (memory && memory->storage)
+        return describe_pointer(argument, *memory->storage, 0);
+      if (memory || layer_.samplers.contains(handle) || layer_.queues.has_seen(handle))
+        return refuse(Reason::opaque_argument);
+    }
+    if (takes_buffer(*function_.built, index))
+      return given.bytes.find_first_not_of('\0') == std::string::npos;
+    argument.kind = ArgumentKind::value;
+    overwrite(argument.bytes, given.bytes.data(), given.bytes.size());
+    return true;
+  }
+
+  bool describe_address(Argument &argument, std::uintptr_t address) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it was a pointer, and is only compared.
+    const auto region = region_of(queue_.context(), reinterpret_cast<const void *>(address), 0);
+    return region ? describe_pointer(argument, *region->storage, region->offset)
+                  : refuse(Reason::untracked_memory);
+  }
+
+  bool describe_pointer(Argument &argument, Storage &storage, std::uint64_t offset) {
+    if (storage.whole().untracked)
+      return refuse(Reason::untracked_memory);
+    argument.kind = ArgumentKind::pointer;
+    argument.amount = offset;
+    command_.storages.push_back(&storage);
+    return is_usable(storage, queue_);
+  }
+
+  bool refuse(Reason reason) {
+    note_refusal(reason, function_.name);
+    return false;
+  }
+
+  const Layer &layer_;
+  Recorder &queue_;
+  Session &session_;
+  const KernelState &kernel_;
+  KernelFunction &function_;
+  Command &command_;
+  std::uint64_t local_bytes_ = 0;
+};
+
+template <class Forward>
+cl_int enqueue_launch(const Enqueue &enqueue, const LaunchCall &call, Forward forward) {
+  Recorder *known_queue = unlocked_layer().queues.glimpse(enqueue.queue);
+  const KernelState *kernel = unlocked_layer().kernels.glimpse(call.kernel);
+  return record_or_forward(
+      enqueue, known_queue && kernel && known_queue->skips(*kernel->function),
+      [&](Layer &layer, Recorder &queue, Session &session, Command &command) {
+        kernel = kernel ? kernel : layer.kernels.peek(call.kernel);
+        return kernel && kernel->program->context.get() == &queue.context() &&
+               !queue.passes_by(kernel->function) &&
+               LaunchDescriber(layer, queue, session, *kernel, command).describe(call);
+      },
+      [&](const cl_event *waits) {
+        const cl_int status = forward(waits);
+        if (status == CL_SUCCESS)
+          count_direct_launch();
+        return status;
+      });
+}
+
+cl_int CL_API_CALL enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                                 const std::size_t *offset, const std::size_t *global,
+                                 const std::size_t *local, cl_uint wait_count,
+                                 const cl_event *wait_list, cl_event *event) {
+  return enqueue_launch({"clEnqueueNDRangeKernel", queue, wait_count, wait_list, event},
+                        {CL_COMMAND_NDRANGE_KERNEL, kernel, dimensions, offset, global, local},
+                        [&](const cl_event *waits) {
+                          return next().clEnqueueNDRangeKernel(queue, kernel, dimensions, offset,
+                                                               global, local, wait_count, waits,
+                                                               event);
+                        });
+}
+
+cl_int CL_API_CALL enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count,
+                                const cl_event *wait_list, cl_event *event) {
+  const std::size_t one = 1;
+  return enqueue_launch({"clEnqueueTask", queue, wait_count, wait_list, event},
+                        {CL_COMMAND_TASK, kernel, 1, nullptr, &one, &one},
+                        [&](const cl_event *waits) {
+                          return next().clEnqueueTask(queue, kernel, wait_count, waits, event);
+                        });
+}
+
+cl_int CL_API_CALL enqueue_native_kernel(cl_command_queue queue,
+                                         void(CL_CALLBACK *function)(void *), void *arguments,
+                                         std::size_t size, cl_uint buffer_count,
+                                         const cl_mem *buffers, const void **places,
+                                         cl_uint wait_count, const cl_event *wait_list,
+                                         cl_event *event) {
+  return enqueue_host_code(event, [&](cl_event *done) {
+    return forward_in_order("clEnqueueNativeKernel", next().clEnqueueNativeKernel, queue, function,
+                            arguments, size, buffer_count, buffers, places, wait_count, wait_list,
+                            done);
+  });
+}
+
+} // namespace
+
+void add_launch_calls(opencl::Dispatch &table) {
+  table.clEnqueueNDRangeKernel = enqueue_range;
+  table.clEnqueueTask = enqueue_task;
+  table.clEnqueueNativeKernel = enqueue_native_kernel;
+}
+
+} // namespace kweld::layer

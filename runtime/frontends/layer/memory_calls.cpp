@@ -1,0 +1,294 @@
+#include "runtime/frontends/layer/enqueue.h"
+#include "runtime/frontends/layer/entry_points.h"
+#include "runtime/frontends/layer/host_code.h"
+
+namespace kweld::layer {
+namespace {
+
+/// The engine takes two allocations to share no byte, so those that do are kept from it.
+void find_aliases(Layer &layer, ContextState &context, const std::shared_ptr<Storage> &storage) {
+  const auto keep_apart = [&](Storage &other) {
+    if (other.all_held_uses > 0 || !other.buffer)
+      layer.flush_all("clCreateBuffer");
+    storage->untracked = other.untracked = other.exposed = true;
+    if (!other.buffer && other.allocation)
+      context.session->engine->addresses().remove(other.address);
+  };
+  layer.host_buffers.add(storage, keep_apart);
+  const auto start = reinterpret_cast<std::uintptr_t>(storage->address);
+  for (auto below = std::make_reverse_iterator(context.pointers.lower_bound(start + storage->size));
+       below != context.pointers.rend() && below->first + below->second->size > start; ++below)
+    keep_apart(*below->second);
+}
+
+cl_mem follow_memory(cl_mem handle, std::shared_ptr<Storage> storage = nullptr,
+                     std::shared_ptr<MemoryState> parent = nullptr) {
+  if (const Locked layer; handle)
+    layer->memories.add(handle, std::make_shared<MemoryState>(std::move(storage), std::move(parent),
+                                                              layer->memories_made++));
+  return handle;
+}
+
+bool is_unrestricted(cl_mem_flags flags) {
+  return (flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY)) == 0;
+}
+
+cl_mem follow_buffer(cl_mem handle, cl_context context, cl_mem_flags flags, std::size_t size,
+                     void *host) {
+  const Locked layer;
+  const auto owner = layer->contexts.find(context);
+  if (!handle || !owner)
+    return follow_memory(handle);
+  auto storage = std::make_shared<Storage>(Storage{{size}, owner.get(), handle});
+  layer->allocated_bytes += size;
+  storage->unrestricted = is_unrestricted(flags);
+  storage->filled = (flags & CL_MEM_COPY_HOST_PTR) != 0;
+  // A vendor's flag can give the host pointer another meaning, or forbid some commands.
+  constexpr cl_mem_flags standard_flags = (CL_MEM_HOST_NO_ACCESS << 1U) - 1;
+  storage->untracked = (flags & ~standard_flags) != 0;
+  if ((flags & CL_MEM_USE_HOST_PTR) != 0) {
+    storage->address = host;
+    storage->exposed = true;
+    find_aliases(*layer, *owner, storage);
+  }
+  return follow_memory(handle, std::move(storage));
+}
+
+/// A property can import memory that others reach, or give the buffer an address.
+template <class Create>
+cl_mem create_with_properties(Create create, cl_context context,
+                              const cl_mem_properties *properties, cl_mem_flags flags,
+                              std::size_t size, void *host, cl_int *status) {
+  cl_mem handle = create(context, properties, flags, size, host, status);
+  return properties && *properties != 0 ? follow_memory(handle)
+                                        : follow_buffer(handle, context, flags, size, host);
+}
+
+cl_mem CL_API_CALL create_buffer_intel(cl_context context, const cl_mem_properties *properties,
+                                       cl_mem_flags flags, std::size_t size, void *host,
+                                       cl_int *status) {
+  const auto create = reinterpret_cast<clCreateBufferWithPropertiesINTEL_fn>(
+      driver_extension(context, "clCreateBufferWithPropertiesINTEL"));
+  return create ? create_with_properties(create, context, properties, flags, size, host, status)
+                : refuse_creation(status);
+}
+
+cl_mem CL_API_CALL create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,
+                                     const void *info, cl_int *status) {
+  cl_mem handle = next().clCreateSubBuffer(parent, flags, type, info, status);
+  const Locked layer;
+  const auto whole = layer->memories.find(parent);
+  if (!handle || !whole || !whole->storage)
+    return follow_memory(handle);
+  Storage &storage = *whole->storage;
+  if (type != CL_BUFFER_CREATE_TYPE_REGION) {
+    storage.exposed = true;
+    return follow_memory(handle);
+  }
+  const auto &[origin, size] = *static_cast<const cl_buffer_region *>(info);
+  ++storage.references;
+  auto part = std::make_shared<Storage>(Storage{{size}, storage.context, handle});
+  part->parent = whole->storage;
+  part->origin = origin;
+  part->unrestricted = storage.unrestricted && is_unrestricted(flags);
+  return follow_memory(handle, std::move(part), whole);
+}
+
+/// Of the whole buffer, if the handle is a sub-buffer's.
+template <class Change> void change_storage(cl_mem handle, Change change) {
+  const Locked layer;
+  if (const auto memory = layer->memories.find(handle); memory && memory->storage)
+    change(memory->storage->whole());
+}
+
+cl_mem follow_image(cl_mem handle, const cl_image_desc *description) {
+  if (!handle)
+    return handle;
+  const Locked layer;
+  change_storage(description->buffer, [](Storage &storage) { storage.exposed = true; });
+  return follow_memory(handle, nullptr, layer->memories.find(description->buffer));
+}
+
+cl_int CL_API_CALL retain_memory(cl_mem handle) {
+  const cl_int status = next().clRetainMemObject(handle);
+  if (status != CL_SUCCESS)
+    return status;
+  const Locked layer;
+  if (const MemoryState *memory = layer->memories.retain(handle); memory && memory->storage)
+    ++memory->storage->whole().references;
+  return status;
+}
+
+void note_release(Layer &layer, const std::shared_ptr<Storage> &storage) {
+  if (storage->held_uses > 0)
+    storage->self = storage;
+  Storage &whole = storage->whole();
+  if (--whole.references > 0)
+    return;
+  layer.allocated_bytes -= std::min(layer.allocated_bytes, whole.size);
+  if (Recorder *queue = layer.queues.peek(storage->queue); queue && whole.unreachable())
+    queue->note_release(*storage);
+}
+
+cl_int CL_API_CALL release_memory(cl_mem handle) {
+  std::shared_ptr<MemoryState> memory;
+  {
+    const Locked layer;
+    memory = layer->memories.release(handle).object;
+    if (memory && memory->storage)
+      note_release(*layer, memory->storage);
+  }
+  return next().clReleaseMemObject(handle);
+}
+
+cl_int CL_API_CALL get_memory_info(cl_mem handle, cl_mem_info name, std::size_t room, void *value,
+                                   std::size_t *size_ret) {
+  if (name != CL_MEM_REFERENCE_COUNT || !value)
+    return next().clGetMemObjectInfo(handle, name, room, value, size_ret);
+  const Locked layer;
+  const cl_int status = next().clGetMemObjectInfo(handle, name, room, value, size_ret);
+  if (const auto memory = layer->memories.find(handle);
+      status == CL_SUCCESS && memory && memory->storage && memory->storage->allocation)
+    --*static_cast<cl_uint *>(value);
+  return status;
+}
+
+cl_int CL_API_CALL set_destructor(cl_mem handle, void(CL_CALLBACK *function)(cl_mem, void *),
+                                  void *data) {
+  if (!function || !waits_for_trials())
+    return next().clSetMemObjectDestructorCallback(handle, function, data);
+  using Call = std::function<void()>;
+  const auto relay = [](cl_mem, void *call) {
+    run_callback(std::move(*std::unique_ptr<Call>(static_cast<Call *>(call))));
+  };
+  auto *call = new Call([=] { function(handle, data); });
+  const cl_int status = next().clSetMemObjectDestructorCallback(handle, relay, call);
+  if (status != CL_SUCCESS)
+    delete call;
+  return status;
+}
+
+cl_int CL_API_CALL fill_buffer(cl_command_queue handle, cl_mem buffer, const void *pattern,
+                               std::size_t pattern_size, std::size_t offset, std::size_t size,
+                               cl_uint wait_count, const cl_event *wait_list, cl_event *event) {
+  return record_or_forward(
+      {"clEnqueueFillBuffer", handle, wait_count, wait_list, event}, is_skipping(handle),
+      [&](Layer &layer, Recorder &queue, Session &, Command &command) {
+        return describe_fill(command, CL_COMMAND_FILL_BUFFER,
+                             region_of(layer, queue, buffer, offset, size), pattern, pattern_size);
+      },
+      [&](const cl_event *waits) {
+        return next().clEnqueueFillBuffer(handle, buffer, pattern, pattern_size, offset, size,
+                                          wait_count, waits, event);
+      });
+}
+
+cl_int CL_API_CALL copy_buffer(cl_command_queue handle, cl_mem source, cl_mem target,
+                               std::size_t source_offset, std::size_t target_offset,
+                               std::size_t size, cl_uint wait_count, const cl_event *wait_list,
+                               cl_event *event) {
+  return record_or_forward(
+      {"clEnqueueCopyBuffer", handle, wait_count, wait_list, event}, is_skipping(handle),
+      [&](Layer &layer, Recorder &queue, Session &, Command &command) {
+        return describe_copy(command, CL_COMMAND_COPY_BUFFER,
+                             region_of(layer, queue, target, target_offset, size),
+                             region_of(layer, queue, source, source_offset, size));
+      },
+      [&](const cl_event *waits) {
+        return next().clEnqueueCopyBuffer(handle, source, target, source_offset, target_offset,
+                                          size, wait_count, waits, event);
+      });
+}
+
+void add_map_calls(opencl::Dispatch &table) {
+  table.clEnqueueMapBuffer = [](cl_command_queue queue, cl_mem buffer, auto... rest) {
+    void *mapped =
+        forward_in_order("clEnqueueMapBuffer", next().clEnqueueMapBuffer, queue, buffer, rest...);
+    if (mapped)
+      change_storage(buffer, [](Storage &storage) { ++storage.maps; });
+    return mapped;
+  };
+  table.clEnqueueUnmapMemObject = [](cl_command_queue queue, cl_mem buffer, auto... rest) {
+    const cl_int status = forward_in_order("clEnqueueUnmapMemObject",
+                                           next().clEnqueueUnmapMemObject, queue, buffer, rest...);
+    if (status == CL_SUCCESS)
+      change_storage(buffer, [](Storage &storage) { storage.maps -= storage.maps > 0 ? 1 : 0; });
+    return status;
+  };
+}
+
+#define KWELD_FOLLOW_OPAQUE(table, name)                                                           \
+  (table).name = [](auto... arguments) { return follow_memory(next().name(arguments...)); }
+
+void add_opaque_memory_calls(opencl::Dispatch &table) {
+  table.clCreateImage = [](cl_context context, cl_mem_flags flags, const cl_image_format *format,
+                           const cl_image_desc *description, auto... rest) {
+    return follow_image(next().clCreateImage(context, flags, format, description, rest...),
+                        description);
+  };
+  table.clCreateImageWithProperties = [](cl_context context, const cl_mem_properties *properties,
+                                         cl_mem_flags flags, const cl_image_format *format,
+                                         const cl_image_desc *description, auto... rest) {
+    return follow_image(next().clCreateImageWithProperties(context, properties, flags, format,
+                                                           description, rest...),
+                        description);
+  };
+  KWELD_FOLLOW_OPAQUE(table, clCreateImage2D);
+  KWELD_FOLLOW_OPAQUE(table, clCreateImage3D);
+  KWELD_FOLLOW_OPAQUE(table, clCreatePipe);
+  KWELD_FOLLOW_OPAQUE(table, clCreateFromGLBuffer);
+  KWELD_FOLLOW_OPAQUE(table, clCreateFromGLTexture);
+  KWELD_FOLLOW_OPAQUE(table, clCreateFromGLTexture2D);
+  KWELD_FOLLOW_OPAQUE(table, clCreateFromGLTexture3D);
+  KWELD_FOLLOW_OPAQUE(table, clCreateFromGLRenderbuffer);
+  KWELD_FOLLOW_OPAQUE(table, clCreateFromEGLImageKHR);
+}
+
+void add_transfer_calls(opencl::Dispatch &table) {
+  table.clEnqueueFillBuffer = fill_buffer;
+  table.clEnqueueCopyBuffer = copy_buffer;
+  KWELD_FORWARD_IN_ORDER(table, clEnqueueReadBuffer);
+  KWELD_FORWARD_IN_ORDER(table, clEnqueueWriteBuffer);
+  KWELD_FORWARD_IN_ORDER(table, clEnqueueReadBufferRect);
+  KWELD_FORWARD_IN_ORDER(table, clEnqueueWriteBufferRect);
+  KWELD_FORWARD_IN_ORDER(table, clEnqueueCopyBufferRect);
+  KWELD_FORWARD_IN_ORDER(table, clEnqueueMigrateMemObjects);
+  KWELD_FORWARD_IN_ORDER(table, clEnqueueReadImage);
+  KWELD_FORWARD_IN_ORDER(table, clEnqueueWriteImage);
+  KWELD_FORWARD_IN_ORDER(table, clEnqueueCopyImage);
+  KWELD_FORWARD_IN_ORDER(table, clEnqueueFillImage);
+  KWELD_FORWARD_IN_ORDER(table, clEnqueueMapImage);
+  KWELD_FORWARD_IN_ORDER(table, clEnqueueCopyImageToBuffer);
+  KWELD_FORWARD_IN_ORDER(table, clEnqueueCopyBufferToImage);
+  KWELD_FORWARD_IN_ORDER(table, clEnqueueAcquireGLObjects);
+  KWELD_FORWARD_IN_ORDER(table, clEnqueueReleaseGLObjects);
+  KWELD_FORWARD_IN_ORDER(table, clEnqueueAcquireEGLObjectsKHR);
+  KWELD_FORWARD_IN_ORDER(table, clEnqueueReleaseEGLObjectsKHR);
+}
+
+} // namespace
+
+void add_memory_calls(opencl::Dispatch &table) {
+  table.clCreateBuffer = [](cl_context context, cl_mem_flags flags, std::size_t size, void *host,
+                            cl_int *status) {
+    return follow_buffer(next().clCreateBuffer(context, flags, size, host, status), context, flags,
+                         size, host);
+  };
+  table.clCreateBufferWithProperties = [](auto... arguments) {
+    return create_with_properties(next().clCreateBufferWithProperties, arguments...);
+  };
+  table.clCreateSubBuffer = create_sub_buffer;
+  table.clRetainMemObject = retain_memory;
+  table.clReleaseMemObject = release_memory;
+  table.clGetMemObjectInfo = get_memory_info;
+  table.clSetMemObjectDestructorCallback = set_destructor;
+  add_map_calls(table);
+  add_opaque_memory_calls(table);
+  add_transfer_calls(table);
+}
+
+void *memory_extension(std::string_view name) {
+  return name == "clCreateBufferWithPropertiesINTEL" ? address_of(create_buffer_intel) : nullptr;
+}
+
+} // namespace kweld::layer

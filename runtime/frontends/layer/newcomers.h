@@ -1,0 +1,39 @@
+#pragma once
+
+#include "runtime/frontends/layer/objects.h"
+
+namespace kweld::layer {
+
+/// Notices a program that builds a new kernel in every iteration, as libraries do that write
+/// scalars into their source. With such a kernel in it, no batch would ever repeat.
+class Newcomers {
+public:
+  /// Counts a launch, and says whether its kernel is likely never to be launched again.
+  bool is_one_off(const std::shared_ptr<KernelFunction> &function) {
+    if (function->launches++ > 0) {
+      repeated_ = true;
+      streak_ = function->launches == 2 && function == latest_.lock() ? 0 : streak_;
+      return false;
+    }
+    streak_ = repeated_ && issued_ && function->name == latest_name_ ? streak_ + 1 : 0;
+    repeated_ = issued_ = false;
+    latest_ = function;
+    latest_name_ = function->name;
+    return streak_ >= convincing_streak;
+  }
+
+  void note_batch_issued() { issued_ = true; }
+
+private:
+  static constexpr std::uint32_t convincing_streak = 3;
+
+  std::weak_ptr<KernelFunction> latest_;
+  std::string latest_name_;
+  /// Since the latest new kernel: whether an old one was launched, and a batch issued.
+  bool repeated_ = false;
+  bool issued_ = false;
+  /// New kernels of one name that came so in a row, and were not launched again before the next.
+  std::uint32_t streak_ = 0;
+};
+
+} // namespace kweld::layer

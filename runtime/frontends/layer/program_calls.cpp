@@ -1,0 +1,261 @@
+#include "runtime/compile/background.h"
+#include "runtime/execute/built_program.h"
+#include "runtime/frontends/layer/entry_points.h"
+#include "runtime/frontends/layer/includes.h"
+#include "runtime/frontends/layer/layer.h"
+#include "runtime/frontends/layer/origins.h"
+#include "runtime/model/encoding.h"
+
+#include <cstring>
+
+namespace kweld::layer {
+namespace {
+
+using BuildCallback = void(CL_CALLBACK *)(cl_program, void *);
+
+cl_program follow_program(cl_context context, cl_program handle, std::optional<Program> source,
+                          bool from_binary = false) {
+  const Locked layer;
+  if (auto owner = layer->contexts.find(context); owner && handle)
+    layer->programs.add(handle, std::make_shared<ProgramState>(handle, std::move(owner),
+                                                               std::move(source), from_binary));
+  return handle;
+}
+
+cl_program CL_API_CALL create_from_source(cl_context context, cl_uint count, const char **strings,
+                                          const std::size_t *lengths, cl_int *status) {
+  cl_program handle = next().clCreateProgramWithSource(context, count, strings, lengths, status);
+  TranslationUnit unit;
+  for (cl_uint i = 0; handle && i < count; ++i)
+    unit.code.append(strings[i], lengths && lengths[i] != 0 ? lengths[i] : std::strlen(strings[i]));
+  // Programs often count the terminator, and drivers stop there.
+  unit.code.resize(std::strlen(unit.code.c_str()));
+  return follow_program(context, handle, Program{{std::move(unit)}});
+}
+
+cl_program follow_spirv(cl_context context, cl_program handle, const void *words,
+                        std::size_t size) {
+  if (!handle)
+    return handle;
+  return follow_program(
+      context, handle,
+      Program{{{Language::spirv, std::string(static_cast<const char *>(words), size)}}});
+}
+
+cl_program CL_API_CALL create_from_spirv_khr(cl_context context, const void *words,
+                                             std::size_t size, cl_int *status) {
+  const auto create = reinterpret_cast<clCreateProgramWithILKHR_fn>(
+      driver_extension(context, "clCreateProgramWithILKHR"));
+  return create ? follow_spirv(context, create(context, words, size, status), words, size)
+                : refuse_creation(status);
+}
+
+cl_program CL_API_CALL create_from_binary(cl_context context, cl_uint count,
+                                          const cl_device_id *devices, const std::size_t *sizes,
+                                          const unsigned char **binaries, cl_int *statuses,
+                                          cl_int *status) {
+  cl_program handle =
+      next().clCreateProgramWithBinary(context, count, devices, sizes, binaries, statuses, status);
+  std::optional<Program> origin;
+  for (cl_uint i = 0; handle && i < count && (i == 0 || origin); ++i) {
+    auto found = recall_origin(
+        digest_of(std::string_view(reinterpret_cast<const char *>(binaries[i]), sizes[i])));
+    origin =
+        found && (i == 0 || encode(*found) == encode(*origin)) ? std::move(found) : std::nullopt;
+  }
+  return follow_program(context, handle, std::move(origin), true);
+}
+
+void note_binary(cl_program handle, const Digest &binary) {
+  const Locked layer;
+  const auto program = layer->programs.find(handle);
+  if (program && program->awaits_includes)
+    program->binaries.push_back(binary);
+  else if (program && program->source && program->unreadable.empty())
+    remember_origin(binary, *program->source);
+}
+
+cl_int CL_API_CALL get_program_info(cl_program handle, cl_program_info name, std::size_t room,
+                                    void *value, std::size_t *size_ret) {
+  const cl_int status = next().clGetProgramInfo(handle, name, room, value, size_ret);
+  if (status != CL_SUCCESS || name != CL_PROGRAM_BINARIES || !value)
+    return status;
+  const auto sizes =
+      ask_list<std::size_t>(next().clGetProgramInfo, handle, CL_PROGRAM_BINARY_SIZES);
+  const auto *binaries = static_cast<const char *const *>(value);
+  for (std::size_t i = 0; i < std::min(sizes.size(), room / sizeof(char *)); ++i)
+    if (binaries[i] && sizes[i] > 0)
+      note_binary(handle, digest_of(std::string_view(binaries[i], sizes[i])));
+  return status;
+}
+
+cl_int CL_API_CALL specialize(cl_program handle, cl_uint id, std::size_t size, const void *value) {
+  const cl_int status = next().clSetProgramSpecializationConstant(handle, id, size, value);
+  const Locked layer;
+  if (const auto program = layer->programs.find(handle); program && status == CL_SUCCESS)
+    program->specializations[id].assign(static_cast<const char *>(value), size);
+  return status;
+}
+
+/// What a program is once it has been built or compiled with these options.
+struct Compiled {
+  std::optional<Program> source;
+  std::string unreadable;
+  bool awaits_includes = false;
+};
+
+Compiled compiled_form(const ProgramState &program, const char *options,
+                       std::vector<IncludedFile> headers) {
+  if (!program.source || program.from_binary)
+    return {program.source, program.unreadable, program.awaits_includes};
+  Compiled compiled{program.source, hidden_build_options()};
+  TranslationUnit &unit = compiled.source->units.front();
+  unit.options = options ? options : "";
+  unit.headers = std::move(headers);
+  unit.specializations.clear();
+  for (const auto &[id, bytes] : program.specializations)
+    unit.specializations.push_back({id, bytes});
+  return compiled;
+}
+
+/// A driver will not build a program that has kernels, so the engine's own must go first.
+void release_own_kernels(Layer &layer, ProgramState &program, std::string_view call) {
+  if (!program.built)
+    return;
+  layer.flush_all(call);
+  layer.retired.push_back(std::exchange(program.built, nullptr));
+  for (const auto &[name, function] : program.functions) {
+    layer.retired.push_back(std::exchange(function->built, nullptr));
+    function->prepared = false;
+  }
+}
+
+void exchange_source(ProgramState &program, Compiled &other) {
+  const Locked layer;
+  std::swap(program.source, other.source);
+  std::swap(program.unreadable, other.unreadable);
+  std::swap(program.awaits_includes, other.awaits_includes);
+  program.key = 0;
+}
+
+/// The program takes its new form before the driver is called, which may call back when done.
+template <class Forward>
+cl_int build_or_compile(std::string_view call, cl_program handle,
+                        std::span<const cl_device_id> devices, const char *options,
+                        std::vector<IncludedFile> headers, Forward forward) {
+  const auto program = Locked()->programs.find(handle);
+  if (!program)
+    return forward();
+  const auto built_at = std::chrono::system_clock::now();
+  Compiled other;
+  bool was_used = false;
+  {
+    const Locked layer;
+    was_used = program->built != nullptr;
+    release_own_kernels(*layer, *program, call);
+    other = compiled_form(*program, options, std::move(headers));
+    // Its other devices keep what they were built with before.
+    const bool partly = !devices.empty() && devices.size() < program->context->devices.size();
+    if (program->builds++ > 0 && partly && other.source &&
+        encode(other.source) != encode(program->source))
+      other.unreadable = "it was built with different options for different devices";
+  }
+  if (was_used)
+    background::drain(background::Worker::tester);
+  const std::vector<cl_device_id> &all_devices = program->context->devices;
+  if (other.source && !program->from_binary) {
+    const Result<bool> read = snapshot_includes(*other.source, all_devices.front());
+    other.awaits_includes = read && !*read;
+    other.unreadable = read ? other.unreadable : read.error().message;
+  }
+
+  exchange_source(*program, other);
+  // Stored plans are loaded while the driver builds, so that they are there for the first launch.
+  if (const Locked layer; program->source && all_devices.size() == 1 && !layer->aside)
+    if (Session *session = session_for(*program->context, all_devices.front()))
+      open_traces(*session, *program);
+  const cl_int status = forward();
+  if (status != CL_SUCCESS)
+    exchange_source(*program, other);
+  else if (const Locked layer; program->awaits_includes && !program->from_binary)
+    snapshot_includes_later(program, built_at);
+  return status;
+}
+
+cl_int CL_API_CALL build_program(cl_program handle, cl_uint count, const cl_device_id *devices,
+                                 const char *options, BuildCallback done, void *data) {
+  return build_or_compile(
+      "clBuildProgram", handle, {devices, devices ? count : 0}, options, {},
+      [&] { return next().clBuildProgram(handle, count, devices, options, done, data); });
+}
+
+cl_int CL_API_CALL compile_program(cl_program handle, cl_uint count, const cl_device_id *devices,
+                                   const char *options, cl_uint header_count,
+                                   const cl_program *header_programs, const char **header_names,
+                                   BuildCallback done, void *data) {
+  std::vector<IncludedFile> headers;
+  for (cl_uint i = 0; header_programs && header_names && i < header_count; ++i)
+    if (const Locked layer; const auto header = layer->programs.find(header_programs[i]))
+      if (header->source && header_names[i])
+        headers.push_back({header_names[i], header->source->units.front().code});
+  return build_or_compile(
+      "clCompileProgram", handle, {devices, devices ? count : 0}, options, std::move(headers), [&] {
+        return next().clCompileProgram(handle, count, devices, options, header_count,
+                                       header_programs, header_names, done, data);
+      });
+}
+
+cl_program CL_API_CALL link_program(cl_context context, cl_uint count, const cl_device_id *devices,
+                                    const char *options, cl_uint input_count,
+                                    const cl_program *inputs, BuildCallback done, void *data,
+                                    cl_int *status) {
+  cl_program handle = next().clLinkProgram(context, count, devices, options, input_count, inputs,
+                                           done, data, status);
+  if (!handle)
+    return handle;
+  const Locked layer;
+  Program linked{.link_options = options ? options : ""};
+  std::string unreadable;
+  for (cl_program input : std::span(inputs, input_count)) {
+    const auto part = layer->programs.find(input);
+    if (!part || !part->source)
+      return follow_program(context, handle, std::nullopt, true);
+    linked.units.insert(linked.units.end(), part->source->units.begin(), part->source->units.end());
+    unreadable += part->awaits_includes ? "it was linked before its included files were known"
+                                        : part->unreadable;
+  }
+  follow_program(context, handle, std::move(linked), true);
+  if (const auto program = layer->programs.find(handle))
+    program->unreadable = std::move(unreadable);
+  return handle;
+}
+
+} // namespace
+
+void add_program_calls(opencl::Dispatch &table) {
+  table.clCreateProgramWithSource = create_from_source;
+  table.clCreateProgramWithIL = [](cl_context context, const void *words, std::size_t size,
+                                   cl_int *status) {
+    return follow_spirv(context, next().clCreateProgramWithIL(context, words, size, status), words,
+                        size);
+  };
+  table.clCreateProgramWithBinary = create_from_binary;
+  table.clCreateProgramWithBuiltInKernels = [](cl_context context, auto... rest) {
+    return follow_program(context, next().clCreateProgramWithBuiltInKernels(context, rest...), {});
+  };
+  table.clRetainProgram = retain_object<&Layer::programs, &opencl::Dispatch::clRetainProgram>;
+  table.clReleaseProgram = release_object<&Layer::programs, &opencl::Dispatch::clReleaseProgram>;
+  table.clGetProgramInfo = get_program_info;
+  table.clSetProgramSpecializationConstant = specialize;
+  table.clBuildProgram = build_program;
+  table.clCompileProgram = compile_program;
+  table.clLinkProgram = link_program;
+}
+
+void *program_extension(std::string_view name) {
+  if (name == "clSetProgramSpecializationConstant")
+    return address_of(specialize);
+  return name == "clCreateProgramWithILKHR" ? address_of(create_from_spirv_khr) : nullptr;
+}
+
+} // namespace kweld::layer

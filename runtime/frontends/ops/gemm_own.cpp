@@ -1,0 +1,120 @@
+#include "runtime/frontends/ops/gemm.h"
+#include "runtime/frontends/ops/sources.h"
+#include "runtime/frontends/ops/variants.h"
+
+namespace kweld::ops {
+namespace {
+
+constexpr std::uint32_t loads_in_flight = 4;
+constexpr std::uint32_t rows_for_an_item = 4;
+constexpr std::uint32_t fewest_tile_threads = 64;
+/// A result with few tiles gets tiles of a quarter the size, and as many items for each.
+constexpr std::uint32_t parts_of_a_small_tile = 4;
+/// So many neighbouring vectors fill a memory transaction.
+constexpr std::uint32_t columns_side_by_side = 4;
+
+event launch_product(const Product &product, const kernel &code, const detail::work_items &items) {
+  const gemm_shape &shape = product.shape;
+  return product.call.launch(code, items, product.c, {&product.a, &product.b},
+                             static_cast<int>(shape.m), static_cast<int>(shape.n),
+                             static_cast<int>(shape.k), std::uint64_t{product.a_stride},
+                             std::uint64_t{product.b_stride});
+}
+
+// A length is a multiple of a power of two if all that were joined into it with `|` are.
+event dot_rows(const Product &product) {
+  const auto &[call, c, a, b, shape, a_stride, b_stride] = product;
+  const std::uint32_t width = call.width_for(shape.k | a_stride | b_stride, {&a, &b});
+  const std::size_t vectors = shape.k / width;
+  const auto [variant, code] =
+      fit(call, schedule_for(call.device()).reduce_threads, [&](std::uint32_t threads) {
+        return Variant{sources::dot, "dot_rows",     threads, lanes_for(vectors, threads),
+                       width,        loads_in_flight};
+      });
+  const std::size_t across = rounded_up(shape.n * variant.lanes, variant.threads);
+  return launch_product(product, code,
+                        nd_range<2>({shape.batches * shape.m, across}, {1, variant.threads}));
+}
+
+event dot_columns(const Product &product) {
+  const auto &[call, c, a, b, shape, a_stride, b_stride] = product;
+  const std::uint32_t width = call.width_for(shape.n | b_stride, {&c, &b});
+  const auto [variant, code] =
+      fit(call, schedule_for(call.device()).reduce_threads, [&](std::uint32_t threads) {
+        const std::uint32_t lanes = std::min(threads, columns_side_by_side * (width > 1 ? 1 : 4));
+        return Variant{sources::dot, "dot_columns", threads, lanes, width, loads_in_flight};
+      });
+  const range<2> group(variant.slices(), variant.lanes);
+  const range<2> all(shape.batches * shape.m * group[0], rounded_up(shape.n / width, group[1]));
+  return launch_product(product, code, nd_range<2>(all, group));
+}
+
+/// A tile is computed whole, so a result that would fill little of one gets smaller tiles.
+std::uint32_t tile_threads(const Product &product, const Schedule &schedule) {
+  const std::size_t items = product.shape.m * product.shape.n /
+                            (std::size_t{rows_for_an_item} * product.call.full_width());
+  std::uint32_t threads = schedule.product_threads;
+  while (threads > fewest_tile_threads && threads > items)
+    threads /= 4;
+  return threads;
+}
+
+Variant tiles_of(const Product &product, std::uint32_t threads, std::uint32_t parts) {
+  return {.source = sources::tiled,
+          .name = "tiled_product",
+          .threads = threads,
+          .lanes = 1U << (std::countr_zero(threads / parts) / 2),
+          .width = product.call.full_width(),
+          .held = rows_for_an_item,
+          .parts = parts,
+          .ragged = product.call.width_for(product.shape.n, {&product.c}) == 1,
+          .transpose_a = product.shape.transpose_a,
+          .transpose_b = product.shape.transpose_b};
+}
+
+range<3> groups_for(const gemm_shape &shape, const Variant &variant) {
+  return {shape.batches, divided_up(shape.m, std::size_t{variant.held} * variant.slices()),
+          divided_up(shape.n, std::size_t{variant.width} * variant.lanes)};
+}
+
+event tiled_product(const Product &product) {
+  const Schedule schedule = schedule_for(product.call.device());
+  // Where a lone item adds up a row fastest, as on a CPU, sharing out k only adds barriers.
+  const bool has_teams = schedule.reduce_threads > 1;
+  const std::uint32_t wanted = tile_threads(product, schedule);
+  const auto [variant, code] = fit(product.call, wanted, [&](std::uint32_t threads) {
+    const Variant whole = tiles_of(product, threads, 1);
+    const bool leaves_device_idle =
+        are_few(groups_for(product.shape, whole).size(), product.call.device());
+    return has_teams && leaves_device_idle && threads >= fewest_tile_threads
+               ? tiles_of(product, threads, parts_of_a_small_tile)
+               : whole;
+  });
+  const range<3> group(variant.parts, variant.slices(), variant.lanes);
+  const range<3> groups = groups_for(product.shape, variant);
+  const range<3> all(groups[0] * group[0], groups[1] * group[1], groups[2] * group[2]);
+  return launch_product(product, code, nd_range<3>(all, group));
+}
+
+/// A column and a row are the same in memory, so `a * b` is also `b' * a'`.
+Product with_vector_first(const Product &product) {
+  Product turned = product;
+  std::swap(turned.a, turned.b);
+  std::swap(turned.a_stride, turned.b_stride);
+  std::swap(turned.shape.m, turned.shape.n);
+  turned.shape.transpose_b = !product.shape.transpose_a;
+  return turned;
+}
+
+} // namespace
+
+event run_own_gemm(const Product &product) {
+  const gemm_shape &shape = product.shape;
+  if (shape.n == 1 && shape.m > 1)
+    return run_own_gemm(with_vector_first(product));
+  if (shape.m > (shape.transpose_a ? 1 : max_thin_side))
+    return tiled_product(product);
+  return shape.transpose_b ? dot_rows(product) : dot_columns(product);
+}
+
+} // namespace kweld::ops

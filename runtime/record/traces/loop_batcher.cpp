@@ -1,0 +1,69 @@
+#include "runtime/record/traces/batcher.h"
+
+namespace kweld::record {
+namespace {
+
+class LoopBatcher final : public Batcher {
+public:
+  using Batcher::Batcher;
+
+  bool admit(const Sighting &sighting) override {
+    add(sighting);
+    return true;
+  }
+
+  void advance() override {
+    const bool full = held() >= max_request_launches;
+    if (const std::size_t count = cuts_.cut_if_due())
+      issue(count, full && !cuts_.in_step() ? "a full batch" : next_round);
+  }
+
+  void drain_one_batch(std::string_view cause) override {
+    const std::size_t count = cuts_.cut_to_drain();
+    issue(count, count < held() ? next_round : cause);
+  }
+
+  void cut(std::string_view cause) override {
+    while (held() > 0)
+      drain_one_batch(cause);
+  }
+
+  /// A program that waits for its callback has ended the batch itself.
+  void time_out(bool awaited) override {
+    remembers_ = awaited;
+    cut(idle_device);
+    remembers_ = true;
+  }
+
+  void relieve_memory() override { issue(cuts_.cut_early(), memory_limit); }
+
+  /// Whoever waits for the compiler wants the same batches in every run, even on a busy machine.
+  [[nodiscard]] std::uint32_t patience(bool awaited) const override {
+    return !awaited ? 200 : cuts_.in_step() ? 100 : 12;
+  }
+
+private:
+  void issue(std::size_t count, std::string_view cause) {
+    const Position start = issued_;
+    Trace &known = library_.trace_of(history_, start, count);
+    if (remembers_) {
+      library_.note_occurrence(known, ceiling_of(start, start + count), Clock::now());
+      replay(known, cause);
+    } else {
+      Trace passing;
+      passing.record = known.record;
+      replay(passing, cause);
+    }
+    history_.drop_before(issued_);
+  }
+
+  bool remembers_ = true;
+};
+
+} // namespace
+
+std::unique_ptr<Batcher> make_loop_batcher(TraceLibrary &library, Issuer &issuer) {
+  return std::make_unique<LoopBatcher>(library, issuer);
+}
+
+} // namespace kweld::record

@@ -1,0 +1,133 @@
+#include "runtime/record/traces/trace.h"
+
+#include "runtime/model/encoding.h"
+
+namespace kweld::record {
+namespace {
+
+/// What a trace must have cost before its plan is compiled, over all runs; before a stored plan is
+/// loaded, in this one; and before compiling may go on after the program.
+constexpr Nanoseconds heat_to_compile = 250'000'000;
+constexpr Nanoseconds heat_to_load = 30'000'000;
+constexpr Nanoseconds heat_to_outlive = 500'000'000;
+
+constexpr std::uint32_t most_mismatches = 8;
+constexpr std::uint32_t most_stalls = 4;
+constexpr std::uint8_t most_votes = 8;
+constexpr std::size_t most_expectations = 3;
+
+/// One plain iteration can cost as much as a hundred fused ones, so a plan's first run is timed
+/// only if it goes on for a while.
+constexpr std::uint64_t untimed_replays = 32;
+constexpr std::chrono::milliseconds untimed_period{250};
+
+} // namespace
+
+bool Trace::is_worth_compiling() const { return !has_plan() && record.heat >= heat_to_compile; }
+
+bool Trace::is_hopeless() const {
+  return !record.judgements.empty() && std::ranges::all_of(record.judgements, [](const auto &each) {
+    return each.verdict == Verdict::drop || each.verdict == Verdict::unfusable;
+  });
+}
+
+Judgement &Trace::judgement(std::uint8_t size_class) {
+  const auto known = std::ranges::find(record.judgements, size_class, &Judgement::size_class);
+  return known != record.judgements.end() ? *known : record.judgements.emplace_back(size_class);
+}
+
+bool Trace::holds(std::uint8_t size_class, Turn turn) const {
+  if (!wanted || abandoned_ || mismatches_ >= most_mismatches || (is_paused() && !is_deferred()))
+    return false;
+  const auto known = std::ranges::find(record.judgements, size_class, &Judgement::size_class);
+  if (known == record.judgements.end())
+    return true;
+  return timed && turn != Turn::untimed && known->verdict == Verdict::open
+             ? turn == Turn::fused
+             : known->favours_fusing();
+}
+
+void Trace::add_heat(Nanoseconds time) {
+  Demand &demand = *replay.demand;
+  record.latest_heat = demand.heat += time;
+  for (Judgement &each : record.judgements)
+    each.age(each.size_class == size_class_ ? time : 0);
+  // What a run does only once is no loop.
+  if (occurrences < 2)
+    return;
+  record.heat += time;
+  changed = true;
+  wanted = wanted || is_worth_compiling() || (has_plan() && demand.heat >= heat_to_load);
+}
+
+void Trace::restore(TraceRecord stored) {
+  record = std::move(stored);
+  is_veteran_ = record.replayed;
+  wanted = is_worth_compiling();
+  replay.demand->outlives_program = record.attempted && record.heat >= heat_to_outlive;
+}
+
+void Trace::expect(const BoundRequest &bound) {
+  auto &expectations = record.expectations;
+  std::string request = encode(bound.request);
+  std::erase_if(expectations, [&](const Expectation &each) { return each.request == request; });
+  if (expectations.size() == most_expectations)
+    expectations.pop_back();
+  expectations.push_back({std::move(request), bound.values});
+  changed = true;
+}
+
+void Trace::note_replay(const Outcome &outcome, std::uint8_t size_class,
+                        std::uint32_t temporaries) {
+  using Kind = Outcome::Kind;
+  if (record.votes == 0)
+    record.temporaries = temporaries;
+  record.votes = temporaries == record.temporaries
+                     ? std::min<std::uint8_t>(record.votes + 1, most_votes)
+                     : record.votes - 1;
+  stalls_ = 0;
+  // One miss says little: a loop's first and last rounds often release other buffers.
+  misses_ = outcome.kind == Kind::fused ? 0 : misses_ + 1;
+  paused_ = misses_ >= 2 || outcome.kind == Kind::on_trial;
+
+  Judgement &judged = judgement(size_class);
+  if (outcome.kind == Kind::fused && !std::exchange(judged.fused, true)) {
+    judged.open(outcome.impression);
+    changed = true;
+  }
+  if (outcome.kind == Kind::fused && replays_++ == 0)
+    first_replay_ = Clock::now();
+  if (misses_ < 2 || outcome.kind >= Kind::awaited)
+    return;
+  abandoned_ = outcome.kind == Kind::refused || judged.fused;
+  if (!abandoned_)
+    judged.verdict = Verdict::unfusable;
+  changed = true;
+}
+
+void Trace::note_occurrence(std::uint8_t size_class, Clock::time_point now) {
+  mismatches_ = 0;
+  size_class_ = size_class;
+  const auto known = std::ranges::find(record.judgements, size_class, &Judgement::size_class);
+  if (known == record.judgements.end() || !known->fused || known->verdict != Verdict::open) {
+    timed = false;
+    return;
+  }
+  timed = timed || is_veteran_ || !known->favours_fusing() || replays_ >= untimed_replays ||
+          (replays_ > 0 && now - first_replay_ >= untimed_period);
+  changed = !std::exchange(record.replayed, true) || changed;
+}
+
+void Trace::note_mismatch() { ++mismatches_; }
+
+void Trace::note_stall(std::uint8_t size_class) {
+  if (++stalls_ < most_stalls)
+    return;
+  abandoned_ = true;
+  if (!has_plan()) {
+    judgement(size_class).verdict = Verdict::unfusable;
+    changed = true;
+  }
+}
+
+} // namespace kweld::record

@@ -1,0 +1,192 @@
+#include "runtime/record/trials/plan_gate.h"
+
+#include "runtime/compile/background.h"
+#include "runtime/compile/default_compiler.h"
+#include "runtime/config/diagnostics.h"
+#include "runtime/config/settings.h"
+#include "runtime/config/stats.h"
+#include "runtime/execute/engine.h"
+#include "runtime/execute/executor.h"
+#include "runtime/model/encoding.h"
+#include "runtime/record/trials/peak_memory.h"
+#include "runtime/record/trials/trial.h"
+
+#include <mutex>
+
+namespace kweld::record {
+namespace {
+
+using Kind = Outcome::Kind;
+
+constexpr const char *how_to_report =
+    ". The results are those of the plain run. Please report this as a fault in kweld, with the "
+    "output of `kweld doctor` and the folder that `kweld explain --dump DIR -- PROGRAM` fills";
+
+std::uint64_t steps_to_fuse(const Dispatch &dispatch) {
+  std::uint64_t steps = 0;
+  for (std::size_t i = 0; i < dispatch.plan.steps.size(); ++i)
+    if (const auto &fused = dispatch.plan.steps[i].fused;
+        fused && (!fused->worthwhile || holds(dispatch.numbers[*fused->worthwhile])))
+      steps |= std::uint64_t{1} << (i % 64);
+  return steps;
+}
+
+Kind refuse(Reason reason, Kind kind) {
+  report_refusal({.reason = reason});
+  return kind;
+}
+
+} // namespace
+
+/// What is stored of a plan's trials.
+struct TrialRecord {
+  /// One bit for each step that has been compared, since some are fused only at some sizes.
+  std::uint64_t steps = 0;
+  std::string difference;
+  std::uint64_t bytes = 0;
+  Impression impression;
+};
+
+/// What is known of one plan. A trial in the background writes to it.
+struct PlanGate::Standing {
+  std::mutex mutex;
+  cache::Entry entry;
+  TrialRecord record;
+  bool on_trial = false;
+  /// Why the latest trial came to no end.
+  std::optional<Error> failure;
+  /// The trace that has been told to expect the plan.
+  const Trace *trace = nullptr;
+};
+
+void PlanGate::expect(const Circumstances &circumstances) {
+  circumstances_ = circumstances;
+  outcome_ = {};
+}
+
+Result<Choice> PlanGate::admit(const Dispatch &dispatch) {
+  Choice choice;
+  KWELD_ASSIGN(const Kind kind, judge(dispatch, choice));
+  outcome_.kind = std::max(outcome_.kind, kind);
+  choice.fuse = kind == Kind::fused || kind == Kind::unfusable;
+  return choice;
+}
+
+std::shared_ptr<PlanGate::Standing> PlanGate::standing_of(const Dispatch &dispatch) {
+  auto standing = std::make_shared<Standing>();
+  const Request &request = dispatch.bound.request;
+  standing->entry = {digest_of("trial 1 " + encode(request) + encode(dispatch.plan)),
+                     request.compiler, "trial", "whether a plan gives its launches' bytes"};
+  if (const auto stored =
+          settings().verify ? std::nullopt : default_compiler()->store().load(standing->entry.key))
+    standing->record = decode<TrialRecord>(*stored).value_or(TrialRecord());
+  return standing;
+}
+
+Result<Kind> PlanGate::judge(const Dispatch &dispatch, Choice &choice) {
+  if (!dispatch.ready)
+    return dispatch.awaits_plan ? Kind::awaited : Kind::refused;
+  const std::uint64_t steps = steps_to_fuse(dispatch);
+  if (steps == 0)
+    return Kind::unfusable;
+  if (raises_peak_memory(dispatch, circumstances_.filled))
+    return refuse(Reason::more_memory, Kind::too_wide);
+
+  std::shared_ptr<void> &notes = dispatch.ready->notes;
+  if (!notes)
+    notes = standing_of(dispatch);
+  Standing &standing = *static_cast<Standing *>(notes.get());
+  if (Trace *trace = circumstances_.trace; std::exchange(standing.trace, trace) != trace)
+    trace->expect(dispatch.bound);
+
+  std::unique_lock lock(standing.mutex);
+  const TrialRecord &record = standing.record;
+  if ((settings().trial || settings().verify) && (steps & ~record.steps) != 0 &&
+      record.difference.empty() && !standing.on_trial && !standing.failure) {
+    lock.unlock();
+    const Result<> held =
+        hold_trial(dispatch, std::static_pointer_cast<Standing>(notes), steps, choice);
+    if (!held)
+      return refuse(Reason::too_large_to_try, Kind::refused);
+    lock.lock();
+  }
+  if (standing.on_trial || choice.after)
+    return Kind::on_trial;
+  if (standing.failure && standing.failure->kind == ErrorKind::build_failed) {
+    KWELD_TRY(tolerate(Reason::driver_failure, *standing.failure));
+    return Kind::refused;
+  }
+  if (std::exchange(standing.failure, std::nullopt))
+    return refuse(Reason::too_large_to_try, Kind::refused);
+  if (!record.difference.empty()) {
+    dispatch.ready->dropped = true;
+    refuse(Reason::trial_failed, Kind::refused);
+    if (settings().strict && !settings().verify && !dispatch.plan.order_dependent)
+      return fail(ErrorKind::driver, record.difference);
+    return Kind::refused;
+  }
+  if (const std::uint64_t bytes =
+          record.impression.gain != 0 ? Trial::bytes_needed(dispatch.bound) : 0;
+      bytes <= 2 * record.bytes && record.bytes <= 2 * bytes)
+    outcome_.impression = record.impression;
+  return Kind::fused;
+}
+
+/// Fails if there is no room for the copies.
+Result<> PlanGate::hold_trial(const Dispatch &dispatch, const std::shared_ptr<Standing> &standing,
+                              std::uint64_t steps, Choice &choice) {
+  const bool verifies = settings().verify;
+  if (!Trial::is_possible(dispatch.plan)) {
+    if (verifies)
+      report_({.skipped = 1});
+    standing->record.steps = ~std::uint64_t{0};
+    return {};
+  }
+  const std::uint64_t bytes = Trial::bytes_needed(dispatch.bound);
+  const std::uint64_t bound = settings().trial_memory;
+  if (bytes > (bound != 0 ? bound : circumstances_.free_bytes / 2))
+    return fail(ErrorKind::out_of_memory, "");
+  KWELD_ASSIGN(const auto trial, Trial::begin(context_, dispatch));
+
+  const bool rough = !verifies && (dispatch.plan.inexact || dispatch.plan.order_dependent);
+  const auto conclude = [=, is_telling = verifies || !dispatch.plan.order_dependent,
+                         report = report_](const Dispatch *untouched) {
+    const Result<TrialResult> result = trial->run({settings().verify_ulps, rough}, untouched);
+    const std::lock_guard lock(standing->mutex);
+    standing->on_trial = false;
+    if (!result) {
+      standing->failure = result.error();
+      return;
+    }
+    count(Counter::trials);
+    const auto &[difference, plain, fused] = *result;
+    const Gain gain = gain_of(static_cast<double>(plain), static_cast<double>(fused));
+    standing->record = {standing->record.steps | steps, difference, bytes,
+                        plain != 0 ? Impression{gain, plain, untouched != nullptr} : Impression{}};
+    if (verifies)
+      return report(difference.empty() ? Verification{.equal = 1}
+                                       : Verification{.differences = {difference}});
+    if (!difference.empty() && is_telling)
+      warn(difference + how_to_report);
+    cache::Entry entry = standing->entry;
+    entry.payload = encode(standing->record);
+    save_in_background(std::move(entry));
+  };
+
+  if (circumstances_.waits) {
+    conclude(&dispatch);
+    return {};
+  }
+  choice.after = trial->copied();
+  standing->on_trial = true;
+  if (!background::post_after(
+          background::Worker::tester, *trial->copied(),
+          [conclude, pending = pending_on(circumstances_.trace->replay.demand)] {
+            if (!background::is_stopping())
+              conclude(nullptr);
+          }))
+    standing->on_trial = false;
+  return {};
+}
+
+} // namespace kweld::record

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "runtime/execute/observer.h"
+#include "runtime/record/traces/trace.h"
+#include "runtime/record/trials/verification.h"
+
+namespace kweld::record {
+
+/// Lets a plan be used only if it has passed its trial, now or in an earlier run, and does not
+/// raise the program's peak memory.
+class PlanGate {
+public:
+  struct Circumstances {
+    Trace *trace = nullptr;
+    /// Whether a trial is waited for. If not, the batch runs unfused and the trial follows it.
+    bool waits = false;
+    /// Of the device's memory.
+    std::uint64_t free_bytes = 0;
+    /// As `raises_peak_memory` takes them.
+    std::span<const Memory *const> filled;
+  };
+
+  /// With `--verify`, every plan is tried anew, and `report` is told how it went.
+  PlanGate(std::shared_ptr<Context> context, void (*report)(const Verification &))
+      : context_(std::move(context)), report_(report) {}
+
+  /// For the batches that follow.
+  void expect(const Circumstances &circumstances);
+  [[nodiscard]] const Outcome &outcome() const { return outcome_; }
+
+  /// In strict mode, a plan that differs is an error.
+  Result<Choice> admit(const Dispatch &dispatch);
+
+private:
+  struct Standing;
+
+  std::shared_ptr<Standing> standing_of(const Dispatch &dispatch);
+  Result<Outcome::Kind> judge(const Dispatch &dispatch, Choice &choice);
+  Result<> hold_trial(const Dispatch &dispatch, const std::shared_ptr<Standing> &standing,
+                      std::uint64_t steps, Choice &choice);
+
+  std::shared_ptr<Context> context_;
+  void (*report_)(const Verification &);
+  Circumstances circumstances_;
+  Outcome outcome_;
+};
+
+} // namespace kweld::record
