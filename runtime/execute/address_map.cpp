@@ -9,11 +9,13 @@ void AddressMap::add(std::shared_ptr<Allocation> memory) {
   const auto start = reinterpret_cast<std::uintptr_t>(memory->address());
   const std::lock_guard lock(mutex_);
   allocations_[start].swap(memory);
+  is_empty_ = false;
 }
 
 std::shared_ptr<Allocation> AddressMap::remove(const void *start) {
   const std::lock_guard lock(mutex_);
   auto node = allocations_.extract(reinterpret_cast<std::uintptr_t>(start));
+  is_empty_ = allocations_.empty();
   return node ? std::move(node.mapped()) : nullptr;
 }
 

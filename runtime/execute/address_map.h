@@ -24,7 +24,10 @@ public:
   /// Sets `argument.embedded` to the aligned words of its bytes that point into an allocation.
   void find_embedded(Argument &argument) const;
 
+  [[nodiscard]] bool is_empty() const { return is_empty_.load(std::memory_order_relaxed); }
+
 private:
+  std::atomic<bool> is_empty_{true};
   mutable std::shared_mutex mutex_;
   std::map<std::uintptr_t, std::shared_ptr<Allocation>> allocations_;
 };

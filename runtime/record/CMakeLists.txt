@@ -1,5 +1,14 @@
 kweld_library(kweld_record
   SOURCES
+    batch_observer.cpp
+    command.cpp
+    host_ranges.cpp
+    issuing.cpp
+    journal.cpp
+    process.cpp
+    recorder.cpp
+    session.cpp
+    sub_buffers.cpp
     traces/batcher.cpp
     traces/cut_finder.cpp
     traces/device_clock.cpp
@@ -15,5 +24,6 @@ kweld_library(kweld_record
     trials/peak_memory.cpp
     trials/plan_gate.cpp
     trials/trial.cpp
+    watchdog.cpp
   DEPS kweld_execute)
 set_target_properties(kweld_record PROPERTIES UNITY_BUILD ON)

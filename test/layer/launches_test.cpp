@@ -185,4 +185,25 @@ TEST_CASE("Threads record and wait side by side", "[L1][L2]") {
   CHECK((share_a_queue || host.launches() == threads * rounds));
 }
 
+TEST_CASE("A context fuses while another is inside the driver") {
+  Host slow;
+  Host quick;
+  cl_mem slow_out = slow.buffer();
+  slow.chain(slow_out);
+  spy().stalling = false;
+  spy().stalled = slow.queue;
+  std::thread flusher([&] { ok(clFlush(slow.queue)); });
+  while (!spy().stalling)
+    std::this_thread::yield();
+
+  cl_mem out = quick.buffer();
+  quick.chain(out, {.done = quick.event()});
+  CHECK(quick.read(out) == line(2, 2));
+  CHECK(quick.launches() == 1);
+
+  spy().stalled = nullptr;
+  flusher.join();
+  CHECK(slow.read(slow_out) == line(2, 2));
+}
+
 } // namespace kweld::test

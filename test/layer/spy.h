@@ -28,6 +28,9 @@ struct Spy {
   /// The milliseconds that the driver takes to accept a fused kernel, or any other.
   std::atomic<int> fused_delay{0};
   std::atomic<int> plain_delay{0};
+  /// A launch on this queue waits until it is another, and sets `stalling` meanwhile.
+  std::atomic<cl_command_queue> stalled{nullptr};
+  std::atomic<bool> stalling{false};
   /// Reported as the device's memory, unless zero.
   std::atomic<cl_ulong> global_memory{0};
   /// Whether the device is reported to have memory of its own.

@@ -19,7 +19,7 @@ bool report_verification(const LayeredRun &run) {
   std::uint64_t equal = 0;
   std::uint64_t skipped = 0;
   std::uint64_t different = 0;
-  for (const layer::Report &report : run.reports) {
+  for (const record::Report &report : run.reports) {
     equal += report.verification.equal;
     skipped += report.verification.skipped;
     different += report.verification.differences.size();

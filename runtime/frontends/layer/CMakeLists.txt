@@ -1,29 +1,21 @@
 kweld_library(kweld_layer MODULE
   SOURCES
-    batch_observer.cpp
     context_calls.cpp
     enqueue.cpp
     entry_points.cpp
     event_calls.cpp
     extension_calls.cpp
     host_code.cpp
-    host_ranges.cpp
     includes.cpp
-    issuing.cpp
-    journal.cpp
     kernel_calls.cpp
     launch_calls.cpp
-    layer.cpp
-    lifetime.cpp
     memory_calls.cpp
+    objects.cpp
     origins.cpp
     pointer_calls.cpp
     program_calls.cpp
     proxy.cpp
     queue_calls.cpp
-    recorder.cpp
-    sub_buffers.cpp
-    watchdog.cpp
   PRIVATE_DEPS kweld_record kweld_execute kweld_opencl deps::opencl_headers)
 
 # It loads into programs that have a libstdc++ of their own, often an older one, so it brings its

@@ -1,5 +1,6 @@
 #include "runtime/frontends/layer/entry_points.h"
 #include "runtime/frontends/layer/layer.h"
+#include "runtime/record/process.h"
 
 namespace kweld::layer {
 namespace {
@@ -14,7 +15,8 @@ cl_context follow_context(cl_context handle) {
     return handle;
   context->platform =
       ask<cl_platform_id>(next().clGetDeviceInfo, context->devices.front(), CL_DEVICE_PLATFORM);
-  Locked()->contexts.add(handle, context);
+  record::add_session(context);
+  layer->contexts.add(handle, context);
   return handle;
 }
 

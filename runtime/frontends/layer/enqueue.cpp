@@ -1,42 +1,70 @@
 #include "runtime/frontends/layer/enqueue.h"
 
-#include "runtime/execute/launches.h"
-
-#include <bit>
-
 namespace kweld::layer {
 namespace {
 
-std::optional<Region> part_of(Storage &storage, std::uint64_t offset, std::uint64_t size) {
-  if (storage.whole().untracked || offset > storage.size || size > storage.size - offset)
-    return std::nullopt;
-  return Region{&storage, offset, size};
+/// A batch starts after all that any of its launches waits for. That is harmless unless an event
+/// fails, or waits in turn for the program, which may be waiting for an earlier launch.
+bool gather_waits(QueueState &queue, const Enqueue &enqueue, std::vector<DriverEventPtr> &after) {
+  ContextState &context = *queue.context;
+  if ((enqueue.wait_count == 0) != (enqueue.wait_list == nullptr))
+    return false;
+  for (cl_event event : std::span(enqueue.wait_list, enqueue.wait_count)) {
+    Proxy *proxy = layer->proxies.peek(event);
+    if (proxy && &proxy->context() != &context)
+      return false;
+    if (proxy && &proxy->queue() == &queue && proxy->failure() == CL_SUCCESS)
+      continue;
+    if (proxy)
+      event = proxy->for_driver("a wait on another queue");
+    if (!event || ask<cl_context>(next().clGetEventInfo, event, CL_EVENT_CONTEXT) != context.handle)
+      return false;
+    const auto status =
+        ask<cl_int>(next().clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
+    if (status == CL_COMPLETE)
+      continue;
+    const bool implied =
+        (queue.properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0 &&
+        ask<cl_command_queue>(next().clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE) == queue.handle;
+    if (status < 0 || (!implied && context.may_wait_for_program()))
+      return false;
+    if (!implied)
+      after.push_back(opencl::adopt_event(context.engine->context(), event));
+  }
+  return true;
 }
 
 } // namespace
 
-Way make_way(Layer &layer, const Enqueue &enqueue, bool cuts) {
-  Recorder *queue = layer.queues.peek(enqueue.queue);
-  if (queue && cuts)
-    queue->flush(enqueue.call);
-  return {{layer, enqueue.wait_count, enqueue.wait_list, enqueue.call},
-          queue ? queue->take_failure() : CL_SUCCESS};
+bool record_command(QueueState &queue, const Enqueue &enqueue) {
+  return queue.recorder.record(enqueue.call, [&](Command &command, record::Position position) {
+    return gather_waits(queue, enqueue, command.after) &&
+           (!enqueue.event || (*enqueue.event = Proxy::attach(queue, command, position)));
+  });
 }
 
-Way make_way(const Enqueue &enqueue) {
-  if (is_skipping(enqueue.queue) && (enqueue.wait_count == 0 || !follows_events()))
-    return {WaitList(enqueue.wait_list)};
-  return make_way(*Locked(), enqueue, true);
+cl_int take_failure(QueueState &queue) {
+  const std::optional<Error> failure = queue.recorder.take_failure();
+  return failure ? status_of(*failure) : CL_SUCCESS;
 }
 
-bool is_usable(Storage &storage, const Recorder &queue) {
-  return storage.context == &queue.context() &&
-         (storage.origin == 0 || storage.origin % queue.context().session->buffer_alignment == 0);
+cl_int make_way(cl_command_queue handle, std::string_view call) {
+  QueueState *queue = attentive_queue(handle);
+  if (!queue)
+    return CL_SUCCESS;
+  const Lock lock(*queue->context);
+  queue->recorder.flush(call);
+  return take_failure(*queue);
 }
 
-std::optional<Region> region_of(const Layer &layer, const Recorder &queue, cl_mem buffer,
-                                std::size_t offset, std::size_t size) {
-  const MemoryState *memory = layer.memories.peek(buffer);
+bool is_usable(Storage &storage, const QueueState &queue) {
+  return storage.session == queue.context.get() &&
+         (storage.origin == 0 || storage.origin % queue.context->buffer_alignment == 0);
+}
+
+std::optional<Region> region_of(const QueueState &queue, cl_mem buffer, std::size_t offset,
+                                std::size_t size) {
+  const MemoryState *memory = layer->memories.peek(buffer);
   if (!memory || !memory->storage || !is_usable(*memory->storage, queue))
     return std::nullopt;
   return part_of(*memory->storage, offset, size);
@@ -50,40 +78,6 @@ std::optional<Region> region_of(const ContextState &context, const void *address
     return std::nullopt;
   const auto &[start, storage] = *std::prev(after);
   return part_of(*storage, where - start, size);
-}
-
-bool describe_fill(Command &command, cl_command_type type, const std::optional<Region> &target,
-                   const void *pattern, std::size_t pattern_size) {
-  constexpr std::size_t longest_pattern = 128;
-  if (!target || target->size == 0 || !pattern || !std::has_single_bit(pattern_size) ||
-      pattern_size > longest_pattern || target->size % pattern_size != 0 ||
-      target->offset % pattern_size != 0 ||
-      (target->storage->origin +
-       reinterpret_cast<std::uintptr_t>(target->storage->whole().address)) %
-              pattern_size !=
-          0)
-    return false;
-  command = {.type = type,
-             .launch = fill_launch(nullptr, target->offset, target->size,
-                                   {static_cast<const char *>(pattern), pattern_size}),
-             .storages = {target->storage}};
-  return true;
-}
-
-bool describe_copy(Command &command, cl_command_type type, const std::optional<Region> &target,
-                   const std::optional<Region> &source) {
-  if (!target || !source || target->size == 0)
-    return false;
-  const std::uint64_t to = target->storage->origin + target->offset;
-  const std::uint64_t from = source->storage->origin + source->offset;
-  const bool overlap = &target->storage->whole() == &source->storage->whole() &&
-                       to < from + source->size && from < to + target->size;
-  if (overlap || target->storage->api != source->storage->api)
-    return false;
-  command = {.type = type,
-             .launch = copy_launch(nullptr, target->offset, nullptr, source->offset, target->size),
-             .storages = {target->storage, source->storage}};
-  return true;
 }
 
 } // namespace kweld::layer

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/frontends/layer/entry_points.h"
-#include "runtime/frontends/layer/recorder.h"
+#include "runtime/frontends/layer/proxy.h"
 
 #include <algorithm>
 #include <optional>
@@ -12,56 +12,58 @@
 
 namespace kweld::layer {
 
-struct Way {
-  WaitList waits;
-  /// Of earlier commands that could not be issued. The call must report it instead of going on.
-  cl_int failure = CL_SUCCESS;
+/// The arguments that every enqueue call has.
+struct Enqueue {
+  /// The function's name.
+  std::string_view call;
+  cl_command_queue queue = nullptr;
+  cl_uint wait_count = 0;
+  const cl_event *wait_list = nullptr;
+  cl_event *event = nullptr;
+
+  [[nodiscard]] WaitList waits() const { return {wait_count, wait_list, call}; }
 };
 
-/// Whether the queue is known to hold nothing and to want to see nothing. It needs no lock.
-inline bool is_skipping(cl_command_queue handle) {
-  const Recorder *queue = unlocked_layer().queues.glimpse(handle);
-  return queue && queue->is_skipping();
+/// Null if the queue is unknown, or holds nothing and wants to see nothing.
+inline QueueState *attentive_queue(cl_command_queue handle) {
+  QueueState *queue = layer->queues.peek(handle);
+  return queue && !queue->recorder.is_skipping() ? queue : nullptr;
 }
 
-/// Issues what the wait list names, and first, for a command that `cuts`, what the queue holds.
-Way make_way(Layer &layer, const Enqueue &enqueue, bool cuts);
-/// For a command that is not recorded. It takes the lock only if there may be something to do.
-Way make_way(const Enqueue &enqueue);
+/// Takes the blank command. False if it must go to the driver, which has all before it.
+bool record_command(QueueState &queue, const Enqueue &enqueue);
 
-/// Unless the queue `skips` it, `describe(layer, queue, session, command)` fills in the command, or
-/// says that the driver might reject it or we cannot model it. `forward(wait_list)` calls the
-/// driver.
+/// Of earlier commands that could not be issued. The call must report it instead of going on.
+cl_int take_failure(QueueState &queue);
+
+/// Issues what the queue holds, and takes its failure.
+cl_int make_way(cl_command_queue handle, std::string_view call);
+
+/// If there is a `queue`, `describe(queue, command)` fills in the command, or says that the driver
+/// might reject it or we cannot model it. `forward(wait_list)` calls the driver.
 template <class Describe, class Forward>
-cl_int record_or_forward(const Enqueue &enqueue, bool skips, Describe describe, Forward forward) {
-  if (skips && (enqueue.wait_count == 0 || !follows_events()))
-    return forward(enqueue.wait_list);
-  std::optional<Way> way;
-  {
-    const Locked layer;
-    Recorder *queue = skips ? nullptr : layer->queues.peek(enqueue.queue);
-    Session *session = queue ? queue->session() : nullptr;
-    const bool described = session && describe(*layer, *queue, *session, queue->blank_command());
-    if (described && queue->record(enqueue))
+cl_int record_or_forward(QueueState *queue, const Enqueue &enqueue, Describe describe,
+                         Forward forward) {
+  if (queue) {
+    const Lock lock(*queue->context);
+    if (!queue->can_record() || !describe(*queue, queue->recorder.blank_command()))
+      queue->recorder.flush(enqueue.call);
+    else if (record_command(*queue, enqueue))
       return CL_SUCCESS;
-    way = make_way(*layer, enqueue, !described);
+    if (const cl_int failure = take_failure(*queue); failure != CL_SUCCESS)
+      return failure;
   }
-  return way->failure == CL_SUCCESS ? forward(way->waits.events()) : way->failure;
+  return forward(enqueue.waits().events());
 }
 
 /// The part of a buffer or of shared memory that a call names. Absent unless the session models it
 /// and it lies within bounds.
-std::optional<Region> region_of(const Layer &layer, const Recorder &queue, cl_mem buffer,
-                                std::size_t offset, std::size_t size);
+std::optional<Region> region_of(const QueueState &queue, cl_mem buffer, std::size_t offset,
+                                std::size_t size);
 std::optional<Region> region_of(const ContextState &context, const void *address, std::size_t size);
 
 /// Whether a command of that queue may name the storage.
-bool is_usable(Storage &storage, const Recorder &queue);
-
-bool describe_fill(Command &command, cl_command_type type, const std::optional<Region> &target,
-                   const void *pattern, std::size_t pattern_size);
-bool describe_copy(Command &command, cl_command_type type, const std::optional<Region> &target,
-                   const std::optional<Region> &source);
+bool is_usable(Storage &storage, const QueueState &queue);
 
 /// Passes on any call that takes a queue first and has a wait list.
 template <class Return, class... Arguments>
@@ -71,14 +73,13 @@ Return forward_in_order(std::string_view call,
   constexpr std::array is_wait_list{std::is_same_v<Arguments, const cl_event *>...};
   constexpr std::size_t list = std::ranges::find(is_wait_list, true) - is_wait_list.begin();
   std::tuple values(arguments...);
-  const auto [waits, failure] =
-      make_way({call, queue, std::get<list - 1>(values), std::get<list>(values)});
-  if (failure != CL_SUCCESS) {
+  if (const cl_int failure = make_way(queue, call); failure != CL_SUCCESS) {
     if constexpr (std::is_pointer_v<Return>)
       return refuse_creation(std::get<cl_int *>(values), failure);
     else
       return failure;
   }
+  const WaitList waits(std::get<list - 1>(values), std::get<list>(values), call);
   std::get<list>(values) = waits.events();
   return std::apply([&](auto... each) { return function(queue, each...); }, values);
 }

@@ -2,11 +2,12 @@
 #include "runtime/frontends/layer/entry_points.h"
 
 #include "runtime/frontends/layer/layer.h"
-#include "runtime/frontends/layer/lifetime.h"
+#include "runtime/record/process.h"
 
 #include <CL/cl_layer.h>
 
 #include <atomic>
+#include <pthread.h>
 
 namespace {
 
@@ -34,8 +35,10 @@ cl_int start(cl_uint entries, const cl_icd_dispatch *below, cl_uint *entries_ret
     return CL_INVALID_OPERATION;
 
   static const kweld::opencl::Dispatch table = make_table();
-  start_layer(*below, entries);
-  begin_lifetime();
+  std::memcpy(&dispatch_below, below, std::min(entries, table_entries) * sizeof(void *));
+  layer = new Layer;
+  pthread_atfork(nullptr, nullptr, [] { layer = new Layer; });
+  kweld::record::begin_process();
   *entries_ret = std::min(entries, table_entries);
   *table_ret = &table;
   return CL_SUCCESS;
@@ -72,6 +75,6 @@ clInitLayerWithProperties(cl_uint entries, const cl_icd_dispatch *below, cl_uint
 
 /// That loader may unload the drivers next, even if the process goes on.
 extern "C" [[gnu::visibility("default")]] cl_int CL_API_CALL clDeinitLayer() {
-  end_lifetime();
+  kweld::record::end_process();
   return CL_SUCCESS;
 }

@@ -1,20 +1,18 @@
 #include "runtime/frontends/layer/entry_points.h"
 #include "runtime/frontends/layer/host_code.h"
-#include "runtime/frontends/layer/recorder.h"
+#include "runtime/frontends/layer/proxy.h"
+#include "runtime/record/mode.h"
 
 namespace kweld::layer {
 namespace {
 
 cl_int CL_API_CALL wait_for_events(cl_uint count, const cl_event *events) {
-  const WaitList waits =
-      follows_events() ? WaitList(*Locked(), count, events, "clWaitForEvents") : WaitList(events);
-  return next().clWaitForEvents(count, waits.events());
+  return next().clWaitForEvents(count, WaitList(count, events, "clWaitForEvents").events());
 }
 
 cl_int CL_API_CALL retain_event(cl_event event) {
-  if (!follows_events())
-    return next().clRetainEvent(event);
-  if (const Locked layer; Proxy *proxy = find_proxy(*layer, event)) {
+  if (Proxy *proxy = layer->proxies.peek(event)) {
+    const Lock lock(proxy->context());
     proxy->retain();
     return CL_SUCCESS;
   }
@@ -22,18 +20,15 @@ cl_int CL_API_CALL retain_event(cl_event event) {
 }
 
 cl_int CL_API_CALL release_event(cl_event event) {
-  if (follows_events()) {
-    const Locked layer;
-    if (Proxy *proxy = find_proxy(*layer, event)) {
-      proxy->release(*layer);
-      return CL_SUCCESS;
-    }
-    // It can never be set now, so what waits for it will never run.
-    if (layer->open_user_events.contains(event) &&
-        ask<cl_uint>(next().clGetEventInfo, event, CL_EVENT_REFERENCE_COUNT) == 1)
-      layer->open_user_events.erase(event);
-    layer->recount_events();
+  if (Proxy *proxy = layer->proxies.peek(event)) {
+    const Lock lock(proxy->context());
+    proxy->release();
+    return CL_SUCCESS;
   }
+  // It can never be set now, so what waits for it will never run.
+  if (layer->user_events.peek(event) &&
+      ask<cl_uint>(next().clGetEventInfo, event, CL_EVENT_REFERENCE_COUNT) == 1)
+    layer->user_events.release(event);
   return next().clReleaseEvent(event);
 }
 
@@ -42,10 +37,11 @@ cl_int CL_API_CALL get_event_info(cl_event event, cl_event_info name, std::size_
   const auto give = [&](auto known) {
     return answer(&known, sizeof(known), room, value, size_ret);
   };
-  if (const Locked layer; Proxy *proxy = find_proxy(*layer, event)) {
+  if (Proxy *proxy = layer->proxies.peek(event)) {
+    const Lock lock(proxy->context());
     switch (name) {
     case CL_EVENT_COMMAND_QUEUE:
-      return give(proxy->queue().handle());
+      return give(proxy->queue().handle);
     case CL_EVENT_COMMAND_TYPE:
       return give(proxy->type());
     case CL_EVENT_REFERENCE_COUNT:
@@ -62,7 +58,8 @@ cl_int CL_API_CALL get_event_info(cl_event event, cl_event_info name, std::size_
 cl_int CL_API_CALL get_event_timing(cl_event event, cl_profiling_info name, std::size_t room,
                                     void *value, std::size_t *size_ret) {
   EventPtr timing;
-  if (const Locked layer; Proxy *proxy = find_proxy(*layer, event)) {
+  if (Proxy *proxy = layer->proxies.peek(event)) {
+    const Lock lock(proxy->context());
     event = proxy->for_driver("clGetEventProfilingInfo");
     timing = proxy->timing();
   }
@@ -99,36 +96,34 @@ cl_int relay_event_callback(cl_event event, const Proxy::Callback &callback) {
 cl_int CL_API_CALL set_event_callback(cl_event event, cl_int status,
                                       void(CL_CALLBACK *function)(cl_event, cl_int, void *),
                                       void *data) {
-  if (const Locked layer; Proxy *proxy = find_proxy(*layer, event)) {
+  if (Proxy *proxy = layer->proxies.peek(event)) {
+    const Lock lock(proxy->context());
     if (!function || status < CL_COMPLETE || status > CL_SUBMITTED)
       return CL_INVALID_VALUE;
-    proxy->add_callback(*layer, {status, function, data});
+    proxy->add_callback({status, function, data});
     return CL_SUCCESS;
   }
-  return function && waits_for_trials() ? relay_event_callback(event, {status, function, data})
-                                        : next().clSetEventCallback(event, status, function, data);
+  return function && record::waits_for_trials()
+             ? relay_event_callback(event, {status, function, data})
+             : next().clSetEventCallback(event, status, function, data);
 }
 
 cl_event CL_API_CALL create_user_event(cl_context context, cl_int *status) {
   cl_event event = next().clCreateUserEvent(context, status);
-  if (const Locked layer; event) {
-    layer->open_user_events.insert(event);
-    layer->recount_events();
-  }
+  if (auto owner = layer->contexts.find(context); owner && event)
+    layer->user_events.add(event, std::make_shared<OpenUserEvent>(std::move(owner)));
   return event;
 }
 
 cl_int CL_API_CALL set_user_event_status(cl_event event, cl_int status) {
-  {
-    const Locked layer;
-    if (find_proxy(*layer, event))
-      return CL_INVALID_EVENT;
+  if (layer->proxies.peek(event))
+    return CL_INVALID_EVENT;
+  if (const auto open = layer->user_events.find(event); open && status <= CL_COMPLETE) {
+    const Lock lock(*open->context);
     // A failure spreads to the commands behind it, so the driver must have them first.
     if (status < CL_COMPLETE)
-      layer->flush_all("clSetUserEventStatus");
-    if (status <= CL_COMPLETE)
-      layer->open_user_events.erase(event);
-    layer->recount_events();
+      open->context->flush_all("clSetUserEventStatus");
+    layer->user_events.release(event);
   }
   return next().clSetUserEventStatus(event, status);
 }

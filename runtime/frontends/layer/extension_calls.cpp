@@ -1,7 +1,8 @@
 // Functions that a program fetches by address bypass the loader, so we hand out our own.
 #include "runtime/frontends/layer/entry_points.h"
-#include "runtime/frontends/layer/journal.h"
 #include "runtime/frontends/layer/proxy.h"
+#include "runtime/record/journal.h"
+#include "runtime/record/process.h"
 
 #include <algorithm>
 #include <array>
@@ -30,15 +31,21 @@ bool is_harmless(std::string_view name) {
 }
 
 /// An unknown function may enqueue, wait or share memory in ways that we cannot follow.
-void stand_aside(Layer &layer, const std::string &name) {
-  if (!layer.unknown_extension.empty())
+void stand_aside(const std::string &name) {
+  static std::atomic<bool> done{false};
+  if (done)
     return;
-  layer.unknown_extension = name;
-  layer.flush_all(layer.unknown_extension);
-  layer.aside = true;
-  for (const auto &[handle, proxy] : layer.proxies)
-    proxy->tie_handle(layer);
-  note_refusal(Reason::unknown_extension, name);
+  record::stands_aside = true;
+  for (const auto &session : record::all_sessions()) {
+    const Lock lock(*session);
+    session->flush_all(name);
+  }
+  for (const auto &proxy : layer->proxies.all()) {
+    const Lock lock(proxy->context());
+    proxy->tie_handle();
+  }
+  if (!done.exchange(true))
+    record::note_refusal(Reason::unknown_extension, name);
 }
 
 /// Many programs fetch every function and call few, so we stand aside at the first call. OpenCL's
@@ -62,7 +69,7 @@ std::array<Relay, relay_count> &relays() {
 }
 
 [[gnu::noinline]] Relayed enter_relay(std::size_t index) {
-  stand_aside(*Locked(), relays()[index].name);
+  stand_aside(relays()[index].name);
   return reinterpret_cast<Relayed>(relays()[index].function);
 }
 
@@ -76,11 +83,13 @@ constexpr std::array<Relayed, relay_count> relay_entries(std::index_sequence<ind
 }
 
 void *relay_for(const char *name, void *function) {
-  const Locked layer;
+  static std::mutex mutex;
+  std::unique_lock lock(mutex);
   const auto free = std::ranges::find_if(
       relays(), [&](const Relay &each) { return !each.function || each.function == function; });
   if (free == relays().end()) {
-    stand_aside(*layer, name);
+    lock.unlock();
+    stand_aside(name);
     return function;
   }
   if (!free->function)
@@ -101,7 +110,6 @@ void *intercept(const char *name, void *function) {
 } // namespace
 
 void *driver_extension(cl_context handle, const char *name) {
-  const Locked layer;
   const auto context = layer->contexts.find(handle);
   if (!context) {
     const auto devices =
@@ -112,6 +120,7 @@ void *driver_extension(cl_context handle, const char *name) {
                                                      CL_DEVICE_PLATFORM),
                                  name);
   }
+  const Lock lock(*context);
   void *&function = context->extensions[name];
   if (!function)
     function = next().clGetExtensionFunctionAddressForPlatform(context->platform, name);

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <span>
 #include <unordered_map>
 #include <utility>
@@ -15,9 +16,14 @@ namespace kweld::layer {
 /// What the layer knows of one kind of OpenCL object, by handle. It counts the program's own
 /// references and owns an object while there are any. After that the object can still be found for
 /// as long as another keeps it alive, since a query may hand its handle back to the program.
+/// Every call may come from any thread. No object is destroyed under the table's own lock.
 template <class Object> class HandleTable {
 public:
   void add(const void *handle, const std::shared_ptr<Object> &object) {
+    std::shared_ptr<Object> stale;
+    const std::lock_guard lock(mutex_);
+    lowest_ = std::min<const void *>(lowest_, handle, std::less());
+    highest_ = std::max<const void *>(highest_, handle, std::less());
     // Small allocations that linger between large buffers keep malloc from using those again.
     for (const void *each : released_)
       if (const auto found = entries_.find(each);
@@ -28,46 +34,51 @@ public:
       std::erase_if(entries_, [](const auto &entry) { return entry.second.seen.expired(); });
       sweep_at_ = std::max(2 * entries_.size(), sweep_at_);
     }
-    entries_[handle] = {object, object, 1};
-    publish(handle, object.get());
+    Entry &entry = entries_[handle];
+    stale = set_owned(handle, entry, object);
+    entry.seen = object;
+    entry.references = 1;
   }
 
   [[nodiscard]] std::shared_ptr<Object> find(const void *handle) const {
+    const std::lock_guard lock(mutex_);
     const auto found = entries_.find(handle);
     return found == entries_.end() ? nullptr : found->second.seen.lock();
   }
 
-  /// Null unless the program holds a reference. It takes none, which the hottest calls save time
-  /// by.
+  /// Null unless the program holds a reference, which is all that keeps the object. It seldom needs
+  /// the lock.
   [[nodiscard]] Object *peek(const void *handle) const {
-    const auto found = entries_.find(handle);
-    return found == entries_.end() ? nullptr : found->second.owned.get();
-  }
-
-  /// Like `peek`, but needs no lock, and may miss. The caller's own reference keeps the object.
-  [[nodiscard]] Object *glimpse(const void *handle) const {
     for (std::size_t probe = 0; probe < probes; ++probe)
       if (const Shortcut &each = shortcuts_[place_of(handle) + probe];
           each.handle.load(std::memory_order_acquire) == handle)
         return handle ? each.object : nullptr;
-    return nullptr;
+    if (without_shortcut_ == 0)
+      return nullptr;
+    const std::lock_guard lock(mutex_);
+    const auto found = entries_.find(handle);
+    return found == entries_.end() ? nullptr : found->second.owned.get();
   }
 
-  /// Whether it is, or lately was, the handle of such an object.
+  /// Whether it is, or lately was, the handle of such an object. Most numbers need no lock.
   [[nodiscard]] bool has_seen(const void *handle) const {
-    return entries_.contains(handle) || (handle && gone_[place_of(handle)] == handle);
+    if (std::less()(handle, lowest_.load()) || std::less()(highest_.load(), handle))
+      return false;
+    const std::lock_guard lock(mutex_);
+    return entries_.contains(handle) || gone_[place_of(handle)] == handle;
   }
 
   /// Null if the handle is unknown.
   Object *retain(const void *handle) {
+    const std::lock_guard lock(mutex_);
     const auto found = entries_.find(handle);
     if (found == entries_.end())
       return nullptr;
-    found->second.owned = found->second.seen.lock();
-    if (!found->second.owned)
-      return nullptr;
-    ++found->second.references;
-    return found->second.owned.get();
+    Entry &entry = found->second;
+    if (!entry.owned)
+      set_owned(handle, entry, entry.seen.lock());
+    entry.references += entry.owned ? 1 : 0;
+    return entry.owned.get();
   }
 
   struct Released {
@@ -77,20 +88,24 @@ public:
   };
 
   Released release(const void *handle) {
+    const std::lock_guard lock(mutex_);
     const auto found = entries_.find(handle);
     if (found == entries_.end() || found->second.references == 0)
       return {};
     if (--found->second.references > 0)
       return {found->second.owned, false};
-    publish(handle, nullptr);
     released_.push_back(gone_[place_of(handle)] = handle);
-    return {std::exchange(found->second.owned, nullptr), true};
+    return {set_owned(handle, found->second, nullptr), true};
   }
 
-  template <class Visit> void for_each(Visit visit) const {
+  /// Those to which the program holds a reference.
+  [[nodiscard]] std::vector<std::shared_ptr<Object>> all() const {
+    const std::lock_guard lock(mutex_);
+    std::vector<std::shared_ptr<Object>> objects;
     for (const auto &[handle, entry] : entries_)
-      if (const auto object = entry.seen.lock())
-        visit(object);
+      if (entry.owned)
+        objects.push_back(entry.owned);
+    return objects;
   }
 
 private:
@@ -112,20 +127,33 @@ private:
     return reinterpret_cast<std::uintptr_t>(handle) * 0x9e3779b97f4a7c15U >> (64 - place_bits);
   }
 
-  /// No shortcut is ever evicted, so one that a thread has found cannot change under it.
-  void publish(const void *handle, Object *object) {
+  /// Gives back what the entry owned. No shortcut is ever evicted, so one that a thread has found
+  /// cannot change under it.
+  std::shared_ptr<Object> set_owned(const void *handle, Entry &entry,
+                                    std::shared_ptr<Object> object) {
     const auto nearby = std::span(shortcuts_).subspan(place_of(handle), probes);
-    for (Shortcut &each : nearby)
-      if (each.handle.load(std::memory_order_relaxed) == handle)
-        each.handle.store(nullptr, std::memory_order_relaxed);
-    const auto free =
-        std::ranges::find(nearby, nullptr, [](auto &each) { return each.handle.load(); });
-    if (!object || free == nearby.end())
-      return;
-    free->object = object;
-    free->handle.store(handle, std::memory_order_release);
+    const auto slot_of = [&](const void *key) {
+      return std::ranges::find(nearby, key, [](auto &each) { return each.handle.load(); });
+    };
+    if (const auto old = slot_of(handle); old != nearby.end())
+      old->handle.store(nullptr, std::memory_order_relaxed);
+    else if (entry.owned)
+      --without_shortcut_;
+    if (const auto free = slot_of(nullptr); object && free != nearby.end()) {
+      free->object = object.get();
+      free->handle.store(handle, std::memory_order_release);
+    } else if (object) {
+      ++without_shortcut_;
+    }
+    return std::exchange(entry.owned, std::move(object));
   }
 
+  mutable std::mutex mutex_;
+  std::atomic<std::size_t> without_shortcut_{0};
+  /// Bounds of all handles so far.
+  std::atomic<const void *> lowest_{
+      reinterpret_cast<const void *>(UINTPTR_MAX)}; // NOLINT(performance-no-int-to-ptr)
+  std::atomic<const void *> highest_{nullptr};
   std::array<Shortcut, (1U << place_bits) + probes> shortcuts_;
   std::unordered_map<const void *, Entry> entries_;
   /// Since the last addition, and the latest for each place.

@@ -6,18 +6,13 @@
 
 namespace kweld::layer {
 
-/// Whether a plan's trial is waited for, under the layer's lock.
-bool waits_for_trials();
-
 /// For a driver's thread. While trials are waited for, that thread must not ask for the lock, and
 /// the callback gets another.
 void run_callback(std::function<void()> callback);
 
 /// `enqueue(event)` issues a command that runs the program's code. Until it ends, it counts as an
 /// open user event.
-cl_int enqueue_host_code(cl_event *event, const std::function<cl_int(cl_event *)> &enqueue);
-
-/// Whether a command that has been issued may be waiting for the program.
-bool may_wait_for_program(Layer &layer);
+cl_int enqueue_host_code(cl_command_queue handle, cl_event *event,
+                         const std::function<cl_int(cl_event *)> &enqueue);
 
 } // namespace kweld::layer

@@ -5,6 +5,7 @@
 #include "runtime/compile/preparer.h"
 #include "runtime/frontends/layer/layer.h"
 #include "runtime/frontends/layer/origins.h"
+#include "runtime/record/mode.h"
 
 #include <filesystem>
 #include <sys/stat.h>
@@ -66,7 +67,7 @@ Result<bool> snapshot_includes(Program &program, cl_device_id device) {
     return true;
   KWELD_ASSIGN(const Device description, opencl::describe_device(next(), device));
   std::optional<Inspection> inspection;
-  if (holds_every_launch()) {
+  if (record::holds_every_launch()) {
     KWELD_ASSIGN(inspection, default_compiler()->inspect(program, description));
   } else {
     inspection = default_compiler()->inspection_on_disk(program, description);
@@ -85,8 +86,10 @@ void snapshot_includes_later(const std::shared_ptr<ProgramState> &program, Syste
                      directory = std::filesystem::current_path(removed).string()]() mutable {
     const Result<> read = complete_snapshot(source, *device, directory, built_at, *demand);
     const auto waiting = target.lock();
-    const Locked layer;
-    if (!waiting || waiting->builds != build || background::is_stopping())
+    if (!waiting)
+      return;
+    const Lock lock(*waiting->context);
+    if (waiting->builds != build || background::is_stopping())
       return;
     waiting->awaits_includes = false;
     waiting->source = source;

@@ -11,7 +11,7 @@ namespace kweld::layer {
 Result<bool> snapshot_includes(Program &program, cl_device_id device);
 
 /// Has the compiler tell in the background, while the program `awaits_includes`. A file that has
-/// changed since `built_at` makes the program unreadable. Call it with the layer locked.
+/// changed since `built_at` makes the program unreadable. Call it with its context locked.
 void snapshot_includes_later(const std::shared_ptr<ProgramState> &program,
                              std::chrono::system_clock::time_point built_at);
 

@@ -15,10 +15,10 @@ cl_kernel follow_kernel(cl_program owner, cl_kernel handle) {
   letters.push_back('\0');
   const std::string name = letters.data();
 
-  const Locked layer;
   auto program = layer->programs.find(owner);
   if (!program)
     return handle;
+  const Lock lock(*program->context);
   auto &function = program->functions[name];
   if (!function)
     function = std::make_shared<KernelFunction>(name);
@@ -40,7 +40,6 @@ cl_int CL_API_CALL create_all_kernels(cl_program program, cl_uint room, cl_kerne
 
 cl_kernel CL_API_CALL clone_kernel(cl_kernel source, cl_int *status) {
   cl_kernel handle = next().clCloneKernel(source, status);
-  const Locked layer;
   if (const auto kernel = layer->kernels.find(source); kernel && handle)
     layer->kernels.add(handle, std::make_shared<KernelState>(*kernel));
   return handle;
@@ -48,9 +47,7 @@ cl_kernel CL_API_CALL clone_kernel(cl_kernel source, cl_int *status) {
 
 /// Null if the kernel is unknown or has no such parameter.
 ArgumentState *argument_of(cl_kernel handle, cl_uint index) {
-  KernelState *kernel = unlocked_layer().kernels.glimpse(handle);
-  if (!kernel) [[unlikely]]
-    kernel = Locked()->kernels.peek(handle);
+  KernelState *kernel = layer->kernels.peek(handle);
   return kernel && index < kernel->arguments.size() ? &kernel->arguments[index] : nullptr;
 }
 
@@ -64,7 +61,7 @@ cl_int CL_API_CALL set_argument(cl_kernel handle, cl_uint index, std::size_t siz
   argument->kind = status != CL_SUCCESS ? ArgumentIs::unset
                    : value              ? ArgumentIs::bytes
                                         : ArgumentIs::local;
-  argument->amount = value ? unlocked_layer().memories_made.load(std::memory_order_relaxed) : size;
+  argument->amount = value ? layer->memories_made.load(std::memory_order_relaxed) : size;
   if (argument->kind == ArgumentIs::bytes)
     overwrite(argument->bytes, value, size);
   return status;
@@ -78,7 +75,7 @@ cl_int CL_API_CALL set_exec_info(cl_kernel handle, cl_kernel_exec_info name, std
                        name == CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL ||
                        name == CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL;
   if (status == CL_SUCCESS && !implied)
-    if (const Locked layer; const auto kernel = layer->kernels.find(handle))
+    if (const auto kernel = layer->kernels.find(handle))
       kernel->reaches_further = true;
   return status;
 }
@@ -86,7 +83,7 @@ cl_int CL_API_CALL set_exec_info(cl_kernel handle, cl_kernel_exec_info name, std
 /// A sampler stays listed after its release. At worst, a number that equals it costs a fusion.
 cl_sampler follow_sampler(cl_sampler handle) {
   if (handle)
-    Locked()->samplers.insert(handle);
+    layer->samplers.add(handle, std::make_shared<bool>());
   return handle;
 }
 

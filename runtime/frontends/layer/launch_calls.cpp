@@ -5,7 +5,7 @@
 #include "runtime/frontends/layer/entry_points.h"
 #include "runtime/frontends/layer/host_code.h"
 #include "runtime/frontends/layer/includes.h"
-#include "runtime/frontends/layer/journal.h"
+#include "runtime/record/journal.h"
 
 #include <cstring>
 
@@ -22,17 +22,18 @@ struct LaunchCall {
 };
 
 /// Gives the engine a kernel object of its own, once.
-void prepare(Session &session, ProgramState &program, KernelFunction &function) {
+void prepare(ProgramState &program, KernelFunction &function) {
+  const ContextState &context = *program.context;
   if (std::exchange(function.prepared, true) ||
-      ask<cl_program_binary_type>(next().clGetProgramBuildInfo, program.handle, session.device,
+      ask<cl_program_binary_type>(next().clGetProgramBuildInfo, program.handle, context.device,
                                   CL_PROGRAM_BINARY_TYPE) != CL_PROGRAM_BINARY_TYPE_EXECUTABLE)
     return;
   if (!program.built)
     program.built = std::make_shared<BuiltProgram>(
-        session.engine,
+        context.engine,
         BuiltProgram::Parts{.program = std::make_shared<const Program>(*program.source),
                             .module =
-                                opencl::adopt_program(session.engine->context(), program.handle),
+                                opencl::adopt_program(context.engine->context(), program.handle),
                             .unreadable = program.unreadable});
   auto built = program.built->kernel(function.name);
   const auto driver = built.and_then([](const auto &kernel) { return kernel->driver_kernel(); });
@@ -40,12 +41,11 @@ void prepare(Session &session, ProgramState &program, KernelFunction &function) 
     return;
   function.built = *std::move(built);
   function.limits = &(*driver)->limits();
-  function.token =
-      record::mix(open_traces(session, program), std::hash<std::string>()(function.name));
+  function.token = record::mix(program.open_traces(), std::hash<std::string>()(function.name));
 }
 
 /// False for any range that some driver rejects or treats in a way of its own.
-bool describe_range(const LaunchCall &call, const Session &session, const KernelLimits &limits,
+bool describe_range(const LaunchCall &call, const ContextState &context, const KernelLimits &limits,
                     NdRange &range) {
   if (call.dimensions < 1 || call.dimensions > 3 || !call.global)
     return false;
@@ -58,13 +58,13 @@ bool describe_range(const LaunchCall &call, const Session &session, const Kernel
     range.offset[i] = call.offset ? call.offset[i] : 0;
     range.local[i] = call.local ? call.local[i] : 0;
     if (__builtin_mul_overflow(items, range.global[i], &items) || items == 0 ||
-        items > session.max_work_items || range.offset[i] >= session.max_work_items ||
+        items > context.max_work_items || range.offset[i] >= context.max_work_items ||
         (call.local && (range.local[i] == 0 || range.global[i] % range.local[i] != 0)))
       return false;
   }
   if (limits.required_group && *limits.required_group != range.local)
     return false;
-  return !call.local || group_fits(session.engine->device(), limits, range.local);
+  return !call.local || group_fits(context.engine->device(), limits, range.local);
 }
 
 /// Only a kernel's signature tells a null buffer from a zero, or from eight bytes of local memory.
@@ -77,10 +77,9 @@ bool takes_buffer(const BuiltKernel &kernel, std::size_t index) {
 
 class LaunchDescriber {
 public:
-  LaunchDescriber(const Layer &layer, Recorder &queue, Session &session, const KernelState &kernel,
-                  Command &command)
-      : layer_(layer), queue_(queue), session_(session), kernel_(kernel),
-        function_(*kernel.function), command_(command) {}
+  LaunchDescriber(QueueState &queue, const KernelState &kernel, Command &command)
+      : queue_(queue), context_(*queue.context), kernel_(kernel), function_(*kernel.function),
+        command_(command) {}
 
   bool describe(const LaunchCall &call) {
     ProgramState &program = *kernel_.program;
@@ -93,9 +92,9 @@ public:
       return false;
     }
     if (!function_.prepared)
-      prepare(session_, program, function_);
+      prepare(program, function_);
     Launch &launch = command_.launch;
-    if (!function_.built || !describe_range(call, session_, *function_.limits, launch.range))
+    if (!function_.built || !describe_range(call, context_, *function_.limits, launch.range))
       return false;
 
     command_.type = call.type;
@@ -127,7 +126,7 @@ private:
       return given.kind != Kind::unset;
     argument.kind = ArgumentKind::local;
     argument.amount = given.amount;
-    const std::uint64_t room = session_.engine->device().local_memory_bytes;
+    const std::uint64_t room = context_.engine->device().local_memory_bytes;
     return given.amount <= room && (local_bytes_ += given.amount) <= room;
   }
 
@@ -137,14 +136,13 @@ private:
     if (given.bytes.size() == sizeof(handle))
       std::memcpy(static_cast<void *>(&handle), given.bytes.data(), sizeof(handle));
     if (handle) {
-      const MemoryState *memory = layer_.memories.glimpse(handle);
-      memory = memory ? memory : layer_.memories.peek(handle);
+      const MemoryState *memory = layer->memories.peek(handle);
       // Setting an argument does not retain it, so it may be gone, or its handle another's by now.
-      if (memory ? memory->serial >= given.amount : layer_.memories.has_seen(handle))
+      if (memory ? memory->serial >= given.amount : layer->memories.has_seen(handle))
         return false;
       if (memory && memory->storage)
         return describe_pointer(argument, *memory->storage, 0);
-      if (memory || layer_.samplers.contains(handle) || layer_.queues.has_seen(handle))
+      if (memory || layer->samplers.has_seen(handle) || layer->queues.has_seen(handle))
         return refuse(Reason::opaque_argument);
     }
     if (takes_buffer(*function_.built, index))
@@ -156,7 +154,7 @@ private:
 
   bool describe_address(Argument &argument, std::uintptr_t address) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): it was a pointer, and is only compared.
-    const auto region = region_of(queue_.context(), reinterpret_cast<const void *>(address), 0);
+    const auto region = region_of(context_, reinterpret_cast<const void *>(address), 0);
     return region ? describe_pointer(argument, *region->storage, region->offset)
                   : refuse(Reason::untracked_memory);
   }
@@ -171,13 +169,12 @@ private:
   }
 
   bool refuse(Reason reason) {
-    note_refusal(reason, function_.name);
+    record::note_refusal(reason, function_.name);
     return false;
   }
 
-  const Layer &layer_;
-  Recorder &queue_;
-  Session &session_;
+  QueueState &queue_;
+  ContextState &context_;
   const KernelState &kernel_;
   KernelFunction &function_;
   Command &command_;
@@ -186,15 +183,14 @@ private:
 
 template <class Forward>
 cl_int enqueue_launch(const Enqueue &enqueue, const LaunchCall &call, Forward forward) {
-  Recorder *known_queue = unlocked_layer().queues.glimpse(enqueue.queue);
-  const KernelState *kernel = unlocked_layer().kernels.glimpse(call.kernel);
+  QueueState *known = layer->queues.peek(enqueue.queue);
+  const KernelState *kernel = layer->kernels.peek(call.kernel);
   return record_or_forward(
-      enqueue, known_queue && kernel && known_queue->skips(*kernel->function),
-      [&](Layer &layer, Recorder &queue, Session &session, Command &command) {
-        kernel = kernel ? kernel : layer.kernels.peek(call.kernel);
-        return kernel && kernel->program->context.get() == &queue.context() &&
-               !queue.passes_by(kernel->function) &&
-               LaunchDescriber(layer, queue, session, *kernel, command).describe(call);
+      known && kernel && known->recorder.skips(*kernel->function) ? nullptr : known, enqueue,
+      [&](QueueState &queue, Command &command) {
+        return kernel && kernel->program->context == queue.context &&
+               !queue.recorder.passes_by(kernel->function) &&
+               LaunchDescriber(queue, *kernel, command).describe(call);
       },
       [&](const cl_event *waits) {
         const cl_int status = forward(waits);
@@ -233,7 +229,7 @@ cl_int CL_API_CALL enqueue_native_kernel(cl_command_queue queue,
                                          const cl_mem *buffers, const void **places,
                                          cl_uint wait_count, const cl_event *wait_list,
                                          cl_event *event) {
-  return enqueue_host_code(event, [&](cl_event *done) {
+  return enqueue_host_code(queue, event, [&](cl_event *done) {
     return forward_in_order("clEnqueueNativeKernel", next().clEnqueueNativeKernel, queue, function,
                             arguments, size, buffer_count, buffers, places, wait_count, wait_list,
                             done);

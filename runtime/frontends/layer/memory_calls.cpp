@@ -1,31 +1,32 @@
 #include "runtime/frontends/layer/enqueue.h"
 #include "runtime/frontends/layer/entry_points.h"
 #include "runtime/frontends/layer/host_code.h"
+#include "runtime/record/mode.h"
+#include "runtime/record/process.h"
 
 namespace kweld::layer {
 namespace {
 
 /// The engine takes two allocations to share no byte, so those that do are kept from it.
-void find_aliases(Layer &layer, ContextState &context, const std::shared_ptr<Storage> &storage) {
+void find_aliases(ContextState &context, const std::shared_ptr<Storage> &storage) {
   const auto keep_apart = [&](Storage &other) {
     if (other.all_held_uses > 0 || !other.buffer)
-      layer.flush_all("clCreateBuffer");
+      context.flush_all("clCreateBuffer");
     storage->untracked = other.untracked = other.exposed = true;
     if (!other.buffer && other.allocation)
-      context.session->engine->addresses().remove(other.address);
+      context.engine->addresses().remove(other.address);
   };
-  layer.host_buffers.add(storage, keep_apart);
+  context.host_buffers.add(storage, keep_apart);
   const auto start = reinterpret_cast<std::uintptr_t>(storage->address);
   for (auto below = std::make_reverse_iterator(context.pointers.lower_bound(start + storage->size));
        below != context.pointers.rend() && below->first + below->second->size > start; ++below)
     keep_apart(*below->second);
 }
 
-cl_mem follow_memory(cl_mem handle, std::shared_ptr<Storage> storage = nullptr,
-                     std::shared_ptr<MemoryState> parent = nullptr) {
-  if (const Locked layer; handle)
-    layer->memories.add(handle, std::make_shared<MemoryState>(std::move(storage), std::move(parent),
-                                                              layer->memories_made++));
+cl_mem follow_memory(cl_mem handle, MemoryState memory = {}) {
+  memory.serial = layer->memories_made++;
+  if (handle)
+    layer->memories.add(handle, std::make_shared<MemoryState>(std::move(memory)));
   return handle;
 }
 
@@ -35,12 +36,11 @@ bool is_unrestricted(cl_mem_flags flags) {
 
 cl_mem follow_buffer(cl_mem handle, cl_context context, cl_mem_flags flags, std::size_t size,
                      void *host) {
-  const Locked layer;
   const auto owner = layer->contexts.find(context);
   if (!handle || !owner)
     return follow_memory(handle);
   auto storage = std::make_shared<Storage>(Storage{{size}, owner.get(), handle});
-  layer->allocated_bytes += size;
+  record::allocated_bytes += size;
   storage->unrestricted = is_unrestricted(flags);
   storage->filled = (flags & CL_MEM_COPY_HOST_PTR) != 0;
   // A vendor's flag can give the host pointer another meaning, or forbid some commands.
@@ -49,9 +49,10 @@ cl_mem follow_buffer(cl_mem handle, cl_context context, cl_mem_flags flags, std:
   if ((flags & CL_MEM_USE_HOST_PTR) != 0) {
     storage->address = host;
     storage->exposed = true;
-    find_aliases(*layer, *owner, storage);
+    const Lock lock(*owner);
+    find_aliases(*owner, storage);
   }
-  return follow_memory(handle, std::move(storage));
+  return follow_memory(handle, {owner, std::move(storage)});
 }
 
 /// A property can import memory that others reach, or give the buffer an address.
@@ -76,10 +77,10 @@ cl_mem CL_API_CALL create_buffer_intel(cl_context context, const cl_mem_properti
 cl_mem CL_API_CALL create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,
                                      const void *info, cl_int *status) {
   cl_mem handle = next().clCreateSubBuffer(parent, flags, type, info, status);
-  const Locked layer;
   const auto whole = layer->memories.find(parent);
   if (!handle || !whole || !whole->storage)
     return follow_memory(handle);
+  const Lock lock(*whole->context);
   Storage &storage = *whole->storage;
   if (type != CL_BUFFER_CREATE_TYPE_REGION) {
     storage.exposed = true;
@@ -87,75 +88,76 @@ cl_mem CL_API_CALL create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffe
   }
   const auto &[origin, size] = *static_cast<const cl_buffer_region *>(info);
   ++storage.references;
-  auto part = std::make_shared<Storage>(Storage{{size}, storage.context, handle});
+  auto part = std::make_shared<Storage>(Storage{{size}, storage.session, handle});
   part->parent = whole->storage;
   part->origin = origin;
   part->unrestricted = storage.unrestricted && is_unrestricted(flags);
-  return follow_memory(handle, std::move(part), whole);
+  return follow_memory(handle, {whole->context, std::move(part), whole});
 }
 
 /// Of the whole buffer, if the handle is a sub-buffer's.
 template <class Change> void change_storage(cl_mem handle, Change change) {
-  const Locked layer;
-  if (const auto memory = layer->memories.find(handle); memory && memory->storage)
+  if (const auto memory = layer->memories.find(handle); memory && memory->storage) {
+    const Lock lock(*memory->context);
     change(memory->storage->whole());
+  }
 }
 
 cl_mem follow_image(cl_mem handle, const cl_image_desc *description) {
   if (!handle)
     return handle;
-  const Locked layer;
   change_storage(description->buffer, [](Storage &storage) { storage.exposed = true; });
-  return follow_memory(handle, nullptr, layer->memories.find(description->buffer));
+  return follow_memory(handle, {.parent = layer->memories.find(description->buffer)});
 }
 
 cl_int CL_API_CALL retain_memory(cl_mem handle) {
   const cl_int status = next().clRetainMemObject(handle);
-  if (status != CL_SUCCESS)
-    return status;
-  const Locked layer;
-  if (const MemoryState *memory = layer->memories.retain(handle); memory && memory->storage)
-    ++memory->storage->whole().references;
+  if (status == CL_SUCCESS && layer->memories.retain(handle))
+    change_storage(handle, [](Storage &storage) {
+      record::allocated_bytes += storage.references++ == 0 ? storage.size : 0;
+    });
   return status;
 }
 
-void note_release(Layer &layer, const std::shared_ptr<Storage> &storage) {
+void note_release(const std::shared_ptr<Storage> &storage) {
   if (storage->held_uses > 0)
     storage->self = storage;
   Storage &whole = storage->whole();
   if (--whole.references > 0)
     return;
-  layer.allocated_bytes -= std::min(layer.allocated_bytes, whole.size);
-  if (Recorder *queue = layer.queues.peek(storage->queue); queue && whole.unreachable())
-    queue->note_release(*storage);
+  record::allocated_bytes -= whole.size;
+  if (QueueState *queue = layer->queues.peek(storage->queue);
+      queue && whole.unreachable() && queue->context.get() == whole.session)
+    queue->recorder.note_release(*storage);
 }
 
 cl_int CL_API_CALL release_memory(cl_mem handle) {
-  std::shared_ptr<MemoryState> memory;
-  {
-    const Locked layer;
-    memory = layer->memories.release(handle).object;
-    if (memory && memory->storage)
-      note_release(*layer, memory->storage);
+  const auto memory = layer->memories.find(handle);
+  if (memory && memory->storage) {
+    const Lock lock(*memory->context);
+    if (layer->memories.release(handle).object)
+      note_release(memory->storage);
+  } else {
+    layer->memories.release(handle);
   }
   return next().clReleaseMemObject(handle);
 }
 
 cl_int CL_API_CALL get_memory_info(cl_mem handle, cl_mem_info name, std::size_t room, void *value,
                                    std::size_t *size_ret) {
-  if (name != CL_MEM_REFERENCE_COUNT || !value)
+  const auto memory = name == CL_MEM_REFERENCE_COUNT ? layer->memories.find(handle) : nullptr;
+  if (!value || !memory || !memory->storage)
     return next().clGetMemObjectInfo(handle, name, room, value, size_ret);
-  const Locked layer;
+  const Lock lock(*memory->context);
   const cl_int status = next().clGetMemObjectInfo(handle, name, room, value, size_ret);
-  if (const auto memory = layer->memories.find(handle);
-      status == CL_SUCCESS && memory && memory->storage && memory->storage->allocation)
+  if (status == CL_SUCCESS && memory->storage->allocation)
     --*static_cast<cl_uint *>(value);
   return status;
 }
 
 cl_int CL_API_CALL set_destructor(cl_mem handle, void(CL_CALLBACK *function)(cl_mem, void *),
                                   void *data) {
-  if (!function || !waits_for_trials())
+  if (!function || !record::waits_for_trials())
     return next().clSetMemObjectDestructorCallback(handle, function, data);
   using Call = std::function<void()>;
   const auto relay = [](cl_mem, void *call) {
@@ -172,10 +174,10 @@ cl_int CL_API_CALL fill_buffer(cl_command_queue handle, cl_mem buffer, const voi
                                std::size_t pattern_size, std::size_t offset, std::size_t size,
                                cl_uint wait_count, const cl_event *wait_list, cl_event *event) {
   return record_or_forward(
-      {"clEnqueueFillBuffer", handle, wait_count, wait_list, event}, is_skipping(handle),
-      [&](Layer &layer, Recorder &queue, Session &, Command &command) {
+      attentive_queue(handle), {"clEnqueueFillBuffer", handle, wait_count, wait_list, event},
+      [&](QueueState &queue, Command &command) {
         return describe_fill(command, CL_COMMAND_FILL_BUFFER,
-                             region_of(layer, queue, buffer, offset, size), pattern, pattern_size);
+                             region_of(queue, buffer, offset, size), pattern, pattern_size);
       },
       [&](const cl_event *waits) {
         return next().clEnqueueFillBuffer(handle, buffer, pattern, pattern_size, offset, size,
@@ -188,11 +190,11 @@ cl_int CL_API_CALL copy_buffer(cl_command_queue handle, cl_mem source, cl_mem ta
                                std::size_t size, cl_uint wait_count, const cl_event *wait_list,
                                cl_event *event) {
   return record_or_forward(
-      {"clEnqueueCopyBuffer", handle, wait_count, wait_list, event}, is_skipping(handle),
-      [&](Layer &layer, Recorder &queue, Session &, Command &command) {
+      attentive_queue(handle), {"clEnqueueCopyBuffer", handle, wait_count, wait_list, event},
+      [&](QueueState &queue, Command &command) {
         return describe_copy(command, CL_COMMAND_COPY_BUFFER,
-                             region_of(layer, queue, target, target_offset, size),
-                             region_of(layer, queue, source, source_offset, size));
+                             region_of(queue, target, target_offset, size),
+                             region_of(queue, source, source_offset, size));
       },
       [&](const cl_event *waits) {
         return next().clEnqueueCopyBuffer(handle, source, target, source_offset, target_offset,

@@ -1,127 +1,125 @@
 #pragma once
 
 #include "runtime/backends/opencl/interop.h"
-#include "runtime/execute/built_program.h"
-#include "runtime/execute/engine.h"
-#include "runtime/execute/event.h"
-#include "runtime/model/refusal.h"
-#include "runtime/record/traces/trace_library.h"
+#include "runtime/record/recorder.h"
 
 #include <cstring>
+#include <deque>
 #include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
-// What the layer knows of the program's objects. It is guarded by the layer's lock, but for what is
-// atomic and for a kernel's arguments, which OpenCL lets only one thread at a time use.
+// What the layer knows of the program's objects. It is guarded by their context's lock, but for
+// what is atomic or constant, and for a kernel's arguments, which OpenCL lets only one thread at a
+// time use.
 
 namespace kweld::layer {
 
-class BatchObserver;
-class Recorder;
-struct ContextState;
+using record::Command;
+using record::KernelFunction;
+using record::Lock;
+using record::Region;
+using record::Storage;
 
-/// A buffer, a sub-buffer, or shared memory with an address.
-struct Storage : record::Usage {
-  const ContextState *context = nullptr;
-  cl_mem buffer = nullptr;
-  /// Of shared memory, or of the host's memory that a buffer uses.
-  void *address = nullptr;
-  opencl::PointerApi api = opencl::PointerApi::svm;
-  MemoryKind kind = MemoryKind::buffer;
-  /// Of a sub-buffer.
-  std::shared_ptr<Storage> parent;
-  std::uint64_t origin = 0;
-  /// Whether kernels may both read and write it.
-  bool unrestricted = true;
-  /// It was given its contents when it was made, and no launch has used it yet.
-  bool filled = false;
-  /// Made when a held launch first names it.
-  std::shared_ptr<Allocation> allocation;
-  /// The latest queue to use it.
-  cl_command_queue queue = nullptr;
-  /// Arguments of held launches, on any queue. For their sake it owns itself once it is released.
-  std::uint32_t held_uses = 0;
-  std::shared_ptr<Storage> self;
+/// The layer below ours, or the driver.
+inline opencl::Dispatch dispatch_below{};
+inline const opencl::Dispatch &next() { return dispatch_below; }
 
-  // The rest is kept with the whole buffer, and counts its sub-buffers in.
+/// A query's answer, or `T{}` if it fails.
+template <class T, class Query, class... Keys> T ask(Query query, Keys... keys) {
+  T value{};
+  return query(keys..., sizeof(value), &value, nullptr) == CL_SUCCESS ? value : T{};
+}
 
-  /// The program's references, and the arguments of held launches.
-  std::uint32_t references = 1;
-  std::uint32_t all_held_uses = 0;
-  std::uint32_t maps = 0;
-  /// An image or the host can read it without a reference.
-  bool exposed = false;
-  /// Its bytes are another allocation's too, or may change while a kernel runs.
-  bool untracked = false;
+template <class T, class Query, class... Keys> std::vector<T> ask_list(Query query, Keys... keys) {
+  std::size_t size = 0;
+  if (query(keys..., 0, nullptr, &size) != CL_SUCCESS)
+    return {};
+  std::vector<T> values(size / sizeof(T));
+  return query(keys..., size, values.data(), nullptr) == CL_SUCCESS ? values : std::vector<T>{};
+}
 
-  [[nodiscard]] Storage &whole() { return parent ? *parent : *this; }
-  [[nodiscard]] bool unreachable() const { return references == 0 && maps == 0 && !exposed; }
+/// Its session serves one device: queues of any other are left alone.
+struct ContextState final : record::Session {
+  /// Starts the session if need be. False if that failed, or if it serves another device.
+  bool serves(cl_device_id wanted);
+
+  bool may_wait_for_program() override;
+  /// Intel's driver copies shared USM to a discrete device when a kernel is issued, and only then
+  /// protects it. So a thread of ours could lose what the program writes in between.
+  [[nodiscard]] bool issuing_migrates_memory() const override {
+    return shared_usm_count > 0 && is_discrete;
+  }
+  void adopt(Storage &storage) override;
+
+  cl_context handle = nullptr;
+  cl_platform_id platform = nullptr;
+  std::vector<cl_device_id> devices;
+  /// The driver's own extension functions, by name.
+  std::map<std::string_view, void *> extensions;
+
+  /// The device that was first built for or launched on.
+  cl_device_id device = nullptr;
+  /// Whether it has memory of its own.
+  bool is_discrete = false;
+  std::uint64_t max_work_items = 0;
+  std::uint64_t buffer_alignment = 1;
+
+  /// SVM and USM that has not been freed, by address.
+  std::map<std::uintptr_t, std::shared_ptr<Storage>> pointers;
+  std::uint64_t shared_usm_count = 0;
+  std::atomic<std::size_t> open_user_events{0};
+  /// Of commands that run the program's own code, and may not have ended. They are retained.
+  std::deque<cl_event> host_commands;
 };
 
-/// A part of an allocation.
-struct Region {
-  Storage *storage = nullptr;
-  std::uint64_t offset = 0;
-  std::uint64_t size = 0;
+/// A user event of the program's, until it is complete.
+class OpenUserEvent {
+public:
+  explicit OpenUserEvent(std::shared_ptr<ContextState> owner) : context(std::move(owner)) {
+    ++context->open_user_events;
+  }
+  OpenUserEvent(const OpenUserEvent &) = delete;
+  ~OpenUserEvent() { --context->open_user_events; }
+
+  const std::shared_ptr<ContextState> context;
+};
+
+struct QueueState {
+  QueueState(std::shared_ptr<ContextState> owner, cl_command_queue queue);
+
+  /// Whether a command can be recorded now.
+  bool can_record();
+
+  std::shared_ptr<ContextState> context;
+  cl_command_queue handle;
+  cl_command_queue_properties properties;
+  /// Its commands go straight to the driver.
+  bool left_alone;
+  record::Recorder recorder;
+
+  /// The handles of proxies that await their next use. Destroying one discards it.
+  std::vector<std::unique_ptr<_cl_event, void (*)(cl_event)>> spare_events;
+  /// Its proxies in use. For their sake it owns itself once it is released.
+  std::size_t events_in_use = 0;
+  std::shared_ptr<QueueState> self;
 };
 
 /// A memory object. Images, pipes and objects shared with a graphics API have no storage.
 struct MemoryState {
+  /// Set if it has storage.
+  std::shared_ptr<ContextState> context;
   std::shared_ptr<Storage> storage;
   std::shared_ptr<MemoryState> parent;
   /// Counts the memory objects made before it.
   std::uint64_t serial = 0;
 };
 
-/// The engine of a context. It serves one device: queues of any other are left alone.
-struct Session {
-  cl_device_id device = nullptr;
-  std::shared_ptr<Engine> engine;
-  std::shared_ptr<BatchObserver> observer;
-  std::unique_ptr<record::TraceLibrary> traces;
-  /// Whether the device has memory of its own.
-  bool is_discrete = false;
-  std::uint64_t global_memory_bytes = 0;
-  std::uint64_t max_work_items = 0;
-  std::uint64_t buffer_alignment = 1;
-};
-
-struct ContextState {
-  cl_context handle = nullptr;
-  cl_platform_id platform = nullptr;
-  std::vector<cl_device_id> devices;
-  /// Begun at the first build or launch. It has no engine if that failed.
-  std::optional<Session> session;
-  /// The driver's own extension functions, by name.
-  std::map<std::string_view, void *> extensions;
-  /// SVM and USM that has not been freed, by address.
-  std::map<std::uintptr_t, std::shared_ptr<Storage>> pointers;
-  std::uint64_t shared_usm_count = 0;
-
-  /// Intel's driver copies shared USM to a discrete device when a kernel is issued, and only then
-  /// protects it. So a thread of ours could lose what the program writes in between.
-  [[nodiscard]] bool issuing_migrates_memory() const {
-    return shared_usm_count > 0 && session->is_discrete;
-  }
-};
-
-/// What all kernel objects of one name in one program share.
-struct KernelFunction {
-  std::string name;
-  /// The same in every run of the program.
-  std::uint32_t token = 0;
-  /// Null until its first launch, and if the engine cannot take it.
-  std::shared_ptr<const BuiltKernel> built;
-  const KernelLimits *limits = nullptr;
-  bool prepared = false;
-  std::uint64_t launches = 0;
-  /// Whether a queue that is skipping launches must look at this one's.
-  std::atomic<bool> of_interest{true};
-};
-
 struct ProgramState {
+  /// Has its stored traces read, and gives the key that they are stored under.
+  std::uint64_t open_traces();
+
   cl_program handle = nullptr;
   std::shared_ptr<ContextState> context;
   /// Absent if we never saw its source.

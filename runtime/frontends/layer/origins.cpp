@@ -2,11 +2,15 @@
 
 #include "runtime/compile/default_compiler.h"
 #include "runtime/execute/engine.h"
-#include "runtime/frontends/layer/layer.h"
 #include "runtime/model/encoding.h"
+
+#include <deque>
+#include <mutex>
 
 namespace kweld::layer {
 namespace {
+
+std::mutex origins_mutex;
 
 /// Unlike a plan, an origin cannot be made again, so it must outlast the compiler's build. The
 /// number is that of `Program`'s encoding.
@@ -27,7 +31,7 @@ void remember_origin(const Digest &binary, const Program &program) {
                       .kind = "origin",
                       .label = "the source of a driver binary",
                       .payload = payload});
-  const Locked layer;
+  const std::lock_guard lock(origins_mutex);
   if (latest_origins().size() == most_kept)
     latest_origins().erase(latest_origins().begin());
   latest_origins()[binary] = payload;
@@ -35,7 +39,7 @@ void remember_origin(const Digest &binary, const Program &program) {
 
 std::optional<Program> recall_origin(const Digest &binary) {
   auto payload = default_compiler()->store().load(origin_key(binary));
-  if (const Locked layer; latest_origins().contains(binary))
+  if (const std::lock_guard lock(origins_mutex); latest_origins().contains(binary))
     payload = latest_origins()[binary];
   Program program;
   if (!payload || !Decoder(*payload).read_whole(program))

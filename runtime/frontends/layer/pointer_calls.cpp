@@ -3,59 +3,61 @@
 #include "runtime/frontends/layer/entry_points.h"
 #include "runtime/frontends/layer/host_code.h"
 #include "runtime/frontends/layer/kernel_calls.h"
+#include "runtime/record/process.h"
 
 namespace kweld::layer {
 namespace {
 
 bool is_shared_usm(const Storage &storage) {
-  return storage.api == opencl::PointerApi::intel_usm && storage.kind == MemoryKind::shared;
+  return storage.is_usm && storage.kind == MemoryKind::shared;
 }
 
 void *follow_pointer(cl_context handle, std::size_t size, Storage storage) {
   void *address = storage.address;
-  const Locked layer;
   const auto context = layer->contexts.find(handle);
   if (!address || !context)
     return address;
+  const Lock lock(*context);
   storage.size = size;
-  storage.context = context.get();
-  layer->allocated_bytes += size;
+  storage.session = context.get();
+  record::allocated_bytes += size;
   context->shared_usm_count += is_shared_usm(storage) ? 1 : 0;
   auto &known = context->pointers[reinterpret_cast<std::uintptr_t>(address)];
   known = std::make_shared<Storage>(std::move(storage));
-  if (context->session && context->session->engine)
-    allocation_for(*context->session, *known);
+  if (context->engine)
+    context->adopt(*known);
   return address;
 }
 
 /// Any held launch may reach the memory, if only through an address that it loads.
-void forget_pointer(Layer &layer, ContextState &context, const void *address, bool unreachable,
+void forget_pointer(ContextState &context, const void *address, bool unreachable,
                     std::string_view call) {
+  const Lock lock(context);
   const auto node = context.pointers.extract(reinterpret_cast<std::uintptr_t>(address));
   if (node && unreachable)
     node.mapped()->references = 0;
-  layer.flush_all(call);
+  context.flush_all(call);
   if (!node)
     return;
-  layer.allocated_bytes -= std::min(layer.allocated_bytes, node.mapped()->size);
+  record::allocated_bytes -= node.mapped()->size;
   context.shared_usm_count -= is_shared_usm(*node.mapped()) ? 1 : 0;
   if (node.mapped()->allocation)
-    context.session->engine->addresses().remove(address);
+    context.engine->addresses().remove(address);
 }
 
 void note_free(cl_context handle, const void *address, std::string_view call) {
-  if (const Locked layer; const auto context = layer->contexts.find(handle))
-    forget_pointer(*layer, *context, address, true, call);
+  if (const auto context = layer->contexts.find(handle))
+    forget_pointer(*context, address, true, call);
 }
 
 template <class Forward>
 cl_int fill_pointer(const Enqueue &enqueue, cl_command_type type, void *target, const void *pattern,
                     std::size_t pattern_size, std::size_t size, Forward forward) {
-  const auto describe = [&](Layer &, Recorder &queue, Session &, Command &command) {
-    return describe_fill(command, type, region_of(queue.context(), target, size), pattern,
+  const auto describe = [&](QueueState &queue, Command &command) {
+    return describe_fill(command, type, region_of(*queue.context, target, size), pattern,
                          pattern_size);
   };
-  return record_or_forward(enqueue, is_skipping(enqueue.queue), describe,
+  return record_or_forward(attentive_queue(enqueue.queue), enqueue, describe,
                            [&](const cl_event *waits) {
                              return forward(enqueue.queue, target, pattern, pattern_size, size,
                                             enqueue.wait_count, waits, enqueue.event);
@@ -65,11 +67,11 @@ cl_int fill_pointer(const Enqueue &enqueue, cl_command_type type, void *target, 
 template <class Forward>
 cl_int copy_pointer(const Enqueue &enqueue, cl_command_type type, cl_bool blocking, void *target,
                     const void *source, std::size_t size, Forward forward) {
-  const auto describe = [&](Layer &, Recorder &queue, Session &, Command &command) {
-    return !blocking && describe_copy(command, type, region_of(queue.context(), target, size),
-                                      region_of(queue.context(), source, size));
+  const auto describe = [&](QueueState &queue, Command &command) {
+    return !blocking && describe_copy(command, type, region_of(*queue.context, target, size),
+                                      region_of(*queue.context, source, size));
   };
-  return record_or_forward(enqueue, is_skipping(enqueue.queue), describe,
+  return record_or_forward(attentive_queue(enqueue.queue), enqueue, describe,
                            [&](const cl_event *waits) {
                              return forward(enqueue.queue, blocking, target, source, size,
                                             enqueue.wait_count, waits, enqueue.event);
@@ -91,14 +93,14 @@ cl_int CL_API_CALL enqueue_svm_free(cl_command_queue handle, cl_uint count, void
                                     void *data, cl_uint wait_count, const cl_event *wait_list,
                                     cl_event *event) {
   // The program's own function may still read the memory, and the call may yet fail.
-  if (const Locked layer; const auto queue = layer->queues.find(handle))
+  if (const auto queue = layer->queues.find(handle))
     for (cl_uint i = 0; addresses && i < count; ++i)
-      forget_pointer(*layer, queue->context(), addresses[i], false, "clEnqueueSVMFree");
+      forget_pointer(*queue->context, addresses[i], false, "clEnqueueSVMFree");
   const auto forward = [&](cl_event *done) {
     return forward_in_order("clEnqueueSVMFree", next().clEnqueueSVMFree, handle, count, addresses,
                             free, data, wait_count, wait_list, done);
   };
-  return free ? enqueue_host_code(event, forward) : forward(event);
+  return free ? enqueue_host_code(handle, event, forward) : forward(event);
 }
 
 cl_context context_of(cl_context context) { return context; }
@@ -114,8 +116,7 @@ cl_context context_of(cl_kernel kernel) {
   reinterpret_cast<name##_fn>(driver_extension(context_of(object), #name))
 
 void *follow_usm(cl_context context, MemoryKind kind, std::size_t size, void *address) {
-  return follow_pointer(context, size,
-                        {.address = address, .api = opencl::PointerApi::intel_usm, .kind = kind});
+  return follow_pointer(context, size, {.address = address, .is_usm = true, .kind = kind});
 }
 
 void *CL_API_CALL allocate_host(cl_context context, const cl_mem_properties_intel *properties,

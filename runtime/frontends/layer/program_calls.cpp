@@ -5,6 +5,7 @@
 #include "runtime/frontends/layer/layer.h"
 #include "runtime/frontends/layer/origins.h"
 #include "runtime/model/encoding.h"
+#include "runtime/record/process.h"
 
 #include <cstring>
 
@@ -15,7 +16,6 @@ using BuildCallback = void(CL_CALLBACK *)(cl_program, void *);
 
 cl_program follow_program(cl_context context, cl_program handle, std::optional<Program> source,
                           bool from_binary = false) {
-  const Locked layer;
   if (auto owner = layer->contexts.find(context); owner && handle)
     layer->programs.add(handle, std::make_shared<ProgramState>(handle, std::move(owner),
                                                                std::move(source), from_binary));
@@ -67,11 +67,13 @@ cl_program CL_API_CALL create_from_binary(cl_context context, cl_uint count,
 }
 
 void note_binary(cl_program handle, const Digest &binary) {
-  const Locked layer;
   const auto program = layer->programs.find(handle);
-  if (program && program->awaits_includes)
+  if (!program)
+    return;
+  const Lock lock(*program->context);
+  if (program->awaits_includes)
     program->binaries.push_back(binary);
-  else if (program && program->source && program->unreadable.empty())
+  else if (program->source && program->unreadable.empty())
     remember_origin(binary, *program->source);
 }
 
@@ -91,9 +93,10 @@ cl_int CL_API_CALL get_program_info(cl_program handle, cl_program_info name, std
 
 cl_int CL_API_CALL specialize(cl_program handle, cl_uint id, std::size_t size, const void *value) {
   const cl_int status = next().clSetProgramSpecializationConstant(handle, id, size, value);
-  const Locked layer;
-  if (const auto program = layer->programs.find(handle); program && status == CL_SUCCESS)
+  if (const auto program = layer->programs.find(handle); program && status == CL_SUCCESS) {
+    const Lock lock(*program->context);
     program->specializations[id].assign(static_cast<const char *>(value), size);
+  }
   return status;
 }
 
@@ -119,19 +122,19 @@ Compiled compiled_form(const ProgramState &program, const char *options,
 }
 
 /// A driver will not build a program that has kernels, so the engine's own must go first.
-void release_own_kernels(Layer &layer, ProgramState &program, std::string_view call) {
+void release_own_kernels(ProgramState &program, std::string_view call) {
   if (!program.built)
     return;
-  layer.flush_all(call);
-  layer.retired.push_back(std::exchange(program.built, nullptr));
+  program.context->flush_all(call);
+  program.context->retired.push_back(std::exchange(program.built, nullptr));
   for (const auto &[name, function] : program.functions) {
-    layer.retired.push_back(std::exchange(function->built, nullptr));
+    program.context->retired.push_back(std::exchange(function->built, nullptr));
     function->prepared = false;
   }
 }
 
 void exchange_source(ProgramState &program, Compiled &other) {
-  const Locked layer;
+  const Lock lock(*program.context);
   std::swap(program.source, other.source);
   std::swap(program.unreadable, other.unreadable);
   std::swap(program.awaits_includes, other.awaits_includes);
@@ -143,16 +146,16 @@ template <class Forward>
 cl_int build_or_compile(std::string_view call, cl_program handle,
                         std::span<const cl_device_id> devices, const char *options,
                         std::vector<IncludedFile> headers, Forward forward) {
-  const auto program = Locked()->programs.find(handle);
+  const auto program = layer->programs.find(handle);
   if (!program)
     return forward();
   const auto built_at = std::chrono::system_clock::now();
   Compiled other;
   bool was_used = false;
   {
-    const Locked layer;
+    const Lock lock(*program->context);
     was_used = program->built != nullptr;
-    release_own_kernels(*layer, *program, call);
+    release_own_kernels(*program, call);
     other = compiled_form(*program, options, std::move(headers));
     // Its other devices keep what they were built with before.
     const bool partly = !devices.empty() && devices.size() < program->context->devices.size();
@@ -171,13 +174,14 @@ cl_int build_or_compile(std::string_view call, cl_program handle,
 
   exchange_source(*program, other);
   // Stored plans are loaded while the driver builds, so that they are there for the first launch.
-  if (const Locked layer; program->source && all_devices.size() == 1 && !layer->aside)
-    if (Session *session = session_for(*program->context, all_devices.front()))
-      open_traces(*session, *program);
+  if (const Lock lock(*program->context); program->source && all_devices.size() == 1 &&
+                                          !record::stands_aside &&
+                                          program->context->serves(all_devices.front()))
+    program->open_traces();
   const cl_int status = forward();
   if (status != CL_SUCCESS)
     exchange_source(*program, other);
-  else if (const Locked layer; program->awaits_includes && !program->from_binary)
+  else if (const Lock lock(*program->context); program->awaits_includes && !program->from_binary)
     snapshot_includes_later(program, built_at);
   return status;
 }
@@ -195,8 +199,8 @@ cl_int CL_API_CALL compile_program(cl_program handle, cl_uint count, const cl_de
                                    BuildCallback done, void *data) {
   std::vector<IncludedFile> headers;
   for (cl_uint i = 0; header_programs && header_names && i < header_count; ++i)
-    if (const Locked layer; const auto header = layer->programs.find(header_programs[i]))
-      if (header->source && header_names[i])
+    if (const auto header = layer->programs.find(header_programs[i]))
+      if (const Lock lock(*header->context); header->source && header_names[i])
         headers.push_back({header_names[i], header->source->units.front().code});
   return build_or_compile(
       "clCompileProgram", handle, {devices, devices ? count : 0}, options, std::move(headers), [&] {
@@ -211,9 +215,10 @@ cl_program CL_API_CALL link_program(cl_context context, cl_uint count, const cl_
                                     cl_int *status) {
   cl_program handle = next().clLinkProgram(context, count, devices, options, input_count, inputs,
                                            done, data, status);
-  if (!handle)
+  const auto owner = layer->contexts.find(context);
+  if (!handle || !owner)
     return handle;
-  const Locked layer;
+  const Lock lock(*owner);
   Program linked{.link_options = options ? options : ""};
   std::string unreadable;
   for (cl_program input : std::span(inputs, input_count)) {

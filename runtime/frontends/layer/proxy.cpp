@@ -1,10 +1,17 @@
 #include "runtime/frontends/layer/proxy.h"
 
 #include "runtime/frontends/layer/host_code.h"
-#include "runtime/frontends/layer/recorder.h"
 
 namespace kweld::layer {
 namespace {
+
+constexpr std::size_t max_spare_events = 512;
+
+/// Nothing waits for it, so it needs no status, and setting one can cost a driver milliseconds.
+void discard(cl_event handle) {
+  layer->proxies.release(handle);
+  next().clReleaseEvent(handle);
+}
 
 struct PendingCallback {
   Proxy::Callback callback;
@@ -16,9 +23,10 @@ void CL_CALLBACK call_program(cl_event, cl_int status, void *data) {
   run_callback([status, data] {
     const std::unique_ptr<PendingCallback> pending(static_cast<PendingCallback *>(data));
     pending->callback.function(pending->handle, status, pending->callback.data);
-    const Locked layer;
-    if (Proxy *proxy = find_proxy(*layer, pending->handle))
-      proxy->release(*layer);
+    if (Proxy *proxy = layer->proxies.peek(pending->handle)) {
+      const Lock lock(proxy->context());
+      proxy->release();
+    }
   });
 }
 
@@ -28,53 +36,71 @@ void CL_CALLBACK complete_handle(cl_event handle, cl_int status, void *) {
 
 } // namespace
 
-Proxy *find_proxy(Layer &layer, cl_event event) {
-  const auto found = layer.proxies.find(event);
-  return found == layer.proxies.end() ? nullptr : found->second.get();
+cl_event Proxy::attach(QueueState &queue, Command &command, record::Position position) {
+  cl_event handle = nullptr;
+  if (!queue.spare_events.empty()) {
+    handle = queue.spare_events.back().release();
+    queue.spare_events.pop_back();
+  } else if (handle = next().clCreateUserEvent(queue.context->handle, nullptr); handle) {
+    layer->proxies.add(handle, std::make_shared<Proxy>(handle, queue));
+  } else {
+    return nullptr;
+  }
+  Proxy &proxy = *layer->proxies.peek(handle);
+  proxy.position_ = position;
+  proxy.type_ = command.type;
+  proxy.references_ = 1;
+  proxy.asked_at_ = 0;
+  command.event = &proxy;
+  ++queue.events_in_use;
+  return handle;
 }
 
-void Proxy::release(Layer &layer) {
+void Proxy::release() {
   if (--references_ > 0)
     return;
-  if (spent_)
-    layer.afterwards.emplace_back([handle = handle_] { next().clReleaseEvent(handle); });
+  if (is_held())
+    queue_.recorder.forget_event(position_);
+  // Letting go of these may call the program back, so it comes last.
+  const DriverEventPtr batch = std::move(batch_);
+  const EventPtr timing = std::move(timing_);
+  if (spent_ || queue_.spare_events.size() == max_spare_events)
+    context_->afterwards.emplace_back([handle = handle_] { discard(handle); });
   else
-    queue_->take_back(handle_);
-  layer.retired.push_back(std::move(layer.proxies.extract(handle_).mapped()));
-  layer.recount_events();
+    queue_.spare_events.emplace_back(handle_, discard);
+  if (--queue_.events_in_use == 0 && queue_.self)
+    context_->retired.push_back(std::move(queue_.self));
 }
 
-void Proxy::set_issued(Layer &layer, DriverEventPtr batch, EventPtr timing) {
-  batch_ = std::move(batch);
+void Proxy::resolve(const Result<DriverEventPtr> &batch, EventPtr timing) {
+  batch_ = batch.value_or(nullptr);
   timing_ = std::move(timing);
+  if (!batch) {
+    failure_ = status_of(batch.error());
+    spent_ = true;
+    next().clSetUserEventStatus(handle_, failure_);
+  }
   for (const Callback &callback : std::exchange(callbacks_, {}))
-    hand_over(layer, callback);
-}
-
-void Proxy::set_failed(Layer &layer, cl_int failure) {
-  failure_ = failure;
-  spent_ = true;
-  next().clSetUserEventStatus(handle_, failure);
-  for (const Callback &callback : std::exchange(callbacks_, {}))
-    hand_over(layer, callback);
+    hand_over(callback);
 }
 
 cl_event Proxy::for_driver(std::string_view cause) {
-  while (is_held() && queue_->drain_one_batch(cause)) {
+  while (is_held() && queue_.recorder.drain_one_batch(cause)) {
   }
   return batch_ ? opencl::native_event(*batch_) : handle_;
 }
 
-void Proxy::add_callback(Layer &layer, const Callback &callback) {
+void Proxy::add_callback(const Callback &callback) {
   retain();
   if (!is_held())
-    return hand_over(layer, callback);
+    return hand_over(callback);
   callbacks_.push_back(callback);
-  queue_->note_callback();
+  queue_.recorder.note_callback();
 }
 
-void Proxy::hand_over(Layer &layer, const Callback &callback) {
-  layer.afterwards.emplace_back([callback, handle = handle_, batch = batch_, failure = failure_] {
+void Proxy::hand_over(const Callback &callback) {
+  context_->afterwards.emplace_back([callback, handle = handle_, batch = batch_,
+                                     failure = failure_] {
     auto *pending = new PendingCallback{callback, handle};
     const cl_int status = batch ? next().clSetEventCallback(opencl::native_event(*batch),
                                                             callback.status, call_program, pending)
@@ -84,23 +110,24 @@ void Proxy::hand_over(Layer &layer, const Callback &callback) {
   });
 }
 
-void Proxy::tie_handle(Layer &layer) {
-  if (!std::exchange(spent_, true))
-    add_callback(layer, {CL_COMPLETE, complete_handle, nullptr});
+void Proxy::tie_handle() {
+  if (references_ > 0 && !std::exchange(spent_, true))
+    add_callback({CL_COMPLETE, complete_handle, nullptr});
 }
 
 bool Proxy::is_polled() {
-  return std::exchange(asked_at_, queue_->launches_seen()) == queue_->launches_seen();
+  return std::exchange(asked_at_, queue_.recorder.launches_seen()) ==
+         queue_.recorder.launches_seen();
 }
 
-WaitList::WaitList(Layer &layer, cl_uint count, const cl_event *events, std::string_view cause)
-    : given_(events) {
+WaitList::WaitList(cl_uint count, const cl_event *events, std::string_view cause) : given_(events) {
   for (cl_uint i = 0; events && i < count; ++i) {
-    Proxy *proxy = find_proxy(layer, events[i]);
+    Proxy *proxy = layer->proxies.peek(events[i]);
     if (!proxy)
       continue;
     if (replaced_.empty())
       replaced_.assign(events, events + count);
+    const Lock lock(proxy->context());
     replaced_[i] = proxy->for_driver(cause);
   }
 }

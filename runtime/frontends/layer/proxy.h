@@ -5,8 +5,9 @@
 namespace kweld::layer {
 
 /// The event of a recorded command. Its handle is a user event of the driver, which is safe to pass
-/// anywhere; but every call that we know gets the event of the command's batch in its place.
-class Proxy {
+/// anywhere; but every call that we know gets the event of the command's batch in its place. Once
+/// the program has released it, it serves another command of its queue.
+class Proxy final : public record::HeldEvent {
 public:
   struct Callback {
     cl_int status = CL_COMPLETE;
@@ -14,11 +15,15 @@ public:
     void *data = nullptr;
   };
 
-  Proxy(cl_event handle, std::shared_ptr<Recorder> queue, cl_command_type type)
-      : handle_(handle), queue_(std::move(queue)), type_(type) {}
+  Proxy(cl_event handle, QueueState &queue)
+      : handle_(handle), context_(queue.context), queue_(queue) {}
 
-  [[nodiscard]] cl_event handle() const { return handle_; }
-  [[nodiscard]] Recorder &queue() const { return *queue_; }
+  /// Makes one the event of the command at this position. Null if the driver has no handle to give.
+  static cl_event attach(QueueState &queue, Command &command, record::Position position);
+
+  /// All else needs this context's lock.
+  [[nodiscard]] ContextState &context() const { return *context_; }
+  [[nodiscard]] QueueState &queue() const { return queue_; }
   [[nodiscard]] cl_command_type type() const { return type_; }
   [[nodiscard]] cl_uint references() const { return references_; }
   [[nodiscard]] bool is_held() const { return !batch_ && failure_ == CL_SUCCESS; }
@@ -30,25 +35,26 @@ public:
   [[nodiscard]] const EventPtr &timing() const { return timing_; }
 
   void retain() { ++references_; }
-  void release(Layer &layer);
+  void release();
 
-  void set_issued(Layer &layer, DriverEventPtr batch, EventPtr timing);
-  void set_failed(Layer &layer, cl_int failure);
+  void resolve(const Result<DriverEventPtr> &batch, EventPtr timing) override;
   /// Issues the command if it is held, and gives the event that the driver should see.
   cl_event for_driver(std::string_view cause);
-  void add_callback(Layer &layer, const Callback &callback);
+  void add_callback(const Callback &callback);
   /// Makes the handle itself complete with the command, for calls that we cannot see.
-  void tie_handle(Layer &layer);
+  void tie_handle();
   /// Whether the program asks for the second time with no launch in between, and so is waiting.
   bool is_polled();
 
 private:
-  void hand_over(Layer &layer, const Callback &callback);
+  void hand_over(const Callback &callback);
 
   cl_event handle_;
-  std::shared_ptr<Recorder> queue_;
-  cl_command_type type_;
-  cl_uint references_ = 1;
+  std::shared_ptr<ContextState> context_;
+  QueueState &queue_;
+  record::Position position_ = 0;
+  cl_command_type type_ = 0;
+  cl_uint references_ = 0;
   DriverEventPtr batch_;
   EventPtr timing_;
   cl_int failure_ = CL_SUCCESS;
@@ -58,20 +64,15 @@ private:
   std::vector<Callback> callbacks_;
 };
 
-/// False if every event is the driver's own business. It needs no lock.
-inline bool follows_events() {
-  return unlocked_layer().followed_events.load(std::memory_order_relaxed) != 0;
+inline cl_int status_of(const Error &error) {
+  return error.driver_code < 0 ? error.driver_code : CL_OUT_OF_RESOURCES;
 }
 
-/// Null if the event is not one of ours.
-Proxy *find_proxy(Layer &layer, cl_event event);
-
 /// A wait list as the driver should see it. Whatever it names has been issued.
+/// Make it with no lock held.
 class WaitList {
 public:
-  WaitList(Layer &layer, cl_uint count, const cl_event *events, std::string_view cause);
-  /// For a list that names no proxy.
-  explicit WaitList(const cl_event *events) : given_(events) {}
+  WaitList(cl_uint count, const cl_event *events, std::string_view cause);
 
   [[nodiscard]] const cl_event *events() const {
     return replaced_.empty() ? given_ : replaced_.data();

@@ -5,9 +5,8 @@ namespace kweld::layer {
 namespace {
 
 cl_command_queue follow_queue(cl_context context, cl_command_queue handle) {
-  const Locked layer;
   if (auto owner = layer->contexts.find(context); owner && handle)
-    layer->queues.add(handle, std::make_shared<Recorder>(*layer, handle, std::move(owner)));
+    layer->queues.add(handle, std::make_shared<QueueState>(std::move(owner), handle));
   return handle;
 }
 
@@ -22,25 +21,28 @@ cl_command_queue CL_API_CALL create_queue_khr(cl_context context, cl_device_id d
 }
 
 void flush_queue(cl_command_queue handle, std::string_view call) {
-  if (!is_skipping(handle))
-    if (const Locked layer; Recorder *queue = layer->queues.peek(handle))
-      queue->flush(call);
+  if (QueueState *queue = attentive_queue(handle)) {
+    const Lock lock(*queue->context);
+    queue->recorder.flush(call);
+  }
 }
 
 cl_int CL_API_CALL finish_queue(cl_command_queue handle) {
-  const cl_int failure = make_way({"clFinish", handle}).failure;
+  const cl_int failure = make_way(handle, "clFinish");
   const cl_int status = next().clFinish(handle);
   return status == CL_SUCCESS ? failure : status;
 }
 
 cl_int CL_API_CALL release_queue(cl_command_queue handle) {
-  {
-    const Locked layer;
-    if (auto [queue, was_last] = layer->queues.release(handle); was_last) {
-      queue->flush("clReleaseCommandQueue");
-      layer->retired.push_back(std::move(queue));
-    } else if (queue) {
-      queue->note_implied_flush();
+  if (QueueState *queue = layer->queues.peek(handle)) {
+    ContextState &context = *queue->context;
+    const Lock lock(context);
+    if (auto [released, was_last] = layer->queues.release(handle); was_last) {
+      queue->recorder.flush("clReleaseCommandQueue");
+      queue->self = queue->events_in_use > 0 ? released : nullptr;
+      context.retired.push_back(std::move(released));
+    } else {
+      queue->recorder.note_implied_flush();
     }
   }
   return next().clReleaseCommandQueue(handle);
@@ -48,9 +50,10 @@ cl_int CL_API_CALL release_queue(cl_command_queue handle) {
 
 cl_int CL_API_CALL set_queue_property(cl_command_queue handle, cl_command_queue_properties changed,
                                       cl_bool enable, cl_command_queue_properties *before) {
-  if (const Locked layer; Recorder *queue = layer->queues.peek(handle)) {
-    queue->flush("clSetCommandQueueProperty");
-    queue->leave_alone();
+  if (QueueState *queue = layer->queues.peek(handle)) {
+    const Lock lock(*queue->context);
+    queue->recorder.flush("clSetCommandQueueProperty");
+    queue->left_alone = true;
   }
   return next().clSetCommandQueueProperty(handle, changed, enable, before);
 }

@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t most_in_text = 20;
 
-std::string step_in_words(const ExplainedSequence &sequence, const layer::ReportedStep &step) {
+std::string step_in_words(const ExplainedSequence &sequence, const record::ReportedStep &step) {
   const std::string kernels =
       joined(step.launches, ", ", [&](std::uint32_t launch) { return sequence.labels[launch]; });
   if (!step.fused)
@@ -21,7 +21,7 @@ std::string step_in_words(const ExplainedSequence &sequence, const layer::Report
   return text + "; stores to " + counted(step.written.size(), "buffer");
 }
 
-std::string refusal_in_words(const layer::Report &report, const ExplainedSequence &sequence,
+std::string refusal_in_words(const record::Report &report, const ExplainedSequence &sequence,
                              Refusal refusal) {
   std::string line;
   refusal.kernels.resize(refusal.launches.empty() ? refusal.kernels.size() : 0);
@@ -35,9 +35,9 @@ std::string refusal_in_words(const layer::Report &report, const ExplainedSequenc
   return to_text(refusal) + (line.empty() ? "" : " The line: " + line);
 }
 
-std::string headline_of(const layer::ReportedSequence &facts, std::uint64_t all_nanoseconds) {
+std::string headline_of(const record::ReportedSequence &facts, std::uint64_t all_nanoseconds) {
   std::size_t issued = 0;
-  for (const layer::ReportedStep &step : facts.steps)
+  for (const record::ReportedStep &step : facts.steps)
     issued += step.fused ? 1 : step.launches.size();
   const std::uint64_t percent =
       100 * facts.nanoseconds / std::max<std::uint64_t>(all_nanoseconds, 1);
@@ -49,12 +49,12 @@ std::string headline_of(const layer::ReportedSequence &facts, std::uint64_t all_
          bytes_in_words(facts.bytes_saved);
 }
 
-ExplainedSequence explain_sequence(const layer::Report &report, const KernelLabels &labels,
-                                   const layer::ReportedSequence &facts) {
+ExplainedSequence explain_sequence(const record::Report &report, const KernelLabels &labels,
+                                   const record::ReportedSequence &facts) {
   ExplainedSequence sequence{facts};
-  for (const layer::ReportedLaunch &launch : facts.launches)
+  for (const record::ReportedLaunch &launch : facts.launches)
     sequence.labels.push_back(labels.of(report, launch));
-  for (const layer::ReportedStep &step : facts.steps)
+  for (const record::ReportedStep &step : facts.steps)
     sequence.steps.push_back(step_in_words(sequence, step));
   for (const Refusal &refusal : facts.refusals) {
     std::string cut = refusal_in_words(report, sequence, refusal);
@@ -67,7 +67,7 @@ ExplainedSequence explain_sequence(const layer::Report &report, const KernelLabe
   return sequence;
 }
 
-void add_remarks(const layer::Report &report, std::vector<std::string> &remarks) {
+void add_remarks(const record::Report &report, std::vector<std::string> &remarks) {
   for (const auto &[reason, name, count] : report.bypasses)
     remarks.push_back(to_text(Refusal{.reason = reason, .kernels = {name}}) + " (" +
                       counted(count, "time") + ")");
@@ -105,8 +105,8 @@ Explanation explain_run(const std::vector<std::string> &command, const LayeredRu
                         counted(run.total("buffers_internalized"), "buffer") + " internalized, " +
                         bytes_in_words(run.total("bytes_saved")) + " of memory traffic saved.";
   std::uint64_t all_nanoseconds = 0;
-  for (const layer::Report &report : run.reports) {
-    for (const layer::ReportedSequence &facts : report.sequences) {
+  for (const record::Report &report : run.reports) {
+    for (const record::ReportedSequence &facts : report.sequences) {
       explanation.sequences.push_back(explain_sequence(report, labels, facts));
       all_nanoseconds += facts.nanoseconds;
     }

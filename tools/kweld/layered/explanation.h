@@ -7,7 +7,7 @@
 namespace kweld::cli {
 
 struct ExplainedSequence {
-  layer::ReportedSequence facts;
+  record::ReportedSequence facts;
   /// One for each launch. No two kernels share one.
   std::vector<std::string> labels;
   /// Such as "52 runs, 130 ms (91%): 26 launches in 1; saved 1300 launches and 9.5 GiB".

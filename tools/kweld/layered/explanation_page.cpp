@@ -84,7 +84,7 @@ public:
 
   std::string draw() {
     std::string markup;
-    for (const layer::ReportedStep &step : facts_.steps)
+    for (const record::ReportedStep &step : facts_.steps)
       markup += draw_step(step);
     for (std::uint32_t buffer = 0; buffer < facts_.buffers.size(); ++buffer)
       markup += draw_buffer(buffer);
@@ -102,7 +102,7 @@ private:
     return label_width_ + column_width * (buffer + 1);
   }
 
-  std::string draw_step(const layer::ReportedStep &step) {
+  std::string draw_step(const record::ReportedStep &step) {
     std::string markup = element("rect", step.fused ? "step fused" : "step",
                                  {{"x", 1},
                                   {"y", bottom_},
@@ -110,7 +110,7 @@ private:
                                   {"height", row_height * step.launches.size()},
                                   {"rx", 4}});
     for (const std::uint32_t launch : step.launches) {
-      const layer::ReportedLaunch &facts = facts_.launches[launch];
+      const record::ReportedLaunch &facts = facts_.launches[launch];
       const std::size_t y = rows_[launch] = bottom_ + row_height / 2;
       markup += element("text", "kernel", {{"x", padding}, {"y", y + 4}},
                         escaped(sequence_.labels[launch]) +
@@ -131,8 +131,8 @@ private:
     const auto lists_it = [&](const auto &buffers) {
       return std::ranges::count(buffers, buffer) > 0;
     };
-    return std::ranges::any_of(facts_.steps, lists_it, &layer::ReportedStep::internalized) &&
-           std::ranges::none_of(facts_.steps, lists_it, &layer::ReportedStep::written);
+    return std::ranges::any_of(facts_.steps, lists_it, &record::ReportedStep::internalized) &&
+           std::ranges::none_of(facts_.steps, lists_it, &record::ReportedStep::written);
   }
 
   [[nodiscard]] std::string draw_buffer(std::uint32_t buffer) const {
@@ -156,7 +156,7 @@ private:
   }
 
   const ExplainedSequence &sequence_;
-  const layer::ReportedSequence &facts_;
+  const record::ReportedSequence &facts_;
   std::vector<std::size_t> rows_;
   std::size_t label_width_ = 0;
   std::size_t bottom_ = row_height;

@@ -51,10 +51,10 @@ std::vector<std::string> trimmed_lines(const std::string &source) {
 
 } // namespace
 
-KernelLabels::KernelLabels(const std::vector<layer::Report> &reports) {
-  for (const layer::Report &report : reports)
-    for (const layer::ReportedSequence &sequence : report.sequences)
-      for (const layer::ReportedLaunch &launch : sequence.launches)
+KernelLabels::KernelLabels(const std::vector<record::Report> &reports) {
+  for (const record::Report &report : reports)
+    for (const record::ReportedSequence &sequence : report.sequences)
+      for (const record::ReportedLaunch &launch : sequence.launches)
         if (launch.program && !find(launch.kernel, report.programs[*launch.program]))
           known_.push_back({launch.kernel, &report.programs[*launch.program],
                             abbreviated(demangled(launch.kernel))});
@@ -68,15 +68,15 @@ KernelLabels::KernelLabels(const std::vector<layer::Report> &reports) {
 }
 
 const KernelLabels::Known *KernelLabels::find(const std::string &name,
-                                              const layer::ReportedProgram &program) const {
+                                              const record::ReportedProgram &program) const {
   const auto found = std::ranges::find_if(known_, [&](const Known &each) {
     return each.name == name && each.program->digest == program.digest;
   });
   return found == known_.end() ? nullptr : &*found;
 }
 
-std::string KernelLabels::of(const layer::Report &report,
-                             const layer::ReportedLaunch &launch) const {
+std::string KernelLabels::of(const record::Report &report,
+                             const record::ReportedLaunch &launch) const {
   return launch.program ? find(launch.kernel, report.programs[*launch.program])->label
                         : launch.kernel;
 }

@@ -15,22 +15,22 @@ struct KernelNote {
 class KernelLabels {
 public:
   /// The reports must outlive it.
-  explicit KernelLabels(const std::vector<layer::Report> &reports);
+  explicit KernelLabels(const std::vector<record::Report> &reports);
 
-  [[nodiscard]] std::string of(const layer::Report &report,
-                               const layer::ReportedLaunch &launch) const;
+  [[nodiscard]] std::string of(const record::Report &report,
+                               const record::ReportedLaunch &launch) const;
   [[nodiscard]] std::vector<KernelNote> notes() const;
 
 private:
   struct Known {
     std::string name;
-    const layer::ReportedProgram *program;
+    const record::ReportedProgram *program;
     std::string short_name;
     std::string label;
   };
 
   [[nodiscard]] const Known *find(const std::string &name,
-                                  const layer::ReportedProgram &program) const;
+                                  const record::ReportedProgram &program) const;
   [[nodiscard]] std::string distinction_of(const Known &kernel) const;
 
   std::vector<Known> known_;

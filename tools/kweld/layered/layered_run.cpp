@@ -21,9 +21,9 @@ void add_counts(Json &sum, const Json &counts) {
       sum[name] = sum.value(name, std::uint64_t{0}) + value.get<std::uint64_t>();
 }
 
-Json summed_stats(const std::vector<layer::Report> &reports) {
+Json summed_stats(const std::vector<record::Report> &reports) {
   Json sum = Json::parse(to_json(Stats{}));
-  for (const layer::Report &report : reports)
+  for (const record::Report &report : reports)
     add_counts(sum, Json::parse(report.stats, nullptr, false));
   return sum;
 }
@@ -37,10 +37,10 @@ void collect_reports(const Scratch &scratch, LayeredRun &run, const std::string 
       for (std::string line; std::getline(notes, line);)
         run.matrix_products.insert(line);
     }
-    if (entry.path().extension() != layer::report_ending)
+    if (entry.path().extension() != record::report_ending)
       continue;
     ++processes;
-    if (auto report = read_file(entry.path()).and_then(decode<layer::Report>))
+    if (auto report = read_file(entry.path()).and_then(decode<record::Report>))
       run.reports.push_back(*std::move(report));
   }
   const int status = run.ended.wait_status;
@@ -49,7 +49,7 @@ void collect_reports(const Scratch &scratch, LayeredRun &run, const std::string 
   if (processes == 0 && started)
     warn("no OpenCL call was seen in " + program +
          ". If it uses OpenCL, it found no driver, bypasses libOpenCL or clears its environment.");
-  run.is_whole = std::ranges::count(run.reports, true, &layer::Report::is_final) ==
+  run.is_whole = std::ranges::count(run.reports, true, &record::Report::is_final) ==
                  static_cast<std::ptrdiff_t>(processes);
 }
 

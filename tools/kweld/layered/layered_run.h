@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/frontends/layer/report.h"
+#include "runtime/record/report.h"
 #include "tools/kweld/layered/child.h"
 
 #include <set>
@@ -10,7 +10,7 @@ namespace kweld::cli {
 struct LayeredRun {
   Ended ended;
   /// One for each process that used OpenCL and said what it did.
-  std::vector<layer::Report> reports;
+  std::vector<record::Report> reports;
   /// Whether every such process reached its exit handlers.
   bool is_whole = true;
   /// The lines in which the API said how it computed each matrix product.

@@ -12,7 +12,7 @@
 // What each process under `kweld run` tells it. A report passes, encoded, between a layer and the
 // command of the same build, and is deleted once read.
 
-namespace kweld::layer {
+namespace kweld::record {
 
 /// An empty file with this ending shows that a process loaded the layer, even if it is killed.
 inline constexpr const char *report_ending = ".report";
@@ -73,8 +73,6 @@ struct ReportedBypass {
   std::uint64_t count = 0;
 };
 
-using record::Verification;
-
 struct Report {
   /// False if the process never reached its exit handlers, so that its last moments are missing.
   bool is_final = false;
@@ -88,4 +86,4 @@ struct Report {
   Verification verification;
 };
 
-} // namespace kweld::layer
+} // namespace kweld::record

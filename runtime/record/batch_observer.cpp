@@ -1,14 +1,13 @@
-#include "runtime/frontends/layer/batch_observer.h"
+#include "runtime/record/batch_observer.h"
 
-#include "runtime/frontends/layer/journal.h"
+#include "runtime/record/journal.h"
 
-namespace kweld::layer {
+namespace kweld::record {
 
 BatchObserver::BatchObserver(std::shared_ptr<Context> context)
     : gate_(std::move(context), note_verification), explains_(describes_sequences()) {}
 
-void BatchObserver::expect(std::string_view cause,
-                           const record::PlanGate::Circumstances &circumstances) {
+void BatchObserver::expect(std::string_view cause, const PlanGate::Circumstances &circumstances) {
   cause_ = cause;
   gate_.expect(circumstances);
 }
@@ -27,4 +26,4 @@ void BatchObserver::after(const Dispatch &dispatch, std::span<const StepReport> 
     note_batch(dispatch, steps, cause_, issued_);
 }
 
-} // namespace kweld::layer
+} // namespace kweld::record

@@ -1,24 +1,38 @@
-#include "runtime/frontends/layer/watchdog.h"
+#include "runtime/record/watchdog.h"
 
 #include "runtime/compile/background.h"
 #include "runtime/config/settings.h"
-#include "runtime/frontends/layer/journal.h"
-#include "runtime/frontends/layer/recorder.h"
+#include "runtime/record/journal.h"
 
 #include <condition_variable>
 #include <thread>
 
-namespace kweld::layer {
+namespace kweld::record {
 namespace {
+
+/// It ticks on for a while, so that a loop which waits in each iteration need not wake it.
+constexpr std::uint32_t lingering_ticks = 100;
+
+/// Says whether the session is still to be watched.
+bool tick(Session &session) {
+  const Lock lock(session);
+  std::vector<Holder *> &holding = session.holding;
+  session.watched_ticks = holding.empty() ? session.watched_ticks - 1 : lingering_ticks;
+  // A queue that stops holding gives its place to the last.
+  for (std::size_t i = holding.size(); i-- > 0;)
+    if (i < holding.size())
+      holding[i]->tick();
+  return session.watched_ticks > 0;
+}
 
 class Watchdog {
 public:
-  void wake() {
+  void add(std::weak_ptr<Session> session) {
     const std::lock_guard lock(mutex_);
     if (!thread_.joinable() && !stopped_)
       thread_ = background::start_thread([this] { run(); });
-    if (std::exchange(ticks_left_, lingering_ticks) == 0)
-      changed_.notify_one();
+    sessions_.push_back(std::move(session));
+    changed_.notify_one();
   }
 
   void stop() {
@@ -34,43 +48,36 @@ public:
   }
 
 private:
-  /// It ticks on for a while, so that a loop which waits in each iteration need not wake it.
-  static constexpr std::uint32_t lingering_ticks = 100;
-
   void run() {
     constexpr std::uint64_t a_day_in_ms = 86'400'000;
     const std::chrono::microseconds interval(
         500 * std::clamp<std::uint64_t>(settings().hold_ms, 1, a_day_in_ms));
     for (std::uint64_t ticks = 1; await_tick(interval); ++ticks) {
-      tick_queues();
+      for (const auto &each : take_sessions())
+        if (const auto session = each.lock(); session && tick(*session))
+          add(each);
       // A program that runs until it is interrupted should still be explained.
       if (ticks % (4 * lingering_ticks) == lingering_ticks)
         write_report(false);
     }
   }
 
-  void tick_queues() {
-    const Locked layer;
-    if (!layer->holding.empty())
-      wake();
-    // A queue that stops holding gives its place to the last.
-    for (std::size_t i = layer->holding.size(); i-- > 0;)
-      if (i < layer->holding.size())
-        layer->holding[i]->tick();
+  std::vector<std::weak_ptr<Session>> take_sessions() {
+    const std::lock_guard lock(mutex_);
+    return std::exchange(sessions_, {});
   }
 
   bool await_tick(std::chrono::microseconds interval) {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [this] { return stopped_ || ticks_left_ > 0; });
+    changed_.wait(lock, [this] { return stopped_ || !sessions_.empty(); });
     changed_.wait_for(lock, interval, [this] { return stopped_; });
-    --ticks_left_;
     return !stopped_;
   }
 
   std::mutex mutex_;
   std::condition_variable changed_;
   std::thread thread_;
-  std::uint32_t ticks_left_ = 0;
+  std::vector<std::weak_ptr<Session>> sessions_;
   bool stopped_ = false;
 };
 
@@ -81,7 +88,10 @@ Watchdog &watchdog() {
 
 } // namespace
 
-void wake_watchdog() { watchdog().wake(); }
+void watch(Session &session) {
+  if (std::exchange(session.watched_ticks, lingering_ticks) == 0)
+    watchdog().add(session.weak_from_this());
+}
 void stop_watchdog() { watchdog().stop(); }
 
-} // namespace kweld::layer
+} // namespace kweld::record

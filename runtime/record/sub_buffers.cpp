@@ -1,8 +1,8 @@
-#include "runtime/frontends/layer/sub_buffers.h"
+#include "runtime/record/sub_buffers.h"
 
 #include <algorithm>
 
-namespace kweld::layer {
+namespace kweld::record {
 
 bool nest_sub_buffers(std::span<BufferUse> uses) {
   // Of those that start together, the longest comes first.
@@ -26,4 +26,4 @@ bool nest_sub_buffers(std::span<BufferUse> uses) {
   return true;
 }
 
-} // namespace kweld::layer
+} // namespace kweld::record

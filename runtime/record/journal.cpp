@@ -1,4 +1,4 @@
-#include "runtime/frontends/layer/journal.h"
+#include "runtime/record/journal.h"
 
 #include "runtime/config/diagnostics.h"
 #include "runtime/config/settings.h"
@@ -12,7 +12,7 @@
 #include <mutex>
 #include <unistd.h>
 
-namespace kweld::layer {
+namespace kweld::record {
 namespace {
 
 using Clock = std::chrono::steady_clock;
@@ -206,4 +206,4 @@ void write_report(bool is_final) {
   std::ignore = write_file_atomically(book.path, encode(book.report));
 }
 
-} // namespace kweld::layer
+} // namespace kweld::record

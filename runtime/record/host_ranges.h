@@ -1,8 +1,10 @@
 #pragma once
 
-#include "runtime/frontends/layer/objects.h"
+#include "runtime/record/storage.h"
 
-namespace kweld::layer {
+#include <map>
+
+namespace kweld::record {
 
 /// The ranges of the host's memory that buffers use. Ranges that overlap are merged.
 class HostRanges {
@@ -24,4 +26,4 @@ private:
   std::size_t sweep_at_ = 1024;
 };
 
-} // namespace kweld::layer
+} // namespace kweld::record

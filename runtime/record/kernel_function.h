@@ -1,12 +1,26 @@
 #pragma once
 
-#include "runtime/frontends/layer/objects.h"
+#include "runtime/execute/built_program.h"
 
-namespace kweld::layer {
+namespace kweld::record {
+
+/// What all kernel objects of one name in one program share.
+struct KernelFunction {
+  std::string name;
+  /// The same in every run of the program.
+  std::uint32_t token = 0;
+  /// Null until its first launch, and if the engine cannot take it.
+  std::shared_ptr<const BuiltKernel> built;
+  const KernelLimits *limits = nullptr;
+  bool prepared = false;
+  std::uint64_t launches = 0;
+  /// Whether a queue that is skipping launches must look at this one's.
+  std::atomic<bool> of_interest{true};
+};
 
 /// Notices a program that builds a new kernel in every iteration, as libraries do that write
 /// scalars into their source. With such a kernel in it, no batch would ever repeat.
-class Newcomers {
+class OneOffDetector {
 public:
   /// Counts a launch, and says whether its kernel is likely never to be launched again.
   bool is_one_off(const std::shared_ptr<KernelFunction> &function) {
@@ -36,4 +50,4 @@ private:
   std::uint32_t streak_ = 0;
 };
 
-} // namespace kweld::layer
+} // namespace kweld::record

@@ -1,6 +1,6 @@
-#include "runtime/frontends/layer/host_ranges.h"
+#include "runtime/record/host_ranges.h"
 
-namespace kweld::layer {
+namespace kweld::record {
 
 std::shared_ptr<Storage> HostRanges::Range::live_buffer() {
   for (; !buffers.empty(); buffers.pop_back())
@@ -39,4 +39,4 @@ void HostRanges::add(const std::shared_ptr<Storage> &buffer,
   ranges_.emplace(start, std::move(merged));
 }
 
-} // namespace kweld::layer
+} // namespace kweld::record

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "runtime/frontends/layer/objects.h"
+#include "runtime/record/storage.h"
 
-namespace kweld::layer {
+namespace kweld::record {
 
 /// A pointer argument of a batch, and what the program gave for it.
 struct BufferUse {
@@ -21,4 +21,4 @@ inline std::shared_ptr<Memory> borrowed(const Storage &storage) {
   return {std::shared_ptr<Memory>(), storage.allocation.get()};
 }
 
-} // namespace kweld::layer
+} // namespace kweld::record

@@ -1,13 +1,13 @@
 #pragma once
 
 #include "runtime/execute/observer.h"
-#include "runtime/frontends/layer/report.h"
+#include "runtime/record/report.h"
 
 #include <chrono>
 
 // Gathers this process's report. Every call may come from any thread.
 
-namespace kweld::layer {
+namespace kweld::record {
 
 /// Whether `kweld explain` asked for the sequences.
 bool describes_sequences();
@@ -23,4 +23,4 @@ void note_verification(const Verification &verification);
 void begin_report();
 void write_report(bool is_final);
 
-} // namespace kweld::layer
+} // namespace kweld::record

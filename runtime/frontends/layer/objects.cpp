@@ -1,0 +1,82 @@
+#include "runtime/frontends/layer/objects.h"
+
+#include "runtime/model/encoding.h"
+#include "support/warnings.h"
+
+namespace kweld::layer {
+
+bool ContextState::serves(cl_device_id wanted) {
+  if (device)
+    return engine && device == wanted;
+  device = wanted;
+  auto adopted = opencl::adopt_context(next(), handle, device);
+  if (!adopted) {
+    warn_once("layer-context", "launches run unfused: " + adopted.error().message);
+    return false;
+  }
+  const auto info = next().clGetDeviceInfo;
+  max_work_items = std::uint64_t{1}
+                   << (ask<cl_uint>(info, device, CL_DEVICE_ADDRESS_BITS) > 32 ? 40 : 31);
+  buffer_alignment =
+      std::max<cl_uint>(ask<cl_uint>(info, device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, 1);
+  is_discrete = ask<cl_bool>(info, device, CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_FALSE;
+  start(*std::move(adopted), ask<cl_ulong>(info, device, CL_DEVICE_GLOBAL_MEM_SIZE));
+  // An argument passed by value may hold the address of any of these.
+  for (const auto &[address, storage] : pointers)
+    adopt(*storage);
+  return true;
+}
+
+/// A host command that has not ended is reason enough, so those behind it can wait their turn.
+bool ContextState::may_wait_for_program() {
+  for (; !host_commands.empty(); host_commands.pop_front()) {
+    cl_event event = host_commands.front();
+    if (ask<cl_int>(next().clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS) > CL_COMPLETE)
+      return true;
+    afterwards.emplace_back([event] { next().clReleaseEvent(event); });
+  }
+  return open_user_events > 0;
+}
+
+void ContextState::adopt(Storage &storage) {
+  if (storage.buffer) {
+    storage.allocation =
+        opencl::adopt_buffer(engine->context(), static_cast<cl_mem>(storage.buffer), storage.size);
+    return;
+  }
+  const auto api = storage.is_usm ? opencl::PointerApi::intel_usm : opencl::PointerApi::svm;
+  storage.allocation =
+      opencl::adopt_pointer(engine->context(), api, storage.kind, storage.address, storage.size);
+  if (!storage.untracked)
+    engine->addresses().add(storage.allocation);
+}
+
+QueueState::QueueState(std::shared_ptr<ContextState> owner, cl_command_queue queue)
+    : context(std::move(owner)), handle(queue),
+      properties(ask<cl_command_queue_properties>(next().clGetCommandQueueInfo, queue,
+                                                  CL_QUEUE_PROPERTIES)),
+      left_alone((properties & CL_QUEUE_ON_DEVICE) != 0), recorder(*context, queue) {}
+
+bool QueueState::can_record() {
+  if (!recorder.attend() || left_alone)
+    return false;
+  if (!recorder.is_started() &&
+      context->serves(ask<cl_device_id>(next().clGetCommandQueueInfo, handle, CL_QUEUE_DEVICE)))
+    if (auto driver = opencl::adopt_queue(context->engine->context(), handle))
+      recorder.start(*std::move(driver));
+  left_alone = !recorder.is_started();
+  return !left_alone;
+}
+
+/// The key leaves out included files, which may not be known yet.
+std::uint64_t ProgramState::open_traces() {
+  if (key == 0) {
+    for (const TranslationUnit &unit : source->units)
+      key = 31 * key + std::hash<std::string>()(unit.code) +
+            std::hash<std::string>()(unit.options + encode(unit.specializations));
+    context->traces->open(key);
+  }
+  return key;
+}
+
+} // namespace kweld::layer

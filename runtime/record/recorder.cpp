@@ -1,0 +1,154 @@
+#include "runtime/record/recorder.h"
+
+#include "runtime/record/mode.h"
+#include "runtime/record/process.h"
+#include "runtime/record/watchdog.h"
+
+namespace kweld::record {
+namespace {
+
+constexpr std::chrono::milliseconds longest_skipping{100};
+
+/// Launches that keep coming hold up a callback for no longer than this.
+constexpr std::uint32_t least_overdue_ticks = 80;
+
+} // namespace
+
+void Recorder::start(std::shared_ptr<DriverQueue> driver) {
+  driver_ = std::move(driver);
+  properties_ = driver_->properties();
+  batcher_ =
+      (holds_every_launch() ? make_loop_batcher : make_trace_batcher)(*session_.traces, *this);
+}
+
+bool Recorder::attend() {
+  skipping_.store(false, std::memory_order_relaxed);
+  return !in_batcher_ && !stands_aside.load(std::memory_order_relaxed);
+}
+
+/// A driver may call the program back from inside any call, and the program may then call us.
+template <class Action> bool Recorder::with_batcher(Action action) {
+  if (!batcher_ || in_batcher_)
+    return false;
+  in_batcher_ = true;
+  action(*batcher_);
+  in_batcher_ = false;
+  return true;
+}
+
+bool Recorder::record(std::string_view call, const Tie &tie) {
+  Command &command = held_.next();
+  KernelFunction *function = command.function;
+  const Extent &items = command.launch.range.global;
+  for (Usage *storage : command.storages)
+    static_cast<Storage *>(storage)->queue = handle_;
+
+  bool held = false;
+  with_batcher([&](Batcher &batcher) {
+    const bool wanted = batcher.admit({function ? function->token : command.type, command.program,
+                                       items[0] * items[1] * items[2], command.storages});
+    if (function)
+      function->of_interest.store(wanted || function->launches < 2, std::memory_order_relaxed);
+    if (!wanted) {
+      for (Usage *storage : command.storages)
+        static_cast<Storage *>(storage)->filled = false;
+      return skip(batcher.launches_to_skip());
+    }
+    held = hold(command, tie);
+    if (!held)
+      return batcher.cut(call);
+    batcher.advance();
+    if (held_bytes_ > session_.global_memory_bytes / 4)
+      batcher.relieve_memory();
+  });
+  return held;
+}
+
+void Recorder::skip(std::uint32_t launches) {
+  if (launches == 0 || failure_)
+    return;
+  skips_left_ = static_cast<std::int32_t>(launches);
+  skips_end_ = Clock::now() + longest_skipping;
+  skipping_ = true;
+}
+
+bool Recorder::hold(Command &command, const Tie &tie) {
+  command.withdrawn = !tie(command, held_.end());
+  held_.push();
+  quiet_ticks_ = 0;
+  set_holding(true);
+  if (command.withdrawn) {
+    command.after.clear();
+    return false;
+  }
+  if (command.function)
+    command.launch.kernel = command.function->built;
+  for (Usage *usage : command.storages) {
+    auto &storage = static_cast<Storage &>(*usage);
+    if (!storage.allocation)
+      session_.adopt(storage);
+    ++storage.held_uses;
+    ++storage.whole().all_held_uses;
+  }
+  return true;
+}
+
+void Recorder::set_holding(bool holding) {
+  if (holding == holding_.has_value())
+    return;
+  std::vector<Holder *> &all = session_.holding;
+  if (holding) {
+    holding_ = all.size();
+    all.push_back(this);
+    watch_for_exit();
+    watch(session_);
+    return;
+  }
+  static_cast<Recorder *>(all[*holding_] = all.back())->holding_ = holding_;
+  all.pop_back();
+  holding_.reset();
+  held_bytes_ = 0;
+  has_callbacks_ = false;
+}
+
+void Recorder::note_release(const Storage &storage) {
+  held_bytes_ += holding_ && storage.all_held_uses > 0 ? storage.size : 0;
+  with_batcher([&](Batcher &batcher) { batcher.note_release(storage); });
+}
+
+void Recorder::note_callback() {
+  has_callbacks_ = true;
+  if (session_.issuing_migrates_memory())
+    flush("clSetEventCallback");
+}
+
+/// Wrappers retain and release a queue around every launch, so that alone cuts no batch.
+void Recorder::note_implied_flush() {
+  owes_flush_ = holding_.has_value();
+  if (has_callbacks_)
+    flush("clReleaseCommandQueue");
+}
+
+bool Recorder::flush(std::string_view cause) {
+  one_offs_.note_batch_issued();
+  return with_batcher([&](Batcher &batcher) { batcher.cut(cause); });
+}
+
+bool Recorder::drain_one_batch(std::string_view cause) {
+  return with_batcher([&](Batcher &batcher) { batcher.drain_one_batch(cause); });
+}
+
+void Recorder::tick() {
+  const std::uint32_t patience = 2 * batcher_->patience(has_callbacks_);
+  const bool quiet = ++quiet_ticks_ > patience;
+  const bool overdue =
+      ++held_ticks_ > std::max(4 * patience, least_overdue_ticks) && has_callbacks_;
+  if ((!quiet && !overdue) || session_.issuing_migrates_memory())
+    return;
+  if (last_batch_ && last_batch_->status().value_or(EventStatus::complete) != EventStatus::complete)
+    return;
+  with_batcher([&](Batcher &batcher) { batcher.time_out(has_callbacks_); });
+  std::ignore = driver_->flush();
+}
+
+} // namespace kweld::record

@@ -1,0 +1,39 @@
+#include "runtime/record/session.h"
+
+#include "runtime/record/mode.h"
+
+namespace kweld::record {
+
+void Session::start(std::shared_ptr<Context> context, std::uint64_t device_bytes) {
+  global_memory_bytes = device_bytes;
+  observer = std::make_shared<BatchObserver>(context);
+  engine = Engine::create(std::move(context), {.compile_mode = CompileMode::background,
+                                               .observer = observer,
+                                               .keep_ir = settings().explain == "ir"});
+  traces = std::make_unique<TraceLibrary>(engine, !holds_every_launch());
+}
+
+void Session::flush_all(std::string_view cause) {
+  while (!holding.empty())
+    if (!holding.back()->flush(cause))
+      return;
+}
+
+Lock::Lock(Session &session) : session_(session) {
+  session_.mutex_.lock();
+  ++session_.lock_depth_;
+}
+
+Lock::~Lock() {
+  if (--session_.lock_depth_ > 0 || (session_.afterwards.empty() && session_.retired.empty())) {
+    session_.mutex_.unlock();
+    return;
+  }
+  const auto retired = std::exchange(session_.retired, {});
+  const auto afterwards = std::exchange(session_.afterwards, {});
+  session_.mutex_.unlock();
+  for (const auto &action : afterwards)
+    action();
+}
+
+} // namespace kweld::record

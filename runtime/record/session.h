@@ -1,0 +1,74 @@
+#pragma once
+
+#include "runtime/record/batch_observer.h"
+#include "runtime/record/host_ranges.h"
+#include "runtime/record/traces/trace_library.h"
+
+#include <mutex>
+
+namespace kweld::record {
+
+/// A queue that holds commands back.
+class Holder {
+public:
+  /// Issues them without waiting. False in a callback from inside the queue's own issuing.
+  virtual bool flush(std::string_view cause) = 0;
+  /// Issues them if the device has no work. It is called twice in each KWELD_HOLD_MS.
+  virtual void tick() = 0;
+
+protected:
+  ~Holder() = default;
+};
+
+/// What the queues of one of the program's contexts share. A front end derives from it. Its `Lock`
+/// guards it and all objects of the context; no thread takes two sessions' locks.
+class Session : public std::enable_shared_from_this<Session> {
+public:
+  virtual ~Session() = default;
+
+  void start(std::shared_ptr<Context> context, std::uint64_t device_bytes);
+  /// Issues what every queue holds. `cause` names the call that made it necessary.
+  void flush_all(std::string_view cause);
+
+  /// Whether a command that has been issued may be waiting for the program.
+  virtual bool may_wait_for_program() = 0;
+  /// If so, only the program's own calls may issue commands.
+  [[nodiscard]] virtual bool issuing_migrates_memory() const = 0;
+  /// Gives the storage its `allocation`.
+  virtual void adopt(Storage &storage) = 0;
+
+  /// Null until it is started.
+  std::shared_ptr<Engine> engine;
+  std::shared_ptr<BatchObserver> observer;
+  std::unique_ptr<TraceLibrary> traces;
+  std::uint64_t global_memory_bytes = 0;
+  HostRanges host_buffers;
+
+  std::vector<Holder *> holding;
+  /// For how many more ticks the watchdog looks at it.
+  std::uint32_t watched_ticks = 0;
+
+  /// These wait until the lock is given up, because either may run the program's callbacks.
+  std::vector<std::function<void()>> afterwards;
+  std::vector<std::shared_ptr<const void>> retired;
+
+private:
+  friend class Lock;
+  /// Recursive, because a driver may call the program back from inside any call.
+  std::recursive_mutex mutex_;
+  std::uint32_t lock_depth_ = 0;
+};
+
+/// The session must outlive it, unless what is `retired` keeps it alive.
+class Lock {
+public:
+  explicit Lock(Session &session);
+  ~Lock();
+  Lock(const Lock &) = delete;
+  Lock &operator=(const Lock &) = delete;
+
+private:
+  Session &session_;
+};
+
+} // namespace kweld::record
