@@ -19,7 +19,7 @@ function(conda_licenses variable package)
 endfunction()
 
 set(packages clangdev clblast cli11 cpp-expected libllvm19 libsodium nlohmann_json onednn
-             opencl-headers)
+             opencl-headers spirv-headers)
 if(KWELD_BUNDLE OR KWELD_STATIC_LLVM)
   list(APPEND packages libhiredis libiconv libllvmspirv19 libxml2-16 libzlib llvm-spirv-19 ocl-icd
                        openssl spirv-tools zstd)

@@ -1,4 +1,4 @@
-# The compiler's dependencies: LLVM, Clang, the SPIR-V translator and SPIRV-Tools.
+# The compiler's dependencies: LLVM, Clang, the SPIR-V translator, SPIRV-Tools and SPIRV-Headers.
 
 find_package(LLVM 19.1 REQUIRED CONFIG)
 find_package(Clang REQUIRED CONFIG HINTS "${LLVM_DIR}/../clang")
@@ -34,8 +34,10 @@ else()
 endif()
 
 find_path(KWELD_SPIRV_TOOLS_INCLUDE spirv-tools/libspirv.h REQUIRED)
+find_path(KWELD_SPIRV_HEADERS spirv/unified1/spirv.hpp11 REQUIRED)
 find_library(KWELD_SPIRV_TOOLS NAMES SPIRV-Tools SPIRV-Tools-shared REQUIRED)
-kweld_dependency(spirv_tools LIBS "${KWELD_SPIRV_TOOLS}" INCLUDES "${KWELD_SPIRV_TOOLS_INCLUDE}")
+kweld_dependency(spirv_tools LIBS "${KWELD_SPIRV_TOOLS}"
+                 INCLUDES "${KWELD_SPIRV_TOOLS_INCLUDE}" "${KWELD_SPIRV_HEADERS}")
 
 find_program(KWELD_LLVM_SPIRV NAMES llvm-spirv-19 llvm-spirv)
 find_file(KWELD_LIBDEVICE libdevice.10.bc PATHS ${CMAKE_PREFIX_PATH} /usr/local/cuda

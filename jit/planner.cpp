@@ -1,184 +1,155 @@
 #include "jit/planner.h"
 
-#include "jit/plan/codegen.h"
-#include "jit/plan/driver_faults.h"
-#include "jit/plan/guards.h"
-#include "jit/plan/liveness.h"
-#include "jit/plan/partition.h"
-#include "jit/plan/prepare.h"
-#include "jit/plan/properties.h"
-
-#include <set>
-#include <utility>
+#include "jit/analyse/analyse.h"
+#include "jit/cost/estimate.h"
+#include "jit/emit/emit.h"
+#include "jit/emit/guards.h"
+#include "jit/emit/refusals.h"
+#include "jit/legality/properties.h"
+#include "jit/printers.h"
 
 namespace kweld::jit {
 namespace {
 
-/// Below this size a launch is over before a poor work-group size can matter.
-constexpr std::int64_t min_awkward_items = 4096;
-
-/// Turns each set of launches into a fused step, or into smaller ones where that fails.
-class StepWriter {
+/// Takes each part through the last three phases. One that fails in any is split in two.
+class StepCompiler {
 public:
-  StepWriter(Workspace &workspace, GroupFormer &former, const std::vector<Launches> &sets,
-             Plan &plan)
-      : workspace_(workspace), former_(former), plan_(plan) {
-    for (const Launches &launches : sets)
-      llvm::append_range(order_, launches);
+  StepCompiler(const Graph &graph, const Partition &partition, ClusterFormer &former,
+               Context &context, Proof &proof)
+      : graph_(graph), former_(former), context_(context), proof_(proof) {
+    for (const Launches &part : partition.parts)
+      llvm::append_range(order_, part);
+    later_ = order_;
   }
 
-  void write(const Launches &launches) {
+  void add_steps(const Launches &part, Plan &plan) {
     const auto is_kernel = [&](std::uint32_t launch) {
-      return workspace_.request.launches[launch].operation == Operation::kernel;
+      return context_.request.launches[launch].operation == Operation::kernel;
     };
-    const bool has_kernel = llvm::any_of(launches, is_kernel);
-    if (launches.size() == 1) {
-      if (!has_kernel || !write_rescheduled(workspace_.members[launches[0]]))
-        add_step({launches, std::nullopt});
-    } else if (!has_kernel || !write_fused(launches, std::nullopt)) {
-      auto middle = launches.begin() + std::ssize(launches) / 2;
-      if (const auto culprit = std::exchange(culprit_, std::nullopt))
-        middle = std::max(llvm::find(launches, *culprit), launches.begin() + 1);
-      write({launches.begin(), middle});
-      write({middle, launches.end()});
+    std::optional<std::uint32_t> culprit;
+    const auto compile_part = [&]() -> std::optional<FusedKernel> {
+      if (llvm::none_of(part, is_kernel))
+        return std::nullopt;
+      const Condition pays = part.size() == 1 ? rescheduling_pays(part[0]) : Condition(1);
+      if (!Sample::likely(pays)) {
+        proof_.watch(pays);
+        return std::nullopt;
+      }
+      auto kernel = compile(part, plan);
+      if (!kernel) {
+        plan.refusals.push_back(kernel.error().refusal);
+        culprit = kernel.error().culprit;
+        return std::nullopt;
+      }
+      if (!pays.as_number().is_constant())
+        kernel->worthwhile = context_.table.formula_of(pays.as_number());
+      return std::move(*kernel);
+    };
+    if (auto kernel = proof_.attempt(compile_part); kernel || part.size() == 1) {
+      later_ = later_.drop_front(part.size());
+      plan.steps.push_back({part, std::move(kernel)});
+      return;
     }
+    const auto middle = culprit ? std::max(llvm::find(part, *culprit), part.begin() + 1)
+                                : part.begin() + std::ssize(part) / 2;
+    add_steps({part.begin(), middle}, plan);
+    add_steps({middle, part.end()}, plan);
   }
 
 private:
   /// A lone kernel is compiled only where its own schedule suits the device badly: a grid-stride
-  /// loop on a CPU, or a size that no useful work-group size divides.
-  bool write_rescheduled(const Member &member) {
-    if (member.obstacle || member.needs_groups)
-      return false;
-    if (member.flattened && workspace_.job.device.kind == DeviceKind::cpu)
-      return write_fused({member.launch}, std::nullopt);
-    const LaunchShape &shape = workspace_.request.launches[member.launch];
-    if (shape.local_at || member.flattened)
-      return false;
-    const Uniform items = workspace_.table.load(shape.global_at, 8);
-    const Uniform awkward = at_most(min_awkward_items, items) * at_most(1, items % 4);
-    if (!holds(awkward.sample()))
-      workspace_.assumptions.denied.push_back(awkward);
-    return holds(awkward.sample()) && write_fused({member.launch}, awkward);
+  /// loop where items run in turn, or a size that no useful work-group size divides.
+  Condition rescheduling_pays(std::uint32_t launch) {
+    const LaunchShape &shape = context_.request.launches[launch];
+    const auto &guarded = graph_.launches[launch].node;
+    if (!guarded || Sample::likely(*guarded).needs_groups)
+      return Condition(0);
+    if (Sample::likely(*guarded).flattened)
+      return Condition(context_.profile.runs_items_in_turn ? 1 : 0);
+    return shape.local_at
+               ? Condition(0)
+               : CostModel(context_).regrouping_pays(context_.table.load(shape.global_at, 8));
   }
 
-  bool write_fused(const Launches &launches, const std::optional<Uniform> &worthwhile) {
-    auto group = former_.form(launches);
-    if (!group)
-      return false;
-    former_.attach_reshaped_maps(*group);
-    for (const Member *member : group->members)
-      group->assumptions.absorb(member->stage.assumptions);
-    for (const std::uint32_t launch : launches)
-      group->assumptions.absorb(workspace_.members[launch].stage.assumptions);
-    for (const Verdict *verdict : group->verdicts)
-      group->assumptions.absorb(verdict->assumptions);
-
-    const auto later = llvm::ArrayRef(order_).drop_front(written_ + launches.size());
-    const std::vector<std::uint32_t> dead = dead_after(*group, later, workspace_);
-    drop_useless_members(*group, dead);
-    if (const Member *cramped =
-            find_cramped_member(group->members, group->layout, group->assumptions)) {
-      culprit_ = cramped->launch;
-      workspace_.refusals.push_back(workspace_.refusal(
-          Reason::driver_fault, {launches.front(), launches.back()}, std::nullopt,
-          cramped->location, "a barrier in a kernel that has not the largest range"));
-      return false;
-    }
-    auto generated = generate_kernel(*group, dead, workspace_);
-    if (!generated) {
-      workspace_.refusals.push_back(workspace_.refusal(generated.error().reason,
-                                                       {launches.front(), launches.back()},
-                                                       std::nullopt, "", generated.error().detail));
-      return false;
-    }
-
-    if (worthwhile)
-      generated->kernel.worthwhile = workspace_.table.formula_of(*worthwhile);
-    workspace_.assumptions.absorb(group->assumptions);
-    report_properties(*group, workspace_);
-    for (const ByteRange &range : generated->worth_specializing)
-      if (!llvm::is_contained(plan_.worth_specializing, range))
-        plan_.worth_specializing.push_back(range);
-    add_step({launches, std::move(generated->kernel)});
-    return true;
+  tl::expected<FusedKernel, Cut> compile(const Launches &part, Plan &plan) {
+    const auto cluster = former_.form_final(part, later_.drop_front(part.size()), proof_);
+    auto scheduled = cluster.and_then(
+        [&](const Cluster &formed) { return schedule(formed, graph_, context_, proof_); });
+    if (!scheduled)
+      return tl::unexpected(scheduled.error());
+    if (context_.job.keep_ir)
+      scheduled->kernel.dumps = {{"cluster.txt", to_text(*cluster)},
+                                 {"before.ll", stages_as_text(*cluster, context_.request)},
+                                 {"after.ll", to_text(*scheduled)}};
+    const std::vector<ByteRange> worth_specializing = scheduled->worth_specializing;
+    auto kernel = emit(std::move(*scheduled), part, graph_, *context_.target);
+    if (!kernel)
+      return kernel;
+    if (context_.job.keep_ir)
+      kernel->dumps.push_back(
+          {kernel->code.format == CodeFormat::ptx ? "ptx" : "spv", kernel->code.bytes});
+    llvm::append_range(plan.refusals, notes_on_properties(*cluster, graph_));
+    for (const ByteRange &range : worth_specializing)
+      if (!llvm::is_contained(plan.worth_specializing, range))
+        plan.worth_specializing.push_back(range);
+    return kernel;
   }
 
-  void add_step(Step step) {
-    written_ += step.launches.size();
-    plan_.steps.push_back(std::move(step));
-  }
-
-  Workspace &workspace_;
-  GroupFormer &former_;
-  Plan &plan_;
+  const Graph &graph_;
+  ClusterFormer &former_;
+  Context &context_;
+  Proof &proof_;
   Launches order_;
-  std::size_t written_ = 0;
-  /// The launch at which to split the set that just failed, if one is to blame.
-  std::optional<std::uint32_t> culprit_;
+  /// The launches that have no step yet.
+  llvm::ArrayRef<std::uint32_t> later_;
 };
 
-void report_obstacles(Workspace &workspace) {
-  for (const Member &member : workspace.members)
-    if (const auto &obstacle = member.obstacle)
-      workspace.refusals.push_back(workspace.refusal(
-          obstacle->reason, {member.launch}, std::nullopt, obstacle->location, obstacle->detail));
-}
+Plan compile_steps(const Graph &graph, const Partition &partition, ClusterFormer &former,
+                   Context &context, Proof &proof) {
+  Plan plan{.refusals = graph.refusals};
+  for (const Cut &cut : partition.cuts) {
+    plan.refusals.push_back(cut.refusal);
+    for (const Condition &missed : cut.missed)
+      proof.watch(missed);
+  }
+  StepCompiler compiler(graph, partition, former, context, proof);
+  for (const Launches &part : partition.parts)
+    compiler.add_steps(part, plan);
 
-/// A limit is met again by each launch that tries to join a full step, so it counts once for a
-/// step.
-Launches place_of(const Refusal &refusal, const Plan &plan) {
-  if (refusal.reason == Reason::resource_limit)
-    for (const Step &step : plan.steps)
-      if (llvm::is_contained(step.launches, refusal.launches.front()))
-        return step.launches;
-  return refusal.launches;
-}
-
-/// Each once, leaving out the cuts between launches that came together after all.
-std::vector<Refusal> standing_refusals(const Plan &plan, std::vector<Refusal> refusals) {
-  std::set<std::tuple<Reason, Launches, std::string>> seen;
-  llvm::erase_if(refusals, [&](const Refusal &refusal) {
-    const auto joins_them = [&](const Step &step) {
-      return llvm::is_contained(step.launches, refusal.launches.front()) &&
-             llvm::is_contained(step.launches, refusal.launches.back());
-    };
-    const bool is_cut = refusal.reason <= Reason::resource_limit && refusal.launches.size() > 1;
-    return (is_cut && llvm::any_of(plan.steps, joins_them)) ||
-           !seen.emplace(refusal.reason, place_of(refusal, plan), refusal.buffer).second;
-  });
-  return refusals;
-}
-
-void note_variation(Plan &plan, const Workspace &workspace) {
   for (const Step &step : plan.steps)
     for (const std::uint32_t launch : step.launches) {
-      plan.order_dependent |= workspace.members[launch].order_dependent;
-      plan.inexact |= step.fused && workspace.members[launch].inexact;
+      plan.order_dependent |= graph.launches[launch].order_dependent;
+      plan.inexact |= step.fused && graph.launches[launch].inexact;
     }
+  llvm::append_range(plan.refusals, ignored_promotions(plan.steps, graph));
+  plan.refusals = standing_refusals(plan, plan.refusals);
+  return plan;
 }
 
 } // namespace
 
 Result<Plan> make_plan(const FusionJob &job) {
   KWELD_TRY(check_job(job));
-  Workspace workspace(job);
-  prepare_members(workspace);
-  report_obstacles(workspace);
-  resolve_promotions(workspace);
+  Context context(job);
+  std::vector<Dump> dumps;
+  const auto dump = [&](const char *name, const auto &value) {
+    if (job.keep_ir)
+      dumps.push_back({name, to_text(value)});
+  };
 
-  GroupFormer former(workspace);
-  const std::vector<Launches> sets = partition(workspace, former);
-
-  Plan plan;
-  StepWriter writer(workspace, former, sets, plan);
-  for (const Launches &launches : sets)
-    writer.write(launches);
-
-  note_variation(plan, workspace);
-  report_ignored_promotions(plan, workspace);
-  plan.refusals = standing_refusals(plan, std::move(workspace.refusals));
-  add_guards_and_formulas(plan, workspace);
+  Kernels kernels = read_kernels(context);
+  dump("kernels.ll", *kernels.module);
+  const Graph graph = analyse(std::move(kernels), context);
+  dump("graph.txt", graph);
+  ClusterFormer former(graph, context);
+  const Partition parts = partition(graph, CostModel(context), former);
+  dump("partition.txt", parts);
+  Plan plan = Proof::conclude(
+      [&](Proof &proof) { return compile_steps(graph, parts, former, context, proof); },
+      [&](Plan steps, const passes::Premises &premises) {
+        return with_guards(std::move(steps), premises, context.table);
+      });
+  plan.dumps = std::move(dumps);
   return plan;
 }
 

@@ -1,8 +1,9 @@
 #include "jit/server.h"
 
-#include "jit/frontend.h"
+#include "jit/emit/translate.h"
+#include "jit/input/frontend.h"
 #include "jit/planner.h"
-#include "jit/target.h"
+#include "jit/targets/registry.h"
 #include "runtime/model/encoding.h"
 
 #include <llvm/ADT/ScopeExit.h>
@@ -29,13 +30,14 @@ Result<std::string> answer_to(const Message &request) {
   if (request.kind != MessageKind::inspect && request.kind != MessageKind::translate)
     return fail(ErrorKind::damaged, "the message is not a request");
   KWELD_ASSIGN(const auto job, decode<protocol::ProgramJob>(request.payload));
+  const auto target = target_for(job.device);
   if (request.kind == MessageKind::translate)
-    return encoded(translate(job.program, job.device));
+    return encoded(translate(job.program, *target));
   // If the folder is gone, so are the files in it. An idle compiler keeps none in use.
   std::error_code gone;
   std::filesystem::current_path(job.directory, gone);
   const auto leave = llvm::make_scope_exit([&gone] { std::filesystem::current_path("/", gone); });
-  return encoded(inspect(job.program, job.device));
+  return encoded(inspect(job.program, *target));
 }
 
 bool request_comes(int socket, std::chrono::milliseconds patience) {

@@ -10,15 +10,17 @@ kweld_library(kweld_passes
     analysis/element_map.cpp
     analysis/form_reader.cpp
     analysis/index_analysis.cpp
+    analysis/proof.cpp
     analysis/scope.cpp
     analysis/summary.cpp
     analysis/tiling.cpp
     analysis/uniform.cpp
     analysis/witness.cpp
-    attach_map.cpp
     arithmetic.cpp
+    attach_map.cpp
     bind_arguments.cpp
     bind_range.cpp
+    builtin_table.cpp
     builtins.cpp
     canonicalize_addresses.cpp
     collect_parameters.cpp
@@ -44,6 +46,7 @@ kweld_library(kweld_passes
     settle_branches.cpp
     shift_items.cpp
     simplify_ids.cpp
+    split_offsets.cpp
     trim_range.cpp
     vocabulary.cpp
   DEPS kweld_model deps::llvm_headers)

@@ -55,21 +55,19 @@ bool has_last_word(const Cover &cover, const Stage &host, Direction direction, c
 
 /// The accesses at which the host meets each of the map's elements once, with its final value.
 std::optional<Cover> find_meeting(const Stage &host, Direction direction, const Stage &map,
-                                  const ElementMap &elements, std::uint32_t memory,
-                                  Assumptions &assumptions) {
-  return find_cover(host, memory, assumptions, direction, [&](const Cover &cover) {
+                                  const ElementMap &elements, std::uint32_t memory, Proof &proof) {
+  return find_cover(host, memory, proof, direction, [&](const Cover &cover) {
     std::int64_t copies = 0;
     for (const Access *access : cover.accesses) {
       if (!isa<LoadInst, StoreInst>(access->touch.instruction()) ||
-          access->size.sample() % elements.size != 0 ||
+          access->fixed_size() % elements.size != 0 ||
           (*access->touch.pointer)->getType()->getPointerAddressSpace() != global_space)
         return false;
-      copies += access->size.sample() / elements.size;
+      copies += access->fixed_size() / elements.size;
     }
     const Uniform end = elements.origin + volume(map.geometry.extent) * elements.size;
     return copies <= max_map_copies && has_last_word(cover, host, direction, map, memory) &&
-           assumptions.require_equal(cover.bytes.low, elements.origin) &&
-           assumptions.require_equal(cover.bytes.high + 1, end);
+           proof.assume(cover.bytes.low == elements.origin && cover.bytes.high + 1 == end);
   });
 }
 
@@ -113,13 +111,12 @@ void for_each_element(const Touch &touch, std::int64_t element_size,
 } // namespace
 
 std::optional<Stage> attach_map(const Stage &host, Direction direction, const Stage &map,
-                                std::uint32_t memory, StageContext &context) {
-  Stage result{nullptr, host.geometry, host.assumptions, {}};
-  result.assumptions.absorb(map.assumptions);
-  const auto elements = find_element_map(map, memory, result.assumptions);
+                                std::uint32_t memory, StageContext &context, Proof &proof) {
+  Stage result{nullptr, host.geometry};
+  const auto elements = find_element_map(map, memory, proof);
   if (!elements || interfere(host, direction, map, memory))
     return std::nullopt;
-  const auto meeting = find_meeting(host, direction, map, *elements, memory, result.assumptions);
+  const auto meeting = find_meeting(host, direction, map, *elements, memory, proof);
   if (!meeting)
     return std::nullopt;
 

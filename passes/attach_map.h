@@ -8,6 +8,6 @@ namespace kweld::passes {
 /// has one work-item for each, returns a copy of `host` that runs that work-item just after the
 /// store, as an epilogue (or just before the load, as a prologue).
 std::optional<Stage> attach_map(const Stage &host, Direction direction, const Stage &map,
-                                std::uint32_t memory, StageContext &context);
+                                std::uint32_t memory, StageContext &context, Proof &proof);
 
 } // namespace kweld::passes

@@ -26,7 +26,7 @@ public:
       return linear_id(Symbol::item, global_at_);
     if (name == "get_local_linear_id")
       return local_at_ == absent ? nullptr : linear_id(Symbol::local_id, local_at_);
-    if (!name.starts_with("get_") || builtin_of(call).parameters != "j")
+    if (!effects_of(call).asks_range || builtin_of(call).parameters != "j")
       return nullptr;
 
     Value *asked = call.getArgOperand(0);

@@ -1,18 +1,13 @@
 #include "passes/builtins.h"
 
+#include "passes/vocabulary.h"
+
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
 namespace kweld::passes {
 
 using namespace llvm;
-
-namespace {
-
-bool mentions_any(StringRef name, std::initializer_list<StringRef> words) {
-  return any_of(words, [&](StringRef word) { return name.contains(word); });
-}
-
-} // namespace
 
 BuiltinName builtin_of(const CallBase &call) {
   const Function *callee = call.getCalledFunction();
@@ -20,20 +15,22 @@ BuiltinName builtin_of(const CallBase &call) {
   return demangle_builtin(whole).value_or(BuiltinName{whole});
 }
 
-BuiltinKind builtin_kind(const CallBase &call) {
-  const StringRef name = builtin_name(call);
-  if (name.starts_with("llvm.") || name.starts_with("kweld."))
-    return BuiltinKind::pure;
-  if (name.contains("printf"))
-    return BuiltinKind::printing;
-  if (name.empty() || mentions_any(name, {"image", "sampler", "pipe", "enqueue_", "get_kernel_",
-                                          "_queue", "clock", "__spirv", "ndrange"}))
-    return BuiltinKind::unmodelled;
-  if (mentions_any(name, {"barrier", "work_group", "sub_group", "wait_group"}))
-    return BuiltinKind::collective;
-  if (mentions_any(name, {"mem_fence", "work_item_fence"}))
-    return BuiltinKind::fence;
-  return name.starts_with("atom") ? BuiltinKind::atomic : BuiltinKind::pure;
+BuiltinEffects effects_of(const CallBase &call) {
+  const Function *callee = call.getCalledFunction();
+  if (!callee || !callee->isDeclaration())
+    return {};
+  if (const auto *intrinsic = dyn_cast<IntrinsicInst>(&call)) {
+    const bool is_tame = intrinsic->isAssumeLikeIntrinsic() ||
+                         (callee->onlyAccessesArgMemory() && callee->willReturn());
+    return {is_tame ? BuiltinKind::pure : BuiltinKind::unknown};
+  }
+  if (symbol_of(&call))
+    return {BuiltinKind::pure};
+  // All that a proof may rely on are overloaded, so a plain name is the program's own.
+  const BuiltinName builtin = builtin_of(call);
+  const BuiltinEffects effects = effects_of(builtin.name);
+  return builtin.parameters.empty() && effects.kind < BuiltinKind::printing ? BuiltinEffects()
+                                                                            : effects;
 }
 
 CallInst *call_builtin(IRBuilderBase &builder, StringRef mangled_name, Type *result,

@@ -1,28 +1,19 @@
 #pragma once
 
+#include "passes/builtin_table.h"
 #include "passes/mangling.h"
 
 #include <llvm/IR/IRBuilder.h>
 
-#include <cstdint>
-
 namespace kweld::passes {
-
-/// What an OpenCL built-in function means for fusion.
-enum class BuiltinKind : std::uint8_t {
-  pure,       ///< Touches no memory but through its pointer arguments.
-  atomic,     ///< Updates the memory that its first argument points to.
-  fence,      ///< Orders one work-item's accesses.
-  collective, ///< Involves the whole work-group or sub-group.
-  printing,
-  unmodelled, ///< Images, pipes and device-side enqueue.
-};
 
 /// A name that is not mangled stays whole, and has no parameters. An indirect call has no name.
 BuiltinName builtin_of(const llvm::CallBase &call);
 /// "barrier" for `_Z7barrierj`.
 inline llvm::StringRef builtin_name(const llvm::CallBase &call) { return builtin_of(call).name; }
-BuiltinKind builtin_kind(const llvm::CallBase &call);
+/// Also of LLVM's intrinsics and kweld's symbols. A function of the program's own is `unknown`.
+BuiltinEffects effects_of(const llvm::CallBase &call);
+inline BuiltinKind builtin_kind(const llvm::CallBase &call) { return effects_of(call).kind; }
 
 llvm::CallInst *call_builtin(llvm::IRBuilderBase &builder, llvm::StringRef mangled_name,
                              llvm::Type *result, llvm::ArrayRef<llvm::Value *> arguments);

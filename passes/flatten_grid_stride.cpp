@@ -68,14 +68,14 @@ Numbering take_numbering(std::vector<Affine> &facts, const Atom &counter, const 
 
 /// The form as a function of the iteration's number, held as the item, if it is one.
 std::optional<Affine> by_number(const Affine &form, const Numbering &numbering, const Atom &counter,
-                                Assumptions &assumptions) {
+                                Proof &proof) {
   const Term *item = form.find(item_atom(0));
   const Term *iteration = form.find(counter);
   if (form.terms.size() != 2 || !item || !iteration)
     return std::nullopt;
   const Uniform scale = numbering.item_step.is(1) ? item->scale : iteration->scale;
-  if (!assumptions.require_equal(item->scale, scale * numbering.item_step) ||
-      !assumptions.require_equal(iteration->scale, scale * numbering.iteration_step))
+  if (!proof.assume(item->scale == scale * numbering.item_step) ||
+      !proof.assume(iteration->scale == scale * numbering.iteration_step))
     return std::nullopt;
   Affine numbered = form.without(counter);
   numbered.terms[0].scale = scale;
@@ -87,7 +87,7 @@ std::optional<std::vector<Outcome>> entry_tests(const Loop &loop, const std::vec
                                                 const Stage &stage, IndexAnalysis &indices) {
   const auto is_own = [&](const Affine &fact) {
     return any_of(runs, [&](const Affine &each) {
-      return indices.require_same(fact, each.without(counter_of(loop)));
+      return indices.prove_same(fact, each.without(counter_of(loop)));
     });
   };
   const Scope anywhere(stage.geometry);
@@ -104,7 +104,7 @@ std::optional<std::vector<Outcome>> entry_tests(const Loop &loop, const std::vec
   return tests;
 }
 
-std::optional<GridStrideLoop> recognize(Stage &stage, IndexAnalysis &indices) {
+std::optional<GridStrideLoop> recognize(Stage &stage, IndexAnalysis &indices, Proof &proof) {
   Loop *loop = loop_with_all_effects(*stage.function, indices.loops);
   if (!loop || !loop->getLoopPreheader() || !hasSingleElement(loop->getHeader()->phis()))
     return std::nullopt;
@@ -119,15 +119,15 @@ std::optional<GridStrideLoop> recognize(Stage &stage, IndexAnalysis &indices) {
   const Numbering numbering = take_numbering(runs, counter, stage);
   Interval count{0, numbering.count};
   for (const Affine &fact : runs) {
-    const auto bound = by_number(fact, numbering, counter, stage.assumptions);
+    const auto bound = by_number(fact, numbering, counter, proof);
     if (!bound || !bound->terms[0].scale.is(-1))
       return std::nullopt;
     count = intersect(count, {0, bound->constant() + 1});
   }
   auto index = by_number(indices.reader_in(inside).modular(indices.evolution.getSCEV(&induction)),
-                         numbering, counter, stage.assumptions);
+                         numbering, counter, proof);
   const bool has_short_chunks =
-      numbering.iteration_step.is(1) && numbering.item_step.sample() < min_chunk_length;
+      numbering.iteration_step.is(1) && !proof.assume(min_chunk_length <= numbering.item_step);
   if (!tests || !index || !count.high.is_defined() || has_short_chunks)
     return std::nullopt;
   return GridStrideLoop{loop, std::move(*index), greatest(count.high, 0), std::move(*tests)};
@@ -162,15 +162,14 @@ bool replace_item_by_stand_in(Function &function) {
 
 } // namespace
 
-std::optional<Stage> flatten_grid_stride(const Stage &stage, StageContext &context) {
+std::optional<Stage> flatten_grid_stride(const Stage &stage, StageContext &context, Proof &proof) {
   const Box &extent = stage.geometry.extent;
   if (!extent[1].is(1) || !extent[2].is(1) ||
       context.analyses.getResult<LoopAnalysis>(*stage.function).empty())
     return std::nullopt;
-  Stage flat{clone_stage(*stage.function), stage.geometry, stage.assumptions, {}};
-  IndexAnalysis indices(*flat.function, context.analyses, context.table, flat.geometry,
-                        flat.assumptions);
-  const auto found = recognize(flat, indices);
+  Stage flat{clone_stage(*stage.function), stage.geometry};
+  IndexAnalysis indices(*flat.function, context.analyses, context.table, flat.geometry, proof);
+  const auto found = recognize(flat, indices, proof);
   if (!found)
     return std::nullopt;
   run_one_iteration(*found, context.table);

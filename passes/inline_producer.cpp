@@ -15,14 +15,12 @@ namespace {
 constexpr std::int64_t max_elements_in_a_load = 16;
 
 /// Whether the load starts at an element's first byte and takes whole elements.
-bool loads_whole_elements(const Access &access, const ElementMap &map, Assumptions &assumptions) {
+bool loads_whole_elements(const Access &access, const ElementMap &map, Proof &proof) {
   const auto *load = dyn_cast<LoadInst>(&access.touch.instruction());
-  if (!load || !access.touch.is_plain() || access.size.sample() % map.size != 0 ||
-      access.size.sample() / map.size > max_elements_in_a_load)
+  if (!load || !access.touch.is_plain() || access.fixed_size() % map.size != 0 ||
+      access.fixed_size() / map.size > max_elements_in_a_load)
     return false;
-  const auto divides = [&](const Uniform &value) {
-    return assumptions.require_equal(value % map.size, 0);
-  };
+  const auto divides = [&](const Uniform &value) { return proof.assume(value % map.size == 0); };
   return divides(map.origin) &&
          (load->getAlign().value() % map.size == 0 ||
           (divides(access.offset.constant()) &&
@@ -51,17 +49,15 @@ Function *element_function(const Stage &producer, std::uint32_t memory) {
 
 std::optional<Stage> inline_producer(const Stage &producer, const Stage &consumer,
                                      std::uint32_t memory, const Uniform &memory_size,
-                                     StageContext &context) {
-  Stage result{nullptr, consumer.geometry, consumer.assumptions, {}};
-  Assumptions &assumptions = result.assumptions;
-  assumptions.absorb(producer.assumptions);
-  const auto map = find_element_map(producer, memory, assumptions);
-  const auto cover = map ? find_cover(producer, memory, assumptions) : std::nullopt;
+                                     StageContext &context, Proof &proof) {
+  Stage result{nullptr, consumer.geometry};
+  const auto map = find_element_map(producer, memory, proof);
+  const auto cover = map ? find_cover(producer, memory, proof) : std::nullopt;
   if (!cover || !is_pure(producer))
     return std::nullopt;
   for (const Access &access : consumer.accesses)
-    if (access.memory == memory && !(loads_whole_elements(access, *map, assumptions) &&
-                                     covers(*cover, access.bytes(), memory_size, assumptions)))
+    if (access.memory == memory && !(loads_whole_elements(access, *map, proof) &&
+                                     covers(*cover, access.bytes(), memory_size, proof)))
       return std::nullopt;
 
   Function *element = element_function(producer, memory);

@@ -8,6 +8,6 @@ namespace kweld::passes {
 /// element instead of loading it. Nothing may write the producer's inputs until the consumer ends.
 std::optional<Stage> inline_producer(const Stage &producer, const Stage &consumer,
                                      std::uint32_t memory, const Uniform &memory_size,
-                                     StageContext &context);
+                                     StageContext &context, Proof &proof);
 
 } // namespace kweld::passes

@@ -19,8 +19,8 @@ constexpr std::int64_t widest_vector_bytes = 16;
 /// Decides comparisons that move with the first dimension, for all of a stage's items at once.
 class EdgeTests {
 public:
-  EdgeTests(Stage &stage, StageContext &context)
-      : stage_(stage), table_(context.table), anywhere_(stage.geometry),
+  EdgeTests(Stage &stage, StageContext &context, Proof &proof)
+      : stage_(stage), proof_(proof), table_(context.table), anywhere_(stage.geometry),
         evolution_(context.analyses.getResult<ScalarEvolutionAnalysis>(*stage.function)) {}
 
   void remove() {
@@ -64,18 +64,19 @@ private:
              (always(ICmpInst::ICMP_SLT, left, right) || always(ICmpInst::ICMP_SGT, left, right));
     if (ICmpInst::isGT(predicate) || ICmpInst::isGE(predicate))
       std::swap(left, right);
-    return stage_.assumptions.attempt([&] {
-      FormReader reader(evolution_, table_, stage_.geometry, anywhere_, stage_.assumptions);
+    return proof_.attempt([&] {
+      FormReader reader(evolution_, table_, stage_.geometry, anywhere_, proof_);
       const bool is_signed = ICmpInst::isSigned(predicate);
       const Affine margin = reader.exact(evolution_.getSCEV(right), is_signed) -
                             reader.exact(evolution_.getSCEV(left), is_signed);
       const int needed = ICmpInst::isStrictPredicate(predicate) ? 1 : 0;
       return margin.only_items() && margin.find(item_atom(0)) &&
-             stage_.assumptions.require(at_most(needed, margin.interval().low));
+             proof_.assume(needed <= margin.interval().low);
     });
   }
 
   Stage &stage_;
+  Proof &proof_;
   FormulaTable &table_;
   Scope anywhere_;
   ScalarEvolution &evolution_;
@@ -94,7 +95,7 @@ bool are_in_one_row(const Access &left, const Access &right) {
 bool runs_along_row(const Access &access) {
   const Term *step = access.offset.find(item_atom(0));
   return step && access.offset.symbolic.is_defined() &&
-         step->scale.is(neighbours * access.size.sample());
+         step->scale.is(neighbours * access.fixed_size());
 }
 
 bool loads_twice(const Row &row) {
@@ -104,11 +105,11 @@ bool loads_twice(const Row &row) {
   });
 }
 
-bool align_row(const Row &row, Assumptions &assumptions) {
+bool align_row(const Row &row, Proof &proof) {
   const Access &first = *row[0];
-  const std::int64_t alignment = std::min(neighbours * first.size.sample(), widest_vector_bytes);
+  const std::int64_t alignment = std::min(neighbours * first.fixed_size(), widest_vector_bytes);
   const auto keeps_alignment = [&](const Uniform &bytes) {
-    return assumptions.require_equal(bytes % alignment, 0);
+    return proof.assume(bytes % alignment == 0);
   };
   // Stores that straddle vectors would each write a part of every cache line.
   if (!isPowerOf2_64(alignment) || (first.touch.writes && first.offset.literal % alignment != 0) ||
@@ -133,7 +134,7 @@ bool align_row(const Row &row, Assumptions &assumptions) {
 
 } // namespace
 
-Stage join_neighbours(Function &body, const Box &extent, StageContext &context) {
+Stage join_neighbours(Function &body, const Box &extent, StageContext &context, Proof &proof) {
   Stage joined{create_stage(*body.getParent()), {{extent[0] / neighbours, extent[1], extent[2]}}};
   IRBuilder<> builder(joined.function->getEntryBlock().getTerminator());
   std::vector<Value *> item = emit_item(builder);
@@ -142,11 +143,11 @@ Stage join_neighbours(Function &body, const Box &extent, StageContext &context) 
     item[0] = builder.CreateAdd(first, builder.getInt64(next));
     inline_stage_at(builder, body, item);
   }
-  EdgeTests(joined, context).remove();
+  EdgeTests(joined, context, proof).remove();
   return joined;
 }
 
-bool share_rows(Stage &joined) {
+bool share_rows(Stage &joined, Proof &proof) {
   if (joined.function->size() != 1)
     return false;
   std::vector<Row> rows;
@@ -165,7 +166,7 @@ bool share_rows(Stage &joined) {
   // A load that is clamped at the row's end is in a row of its own, and stays as it is.
   erase_if(rows, [](const Row &row) { return row.size() == 1 && !row[0]->touch.writes; });
   return any_of(rows, loads_twice) &&
-         all_of(rows, [&](const Row &row) { return align_row(row, joined.assumptions); });
+         all_of(rows, [&](const Row &row) { return align_row(row, proof); });
 }
 
 } // namespace kweld::passes

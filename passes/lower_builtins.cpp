@@ -91,10 +91,10 @@ void lower_integer_extremum(CallInst &call) {
 
 void lower_call(CallInst &call) {
   const StringRef name = builtin_name(call);
-  if (name == "prefetch" || isa<NoAliasScopeDeclInst, AssumeInst>(call) ||
-      call.isLifetimeStartOrEnd())
+  if ((name == "prefetch" && builtin_kind(call) == BuiltinKind::pure) ||
+      isa<NoAliasScopeDeclInst, AssumeInst>(call) || call.isLifetimeStartOrEnd())
     call.eraseFromParent();
-  else if (builtin_of(call).parameters.empty() || !call.getCalledFunction()->isDeclaration())
+  else if (builtin_kind(call) != BuiltinKind::pure)
     return;
   else if (name.starts_with("vload") || name.starts_with("vstore"))
     name.contains("half") ? lower_half_access(call) : lower_vector_access(call);
@@ -105,13 +105,11 @@ void lower_call(CallInst &call) {
 /// Front ends differ in what they say of built-ins, and LLVM fears the worst of a bare one.
 void describe_effects(CallInst &call) {
   Function *callee = call.getCalledFunction();
-  if (builtin_of(call).parameters.empty() || builtin_kind(call) != BuiltinKind::pure ||
-      !callee->isDeclaration())
+  if (builtin_of(call).parameters.empty() || builtin_kind(call) != BuiltinKind::pure)
     return;
   const bool has_pointer =
       any_of(call.args(), [](Use &use) { return use->getType()->isPointerTy(); });
-  const auto access =
-      builtin_name(call).starts_with("vload") ? ModRefInfo::Ref : ModRefInfo::ModRef;
+  const auto access = effects_of(call).only_reads ? ModRefInfo::Ref : ModRefInfo::ModRef;
   callee->setMemoryEffects(has_pointer ? MemoryEffects::argMemOnly(access) : MemoryEffects::none());
   callee->setDoesNotThrow();
   callee->setWillReturn();

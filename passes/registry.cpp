@@ -16,6 +16,7 @@
 #include "passes/pin_loads.h"
 #include "passes/propagate_constants.h"
 #include "passes/schedule.h"
+#include "passes/split_offsets.h"
 #include "passes/vocabulary.h"
 
 #include <llvm/Passes/PassBuilder.h>
@@ -40,11 +41,9 @@ void name_pass(PassBuilder &builder, StringRef name, Pass pass) {
 } // namespace
 
 void register_passes(PassBuilder &builder) {
-  name_pass(builder, "kweld-pin-arithmetic", PinArithmeticPass(Device()));
-  name_pass(builder, "kweld-pin-arithmetic<no-fma>",
-            PinArithmeticPass(Device{.contracts_multiply_add = false}));
-  name_pass(builder, "kweld-pin-arithmetic<ptx>",
-            PinArithmeticPass(Device{.format = CodeFormat::ptx}));
+  name_pass(builder, "kweld-pin-arithmetic", PinArithmeticPass(true, false));
+  name_pass(builder, "kweld-pin-arithmetic<no-fma>", PinArithmeticPass(false, false));
+  name_pass(builder, "kweld-pin-arithmetic<ptx>", PinArithmeticPass(true, true));
   name_pass(builder, "kweld-expose-products", ExposeProductsPass());
   name_pass(builder, "kweld-contract-products", ContractProductsPass());
   name_pass(builder, "kweld-lower-builtins", LowerBuiltinsPass());
@@ -61,6 +60,7 @@ void register_passes(PassBuilder &builder) {
   name_pass(builder, "kweld-elide-stores", ElideStoresPass());
   name_pass(builder, "kweld-schedule", SchedulePass());
   name_pass(builder, "kweld-hoist-loads", HoistLoadsPass());
+  name_pass(builder, "kweld-split-offsets", SplitOffsetsPass());
   name_pass(builder, "kweld-pin-loads", PinLoadsPass());
   name_pass<ModulePassManager>(builder, "kweld-collect-parameters", CollectParametersPass());
 }

@@ -11,13 +11,13 @@ using namespace llvm;
 
 namespace {
 
-Function &stage_of(const IRBuilderBase &builder, const Directive &lane) {
-  return *stage_numbered(*builder.GetInsertBlock()->getModule(), lane.numbers[0]);
+Function &stage_of(const IRBuilderBase &builder, const Directive &component) {
+  return *stage_numbered(*builder.GetInsertBlock()->getModule(), component.numbers[0]);
 }
 
-void run_in_groups(IRBuilderBase &builder, Function &lane) {
+void run_in_groups(IRBuilderBase &builder, Function &component) {
   Function &kernel = *builder.GetInsertBlock()->getParent();
-  inline_stage(builder, lane, [](SymbolUse) { return nullptr; });
+  inline_stage(builder, component, [](SymbolUse) { return nullptr; });
   for (const auto &[symbol, query] :
        {std::pair{Symbol::item, "get_global_id"}, std::pair{Symbol::local_id, "get_local_id"},
         std::pair{Symbol::group_id, "get_group_id"}})
@@ -40,7 +40,7 @@ std::vector<Value *> thread_ids(IRBuilderBase &builder, ArrayRef<std::int64_t> e
 /// The first `wide` threads take `copies` items each, a block apart so that neighbouring threads
 /// keep to neighbouring items. Leaves the builder where the other threads go, and returns their
 /// item.
-Value *run_wide_threads(IRBuilderBase &builder, Function &lane, std::vector<Value *> item,
+Value *run_wide_threads(IRBuilderBase &builder, Function &component, std::vector<Value *> item,
                         std::int64_t copies, Value *wide) {
   Value *thread = item[0];
   Instruction *in_wide = nullptr;
@@ -53,7 +53,7 @@ Value *run_wide_threads(IRBuilderBase &builder, Function &lane, std::vector<Valu
   Value *first = builder.CreateAdd(thread, builder.CreateMul(block, more));
   for (std::int64_t copy = 0; copy < copies; ++copy) {
     item[0] = builder.CreateAdd(first, builder.getInt64(copy * thread_block));
-    inline_stage_at(builder, lane, item);
+    inline_stage_at(builder, component, item);
   }
   // Otherwise LLVM merges the last copy with the other path, and its loads wait for the stores.
   builder.CreateIntrinsic(Intrinsic::sideeffect, {}, {});
@@ -61,20 +61,20 @@ Value *run_wide_threads(IRBuilderBase &builder, Function &lane, std::vector<Valu
   return builder.CreateAdd(thread, builder.CreateMul(wide, more));
 }
 
-void run_items(IRBuilderBase &builder, Function &lane, Value *start,
+void run_items(IRBuilderBase &builder, Function &component, Value *start,
                ArrayRef<std::int64_t> numbers) {
   const auto extents = numbers.take_front(3);
   std::vector<Value *> item = thread_ids(builder, extents);
   item[0] = builder.CreateSub(item[0], start);
   Instruction *after = enter_if(builder, emit_inside(builder, item, extents));
   if (numbers.size() > 3)
-    item[0] = run_wide_threads(builder, lane, item, numbers[3],
+    item[0] = run_wide_threads(builder, component, item, numbers[3],
                                emit(builder, Symbol::formula, numbers[4]));
-  inline_stage_at(builder, lane, item);
+  inline_stage_at(builder, component, item);
   builder.SetInsertPoint(after);
 }
 
-void run_chunks(IRBuilderBase &builder, Function &lane, Value *length,
+void run_chunks(IRBuilderBase &builder, Function &component, Value *length,
                 ArrayRef<std::int64_t> extents) {
   std::vector<Value *> item = thread_ids(builder, extents);
   item[0] = builder.CreateNUWMul(item[0], length);
@@ -84,45 +84,46 @@ void run_chunks(IRBuilderBase &builder, Function &lane, Value *length,
   const auto [body, counter] = SplitBlockAndInsertSimpleForLoop(count, &*builder.GetInsertPoint());
   builder.SetInsertPoint(body);
   item[0] = builder.CreateNUWAdd(item[0], counter);
-  inline_stage_at(builder, lane, item);
+  inline_stage_at(builder, component, item);
   builder.SetInsertPoint(after);
 }
 
-/// Finds a thread's lane by halving, so that each lane costs the others no test.
-void run_side_by_side(IRBuilderBase &builder, ArrayRef<Directive> lanes) {
-  const auto start_of = [&](const Directive &lane) {
-    return emit(builder, Symbol::formula, lane.numbers[1]);
+/// Finds a thread's component by halving, so that each component costs the others no test.
+void run_side_by_side(IRBuilderBase &builder, ArrayRef<Directive> components) {
+  const auto start_of = [&](const Directive &component) {
+    return emit(builder, Symbol::formula, component.numbers[1]);
   };
-  if (lanes.size() == 1)
-    return run_items(builder, stage_of(builder, lanes[0]), start_of(lanes[0]),
-                     ArrayRef(lanes[0].numbers).drop_front(2));
-  const std::size_t middle = lanes.size() / 2;
+  if (components.size() == 1)
+    return run_items(builder, stage_of(builder, components[0]), start_of(components[0]),
+                     ArrayRef(components[0].numbers).drop_front(2));
+  const std::size_t middle = components.size() / 2;
   Value *thread = call_id_query(builder, "get_global_id", 0);
-  Value *is_early = builder.CreateICmpULT(thread, start_of(lanes[middle]));
+  Value *is_early = builder.CreateICmpULT(thread, start_of(components[middle]));
   Instruction *early = nullptr;
   Instruction *late = nullptr;
   SplitBlockAndInsertIfThenElse(is_early, builder.GetInsertPoint(), &early, &late);
   builder.SetInsertPoint(early);
-  run_side_by_side(builder, lanes.take_front(middle));
+  run_side_by_side(builder, components.take_front(middle));
   builder.SetInsertPoint(late);
-  run_side_by_side(builder, lanes.drop_front(middle));
+  run_side_by_side(builder, components.drop_front(middle));
 }
 
 } // namespace
 
 PreservedAnalyses SchedulePass::run(Function &function, FunctionAnalysisManager & /*unused*/) {
-  const std::vector<Directive> lanes = take(function, "kweld.schedule");
-  if (lanes.empty())
+  const std::vector<Directive> components = take(function, "kweld.schedule");
+  if (components.empty())
     return PreservedAnalyses::all();
   IRBuilder<> builder(function.getEntryBlock().getTerminator());
-  if (lanes[0].name == "groups")
-    run_in_groups(builder, stage_of(builder, lanes[0]));
-  else if (lanes[0].name == "items")
-    run_side_by_side(builder, lanes);
+  if (components[0].name == "groups")
+    run_in_groups(builder, stage_of(builder, components[0]));
+  else if (components[0].name == "items")
+    run_side_by_side(builder, components);
   else
-    for (const Directive &lane : lanes)
-      run_chunks(builder, stage_of(builder, lane), emit(builder, Symbol::formula, lane.numbers[1]),
-                 ArrayRef(lane.numbers).drop_front(2));
+    for (const Directive &component : components)
+      run_chunks(builder, stage_of(builder, component),
+                 emit(builder, Symbol::formula, component.numbers[1]),
+                 ArrayRef(component.numbers).drop_front(2));
   return PreservedAnalyses::none();
 }
 

@@ -28,15 +28,13 @@ Use *choice_of_loop(BasicBlock &block, const IndexAnalysis &indices) {
 }
 
 /// The condition's value in the sample, if all work-items share it.
-ConstantInt *require_value(Value *condition, Stage &stage, IndexAnalysis &indices) {
+ConstantInt *fixed_value(Value *condition, Stage &stage, IndexAnalysis &indices, Proof &proof) {
   const Scope anywhere(stage.geometry);
-  return stage.assumptions.attempt([&]() -> ConstantInt * {
+  return proof.attempt([&]() -> ConstantInt * {
     const Affine form =
         indices.reader_in(anywhere).exact(indices.evolution.getSCEV(condition), false);
-    if (!form.is_uniform() || !form.constant().is_defined() ||
-        !stage.assumptions.require_equal(form.constant(), form.constant().sample()))
-      return nullptr;
-    return ConstantInt::get(cast<IntegerType>(condition->getType()), form.constant().sample());
+    const auto value = form.is_uniform() ? proof.fix(form.constant()) : std::nullopt;
+    return value ? ConstantInt::get(cast<IntegerType>(condition->getType()), *value) : nullptr;
   });
 }
 
@@ -48,12 +46,12 @@ BasicBlock *successor_for(Instruction &end, const ConstantInt &value) {
 
 } // namespace
 
-std::optional<Stage> settle_branches(const Stage &stage, StageContext &context) {
+std::optional<Stage> settle_branches(const Stage &stage, StageContext &context, Proof &proof) {
   if (context.analyses.getResult<LoopAnalysis>(*stage.function).empty())
     return std::nullopt;
-  Stage settled{clone_stage(*stage.function), stage.geometry, stage.assumptions, {}};
+  Stage settled{clone_stage(*stage.function), stage.geometry};
   IndexAnalysis indices(*settled.function, context.analyses, context.table, settled.geometry,
-                        settled.assumptions);
+                        proof);
 
   // Only branches that the sample reaches, so that the others cost no guard.
   std::vector<std::pair<Use *, ConstantInt *>> choices;
@@ -62,7 +60,8 @@ std::optional<Stage> settle_branches(const Stage &stage, StageContext &context) 
   for (std::size_t next = 0; next < reached.size(); ++next) {
     BasicBlock &block = *reached[next];
     Use *condition = choice_of_loop(block, indices);
-    if (ConstantInt *value = condition ? require_value(*condition, settled, indices) : nullptr) {
+    if (ConstantInt *value =
+            condition ? fixed_value(*condition, settled, indices, proof) : nullptr) {
       choices.emplace_back(condition, value);
       reached.insert(successor_for(*block.getTerminator(), *value));
     } else {

@@ -7,7 +7,7 @@ namespace kweld::passes {
 using namespace llvm;
 
 Stage shift_items(const Stage &stage, const Box &shift, StageContext &context) {
-  Stage shifted{create_stage(*stage.function->getParent()), {}, stage.assumptions, {}};
+  Stage shifted{create_stage(*stage.function->getParent())};
   Instruction &end = *shifted.function->getEntryBlock().getTerminator();
   IRBuilder<> builder(&end);
   std::vector<Value *> item;

@@ -9,15 +9,14 @@ namespace kweld::passes {
 
 using namespace llvm;
 
-bool simplify_ids(Stage &stage, StageContext &context) {
+bool simplify_ids(Stage &stage, StageContext &context, Proof &proof) {
   Function &function = *stage.function;
   const std::vector<CallInst *> group_ids = uses_of(function, Symbol::group_id);
   SmallPtrSet<const Value *, 8> from_group_id(group_ids.begin(), group_ids.end());
   if (from_group_id.empty())
     return false;
 
-  IndexAnalysis indices(function, context.analyses, context.table, stage.geometry,
-                        stage.assumptions);
+  IndexAnalysis indices(function, context.analyses, context.table, stage.geometry, proof);
   const Scope anywhere(stage.geometry);
   std::vector<std::pair<Instruction *, Affine>> rewrites;
   for (BasicBlock *block : ReversePostOrderTraversal<Function *>(&function))
@@ -27,7 +26,7 @@ bool simplify_ids(Stage &stage, StageContext &context) {
           !isa<BinaryOperator, CastInst, CallInst>(instruction) ||
           none_of(instruction.operands(), is_derived))
         continue;
-      const bool rewritten = stage.assumptions.attempt([&] {
+      const bool rewritten = proof.attempt([&] {
         Affine form = indices.reader_in(anywhere).modular(indices.evolution.getSCEV(&instruction));
         if (form.is_uniform() || !form.only_items() || !form.interval().high.is_defined())
           return false;

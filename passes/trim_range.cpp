@@ -24,14 +24,13 @@ BasicBlock *block_above_effects(Function &function, DominatorTree &dominators) {
 
 bool is_upper_bound(const Affine &fact) {
   return fact.terms.size() == 1 && fact.only_items() && fact.terms[0].scale.is_constant() &&
-         fact.terms[0].scale.sample() < 0 && fact.constant().is_defined();
+         fact.terms[0].scale.as_constant() < 0 && fact.constant().is_defined();
 }
 
 } // namespace
 
-bool trim_range(Stage &stage, StageContext &context) {
-  IndexAnalysis indices(*stage.function, context.analyses, context.table, stage.geometry,
-                        stage.assumptions);
+bool trim_range(Stage &stage, StageContext &context, Proof &proof) {
+  IndexAnalysis indices(*stage.function, context.analyses, context.table, stage.geometry, proof);
   const BasicBlock *block = block_above_effects(*stage.function, indices.dominators);
   if (!block)
     return false;
@@ -40,7 +39,7 @@ bool trim_range(Stage &stage, StageContext &context) {
   Box extent = stage.geometry.extent;
   std::vector<Outcome> settled;
   for (const Outcome &test : indices.outcomes_before(*block))
-    stage.assumptions.attempt([&] {
+    proof.attempt([&] {
       const auto facts = indices.reader_in(anywhere).facts(*test.comparison, test.is_true);
       if (!facts || !all_of(*facts, is_upper_bound))
         return false;

@@ -1,6 +1,6 @@
 #include "jit/input/build_options.h"
 
-#include "jit/drivers.h"
+#include "jit/ir/modules.h"
 
 #include <llvm/ADT/StringSwitch.h>
 
@@ -38,13 +38,6 @@ bool permits_fast_math(llvm::StringRef option) {
                             option);
 }
 
-/// The specification says 1.2, but these drivers start from their newest version.
-unsigned default_language_version(const Device &device) {
-  if (is_pocl(device) && device.opencl_version >= 310)
-    return 310;
-  return (is_pocl(device) || is_nvidia(device)) && device.opencl_version >= 300 ? 300 : 120;
-}
-
 unsigned language_version_of(llvm::StringRef name) {
   return llvm::StringSwitch<unsigned>(name)
       .CaseLower("CL1.0", 100)
@@ -56,7 +49,7 @@ unsigned language_version_of(llvm::StringRef name) {
       .Default(0);
 }
 
-bool apply_option(llvm::StringRef option, const Device &device, BuildOptions &options) {
+bool apply_option(llvm::StringRef option, const Dialect &dialect, BuildOptions &options) {
   if (option.starts_with("-D") || option.starts_with("-U") || option.starts_with("-I") ||
       option == "-cl-single-precision-constant") {
     options.clang_arguments.push_back(option.str());
@@ -67,12 +60,11 @@ bool apply_option(llvm::StringRef option, const Device &device, BuildOptions &op
     options.clang_arguments.push_back(option.str());
     options.exact_division = true;
   } else if (option == "-cl-denorms-are-zero" || option == "-cl-opt-disable") {
-    options.relaxed_math |= driver_compiles_source(device);
+    options.relaxed_math |= dialect.compiles_source;
   } else if (option == "-cl-mad-enable") {
-    options.relaxed_math |=
-        driver_compiles_source(device) && !is_pocl(device) && !is_nvidia(device);
+    options.relaxed_math |= dialect.compiles_source && !dialect.ignores_mad_enable;
   } else if (option == "-Werror") {
-    options.warnings_are_errors = !driver_compiles_source(device);
+    options.warnings_are_errors = !dialect.compiles_source;
   } else if (option.consume_front("-cl-std=") && language_version_of(option) != 0) {
     options.language_version = language_version_of(option);
   } else {
@@ -83,8 +75,8 @@ bool apply_option(llvm::StringRef option, const Device &device, BuildOptions &op
 
 } // namespace
 
-Result<BuildOptions> parse_build_options(const std::string &text, const Device &device) {
-  BuildOptions options{.language_version = default_language_version(device)};
+Result<BuildOptions> parse_build_options(const std::string &text, const Dialect &dialect) {
+  BuildOptions options{.language_version = dialect.language_version};
   const std::vector<std::string> words = split_options(text);
   for (std::size_t i = 0; i < words.size(); ++i) {
     std::string option = words[i];
@@ -93,7 +85,7 @@ Result<BuildOptions> parse_build_options(const std::string &text, const Device &
         return fail(ErrorKind::build_failed, "the build option " + option + " needs a value");
       option += words[i];
     }
-    if (!apply_option(option, device, options) && options.unknown.empty())
+    if (!apply_option(option, dialect, options) && options.unknown.empty())
       options.unknown = option;
   }
   return options;

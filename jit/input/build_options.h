@@ -1,7 +1,6 @@
 #pragma once
 
-#include "runtime/model/device.h"
-#include "support/result.h"
+#include "jit/targets/target.h"
 
 #include <string>
 #include <vector>
@@ -21,6 +20,6 @@ struct BuildOptions {
   std::string unknown;
 };
 
-Result<BuildOptions> parse_build_options(const std::string &text, const Device &device);
+Result<BuildOptions> parse_build_options(const std::string &text, const Dialect &dialect);
 
 } // namespace kweld::jit

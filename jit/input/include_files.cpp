@@ -1,7 +1,6 @@
 #include "jit/input/include_files.h"
 
-#include "jit/embedded.h"
-#include "jit/frontend.h"
+#include "jit/input/embedded.h"
 #include "support/files.h"
 
 #include <llvm/Support/Path.h>

@@ -6,6 +6,9 @@
 
 namespace kweld::jit {
 
+/// Of a unit, and of each file that it includes.
+inline constexpr std::size_t max_program_bytes = std::size_t{16} << 20;
+
 inline constexpr const char *base_header_path = "/<built-in>/opencl-c-base.h";
 
 /// The files that a unit can include. With `tried`, they are its headers and then the disk, and

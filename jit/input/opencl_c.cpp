@@ -1,7 +1,5 @@
 #include "jit/input/opencl_c.h"
 
-#include "jit/drivers.h"
-#include "jit/input/driver_macros.h"
 #include "jit/input/include_files.h"
 
 #include <clang/Basic/DiagnosticLex.h>
@@ -18,14 +16,40 @@ namespace {
 
 constexpr const char *source_name = "<source>";
 
+/// How the macros start that drivers define in their own ways.
+constexpr llvm::StringLiteral any_driver_macros =
+    "FP_FAST_FMA __SPIR __spir __DATE__ __TIME __GNUC __VERSION__ __OPTIMIZE __NO_INLINE__ __ELF__ "
+    "__linux __gnu_linux __unix __PIC__ __pic__ __SIZEOF_INT128__ __SIZEOF_FLOAT128__ __FLT16_ "
+    "__has_builtin __has_feature __has_extension __is_target_ CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE";
+constexpr llvm::StringLiteral version_macros =
+    "__clang_major __clang_minor __clang_patch __clang_ver";
+constexpr llvm::StringLiteral processor_macros =
+    "__x86 __amd64 __i386 __SSE __SSSE __AVX __FMA __F16C __MMX __BMI __POPCNT __aarch64 __arm "
+    "__ARM __riscv __powerpc __ppc __PPC __ALTIVEC __CPU__ __CRC32__ __LZCNT__ __MOVBE__ "
+    "__PCLMUL__ "
+    "__RDRND__ __FXSR__ __XSAVE __corei7 __znver __tune_ __code_model_ __SEG_ __seg_ __FLOAT128__ "
+    "__GCC_ __CLANG_ATOMIC_ __BIGGEST_ALIGNMENT__ __BITINT_MAXWIDTH__ __WINT_";
+
+/// `value_matters` is false where the source only asks whether the macro is defined.
+bool driver_may_differ_on(llvm::StringRef macro, bool value_matters, const Target &target) {
+  const auto is_among = [&](llvm::StringRef prefixes) {
+    return llvm::any_of(llvm::split(prefixes, ' '),
+                        [&](llvm::StringRef prefix) { return macro.starts_with(prefix); });
+  };
+  return target.dialect.compiles_source && !has_extension(target.device, macro) &&
+         (is_among(any_driver_macros) || is_among(target.dialect.own_macros) ||
+          (value_matters && is_among(version_macros)) ||
+          (target.device.kind != DeviceKind::gpu && is_among(processor_macros)));
+}
+
 /// What the preprocessor met: above all, a macro that the driver may predefine otherwise.
 class MacroAudit {
 public:
-  explicit MacroAudit(const Device &device) : device_(device) {}
+  explicit MacroAudit(const Target &target) : target_(target) {}
 
   void note(llvm::StringRef macro, bool value_matters, clang::SourceLocation place,
             const clang::SourceManager &sources) {
-    if (!doubt_.empty() || !driver_may_differ_on(macro, value_matters, device_) ||
+    if (!doubt_.empty() || !driver_may_differ_on(macro, value_matters, target_) ||
         is_ours(sources.getSpellingLoc(place), sources))
       return;
     note_doubt("the program depends on " + macro + ", which the driver may define otherwise", place,
@@ -49,7 +73,7 @@ public:
   bool forbids_contraction = false;
 
 private:
-  const Device &device_;
+  const Target &target_;
   std::string doubt_;
 };
 
@@ -211,8 +235,9 @@ std::vector<std::string> clang_arguments(const BuildOptions &options, const Devi
 } // namespace
 
 Result<CompiledUnit> compile_opencl_c(llvm::LLVMContext &context, const TranslationUnit &unit,
-                                      const BuildOptions &options, const Device &device,
+                                      const BuildOptions &options, const Target &target,
                                       std::vector<IncludedFile> *tried) {
+  const Device &device = target.device;
   const std::vector<std::string> arguments = clang_arguments(options, device);
   std::vector<const char *> words;
   words.reserve(arguments.size());
@@ -221,7 +246,7 @@ Result<CompiledUnit> compile_opencl_c(llvm::LLVMContext &context, const Translat
 
   std::string messages;
   llvm::raw_string_ostream out(messages);
-  MacroAudit audit(device);
+  MacroAudit audit(target);
   const auto source = llvm::MemoryBuffer::getMemBuffer(unit.code, source_name);
   clang::CompilerInstance clang;
   clang::DiagnosticsEngine quiet(new clang::DiagnosticIDs, new clang::DiagnosticOptions,
@@ -233,9 +258,8 @@ Result<CompiledUnit> compile_opencl_c(llvm::LLVMContext &context, const Translat
   clang.setVerboseOutputStream(llvm::nulls());
   clang.createFileManager(include_files(unit, tried));
 
-  AuditedCodeGen action(context, audit,
-                        version_definitions(options.language_version, device) +
-                            driver_definitions(device));
+  AuditedCodeGen action(
+      context, audit, version_definitions(options.language_version, device) + target.definitions());
   const bool compiled = clang.ExecuteAction(action);
   CompiledUnit result{action.takeModule(), audit.doubt(), audit.forbids_contraction};
   if (compiled && result.module)

@@ -17,7 +17,7 @@ struct CompiledUnit {
 
 /// `tried` is as for `include_files`.
 Result<CompiledUnit> compile_opencl_c(llvm::LLVMContext &context, const TranslationUnit &unit,
-                                      const BuildOptions &options, const Device &device,
+                                      const BuildOptions &options, const Target &target,
                                       std::vector<IncludedFile> *tried);
 
 } // namespace kweld::jit

@@ -1,7 +1,7 @@
 #include "jit/input/spirv_reader.h"
 
-#include "jit/embedded.h"
-#include "jit/spirv_binary.h"
+#include "jit/input/embedded.h"
+#include "jit/ir/spirv_binary.h"
 #include "support/files.h"
 
 #include <llvm/Bitcode/BitcodeReader.h>

@@ -31,6 +31,7 @@ requirements:
     - clang-19 19.1.7.*
     - libllvmspirv19 19.1.*
     - llvm-spirv-19 19.1.*
+    - spirv-headers
     - spirv-tools 2024.3.*
     - zlib
     - zstd

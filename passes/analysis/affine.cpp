@@ -8,7 +8,7 @@ namespace {
 void add_constant(Affine &form, const Uniform &value) {
   const Uniform sum = value.is_constant() ? value + form.literal : unbounded;
   if (sum.is_defined())
-    form.literal = sum.sample();
+    form.literal = *sum.as_constant();
   else
     form.symbolic = form.symbolic + (value.is_constant() ? unbounded : value);
 }
@@ -24,7 +24,7 @@ Interval operator*(const Interval &interval, const Uniform &scale) {
   const Uniform second = interval.high * scale;
   if (!scale.is_constant())
     return {least(first, second), greatest(first, second)};
-  return scale.sample() < 0 ? Interval{second, first} : Interval{first, second};
+  return scale.as_constant() < 0 ? Interval{second, first} : Interval{first, second};
 }
 
 Interval intersect(const Interval &left, const Interval &right) {
@@ -117,16 +117,16 @@ bool has_same_atoms(const Affine &left, const Affine &right) {
          llvm::all_of(left.terms, [&](const Term &term) { return right.find(term.atom); });
 }
 
-bool require_same_terms(const Affine &left, const Affine &right, Assumptions &assumptions) {
+bool prove_same_terms(const Affine &left, const Affine &right, Proof &proof) {
   return has_same_atoms(left, right) && llvm::all_of(left.terms, [&](const Term &term) {
-           return assumptions.require_equal(term.scale, right.find(term.atom)->scale);
+           return proof.assume(term.scale == right.find(term.atom)->scale);
          });
 }
 
-bool require_same(const Affine &left, const Affine &right, Assumptions &assumptions) {
-  return assumptions.attempt([&] {
-    return require_same_terms(left, right, assumptions) &&
-           assumptions.require_equal(left.constant(), right.constant());
+bool prove_same(const Affine &left, const Affine &right, Proof &proof) {
+  return proof.attempt([&] {
+    return prove_same_terms(left, right, proof) &&
+           proof.assume(left.constant() == right.constant());
   });
 }
 
@@ -153,7 +153,7 @@ bool same_box(const Box &left, const Box &right) {
   return left[0].same_as(right[0]) && left[1].same_as(right[1]) && left[2].same_as(right[2]);
 }
 
-std::optional<Affine> linearize(const Affine &form, const Box &box, Assumptions &assumptions) {
+std::optional<Affine> linearize(const Affine &form, const Box &box, Proof &proof) {
   if (box[1].is(1) && box[2].is(1))
     return form;
   const Term *first = form.find(item_atom(0));
@@ -165,8 +165,8 @@ std::optional<Affine> linearize(const Affine &form, const Box &box, Assumptions 
   for (unsigned dimension = 1; dimension < 3; ++dimension) {
     stride = stride * box[dimension - 1];
     const Term *term = form.find(item_atom(dimension));
-    if (!(term ? assumptions.require_equal(term->scale, first->scale * stride)
-               : assumptions.require_equal(box[dimension], 1)))
+    if (!(term ? proof.assume(term->scale == first->scale * stride)
+               : proof.assume(box[dimension] == 1)))
       return std::nullopt;
     if (term) {
       range = range + term->range * stride;

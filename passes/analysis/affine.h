@@ -1,6 +1,6 @@
 #pragma once
 
-#include "passes/analysis/uniform.h"
+#include "passes/analysis/proof.h"
 
 #include <llvm/ADT/SmallVector.h>
 
@@ -76,10 +76,10 @@ Affine operator*(Affine form, const Uniform &scale);
 Affine operator-(const Affine &left, const Affine &right);
 
 bool has_same_atoms(const Affine &left, const Affine &right);
-/// Whether the forms have the same atoms, with scales that are required to be equal.
-bool require_same_terms(const Affine &left, const Affine &right, Assumptions &assumptions);
-/// The same, and their constants too. It requires nothing if they differ.
-bool require_same(const Affine &left, const Affine &right, Assumptions &assumptions);
+/// Whether the forms have the same atoms, with scales that are equal.
+bool prove_same_terms(const Affine &left, const Affine &right, Proof &proof);
+/// The same, and their constants too. It assumes nothing if they differ.
+bool prove_same(const Affine &left, const Affine &right, Proof &proof);
 
 /// The bounds of one of `item`'s quotient and remainder, given the item's.
 Interval part_range(const Atom &part, const Interval &item);
@@ -94,6 +94,6 @@ Uniform volume(const Box &box);
 bool same_box(const Box &left, const Box &right);
 
 /// The form in terms of the item's number in `box`, held in dimension 0, where it has one.
-std::optional<Affine> linearize(const Affine &form, const Box &box, Assumptions &assumptions);
+std::optional<Affine> linearize(const Affine &form, const Box &box, Proof &proof);
 
 } // namespace kweld::passes

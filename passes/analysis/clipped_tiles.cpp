@@ -24,8 +24,7 @@ bool are_identical(const Affine &left, const Affine &right) {
 
 class AxisFolder {
 public:
-  AxisFolder(const Geometry &geometry, Assumptions &assumptions)
-      : geometry_(geometry), assumptions_(assumptions) {}
+  AxisFolder(const Geometry &geometry, Proof &proof) : geometry_(geometry), proof_(proof) {}
 
   std::optional<Interval> prove(llvm::ArrayRef<const Access *> accesses) {
     const Uniform size = accesses[0]->size;
@@ -47,7 +46,7 @@ public:
     }
     const auto is_named = [&](const Term &variable) {
       return offsets[0].find(variable.atom) ||
-             assumptions_.require_equal(variable.range.low, variable.range.high);
+             proof_.assume(variable.range.low == variable.range.high);
     };
     return llvm::all_of(variables_.terms, is_named) ? run_of(offsets, size) : std::nullopt;
   }
@@ -63,8 +62,7 @@ private:
     for (unsigned dimension = 0; dimension < 3; ++dimension) {
       const Uniform &extent = geometry_.extent[dimension];
       const auto &divisor = divisors_[dimension];
-      if (!assumptions_.require(at_most(1, extent)) ||
-          (divisor && !assumptions_.require_equal(extent % *divisor, 0)))
+      if (!proof_.assume(1 <= extent) || (divisor && !proof_.assume(extent % *divisor == 0)))
         return false;
       variables_ = variables_ + Affine::of(item_atom(dimension), {0, extent - 1});
     }
@@ -97,7 +95,7 @@ private:
     for (const Affine &fact : access.scope->facts())
       if (const Affine bound = in_parts(fact); !bound.is_uniform())
         piece.bounds.push_back(bound);
-      else if (!assumptions_.require(at_most(0, bound.constant())))
+      else if (!proof_.assume(0 <= bound.constant()))
         return false;
     return has_only_variables(piece.offset) && llvm::all_of(piece.bounds, has_only_variables);
   }
@@ -109,7 +107,7 @@ private:
       const auto has_it = [&](const Piece &piece) { return llvm::any_of(piece.bounds, is_it); };
       if (bound.terms.size() != 1 || !llvm::all_of(pieces_, has_it))
         continue;
-      const Interval implied = implied_range(bound, bound.terms[0], assumptions_);
+      const Interval implied = implied_range(bound, bound.terms[0], proof_);
       if (!implied.low.is_defined() && !implied.high.is_defined())
         continue;
       for (Term &variable : variables_.terms)
@@ -142,8 +140,7 @@ private:
     const auto reach = run_of(places[0], 1);
     const auto reaches_as_far = [&](const std::vector<Affine> &group) {
       const auto own = run_of(group, 1);
-      return own && assumptions_.require_equal(own->low, reach->low) &&
-             assumptions_.require_equal(own->high, reach->high);
+      return own && proof_.assume(own->low == reach->low && own->high == reach->high);
     };
     if (!reach || !model.constant().is_defined() ||
         !llvm::all_of(llvm::drop_begin(places), reaches_as_far))
@@ -171,7 +168,7 @@ private:
     const Uniform stride = first->scale / place.terms[0].scale;
     for (const Term &term : place.terms) {
       const Term *own = piece.offset.find(term.atom);
-      if (!own || !assumptions_.require_equal(own->scale, term.scale * stride) ||
+      if (!own || !proof_.assume(own->scale == term.scale * stride) ||
           llvm::any_of(piece.bounds, [&](const Affine &other) { return other.find(term.atom); }))
         return std::nullopt;
       piece.offset = piece.offset.without(term.atom);
@@ -183,10 +180,10 @@ private:
   bool is_like(const Piece &left, const Piece &right) {
     const auto are_equal = [&](const Affine &first, const Affine &second) {
       // Pieces that differ belong to different groups, and no other values would help.
-      return first.constant().sample() == second.constant().sample() &&
-             require_same(first, second, assumptions_);
+      return proof_.assume_case(first.constant() == second.constant()) &&
+             prove_same_terms(first, second, proof_);
     };
-    return assumptions_.attempt([&] {
+    return proof_.attempt([&] {
       return std::ranges::equal(left.bounds, right.bounds, are_equal) &&
              are_equal(left.offset, right.offset);
     });
@@ -194,25 +191,24 @@ private:
 
   /// The run that `width` numbers from each value of each form make up, if they tile one.
   std::optional<Interval> run_of(std::vector<Affine> forms, const Uniform &width) {
-    std::ranges::stable_sort(forms, {}, [](auto &form) { return form.constant().sample(); });
+    Proof::sort(forms, [](const Affine &form) { return std::pair(form.constant(), 0); });
     Affine all = forms[0];
     for (Term &term : all.terms)
       term.range = variables_.find(term.atom)->range;
     std::vector<Uniform> starts;
     for (const Affine &form : forms) {
-      if (!require_same_terms(form, forms[0], assumptions_))
+      if (!prove_same_terms(form, forms[0], proof_))
         return std::nullopt;
       starts.push_back(form.constant());
     }
-    if (!add_unrolled_loops(all, std::move(starts), assumptions_) ||
-        !tiles(all, width, assumptions_))
+    if (!add_unrolled_loops(all, std::move(starts), proof_) || !tiles(all, width, proof_))
       return std::nullopt;
     const Interval run = all.interval() + Interval{0, width - 1};
     return run.low.is_defined() && run.high.is_defined() ? std::optional(run) : std::nullopt;
   }
 
   const Geometry &geometry_;
-  Assumptions &assumptions_;
+  Proof &proof_;
   /// The size of the parts in which a dimension's items are counted, if they are.
   std::array<std::optional<Uniform>, 3> divisors_;
   /// A term for each variable. Only their ranges count; those in the pieces' terms do not.
@@ -224,8 +220,8 @@ private:
 } // namespace
 
 std::optional<Interval> bytes_of_clipped_tiles(llvm::ArrayRef<const Access *> accesses,
-                                               const Geometry &geometry, Assumptions &assumptions) {
-  return assumptions.attempt([&] { return AxisFolder(geometry, assumptions).prove(accesses); });
+                                               const Geometry &geometry, Proof &proof) {
+  return proof.attempt([&] { return AxisFolder(geometry, proof).prove(accesses); });
 }
 
 } // namespace kweld::passes

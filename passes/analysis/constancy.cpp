@@ -28,7 +28,7 @@ Known own_need(const Instruction &instruction) {
     const StringRef name = builtin_name(*call);
     if (name == "get_local_size" || name == "get_enqueued_local_size")
       return Known::with_group_size;
-    if (name.starts_with("get_") || builtin_kind(*call) != BuiltinKind::pure)
+    if (effects_of(*call).asks_range || builtin_kind(*call) != BuiltinKind::pure)
       return Known::at_run_time;
   }
   return isa<AllocaInst>(instruction) ? Known::at_run_time : Known::from_source;
@@ -39,8 +39,8 @@ SmallPtrSet<const BasicBlock *, 8> lasting_loops(Function &kernel, DominatorTree
   LoopInfo loops(dominators);
   const TargetLibraryInfoImpl no_library;
   TargetLibraryInfo library(no_library);
-  AssumptionCache assumptions(kernel);
-  ScalarEvolution evolution(kernel, library, assumptions, dominators, loops);
+  AssumptionCache proof(kernel);
+  ScalarEvolution evolution(kernel, library, proof, dominators, loops);
   SmallPtrSet<const BasicBlock *, 8> headers;
   for (const Loop *loop : loops.getLoopsInPreorder()) {
     const unsigned tests = evolution.getSmallConstantTripCount(loop);

@@ -18,12 +18,11 @@ struct Cover {
 };
 
 /// The first cover that `suits` accepts, if that is given.
-std::optional<Cover> find_cover(const Stage &stage, std::uint32_t memory, Assumptions &assumptions,
+std::optional<Cover> find_cover(const Stage &stage, std::uint32_t memory, Proof &proof,
                                 Direction direction = Direction::stores,
                                 llvm::function_ref<bool(const Cover &)> suits = nullptr);
 
 /// Whether `cover` holds every byte of `bytes` that lies inside a memory of this size.
-bool covers(const Cover &cover, const Interval &bytes, const Uniform &memory_size,
-            Assumptions &assumptions);
+bool covers(const Cover &cover, const Interval &bytes, const Uniform &memory_size, Proof &proof);
 
 } // namespace kweld::passes

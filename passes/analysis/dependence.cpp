@@ -27,9 +27,8 @@ struct Digit {
 /// radix: where each stride exceeds all that the smaller ones can add, the digits must be equal.
 class OwnerProof {
 public:
-  OwnerProof(Side first, Side second, const Box *local, Assumptions &assumptions)
-      : first_(std::move(first)), second_(std::move(second)), local_(local),
-        assumptions_(assumptions) {}
+  OwnerProof(Side first, Side second, const Box *local, Proof &proof)
+      : first_(std::move(first)), second_(std::move(second)), local_(local), proof_(proof) {}
 
   bool succeeds() {
     for (unsigned dimension = 0; dimension < 3; ++dimension)
@@ -63,8 +62,7 @@ private:
       return true;
     const Uniform &divisor = *divisors_[left.dimension];
     return (!local_ || left.kind == Atom::Kind::quotient) &&
-           assumptions_.require_equal(left.divisor, divisor) &&
-           assumptions_.require_equal(right.divisor, divisor);
+           proof_.assume(left.divisor == divisor && right.divisor == divisor);
   }
 
   void pair_terms() {
@@ -73,9 +71,8 @@ private:
     for (const bool owners : {true, false})
       llvm::erase_if(mine, [&](const Term &left) {
         auto *right = llvm::find_if(theirs, [&](const Term &each) {
-          return (!owners || is_owner(left.atom, each.atom)) &&
-                 (owners || left.scale.sample() == each.scale.sample()) &&
-                 assumptions_.require_equal(left.scale, each.scale);
+          return owners ? is_owner(left.atom, each.atom) && proof_.assume(left.scale == each.scale)
+                        : proof_.assume_case(left.scale == each.scale);
         });
         if (right == theirs.end())
           return false;
@@ -91,7 +88,7 @@ private:
   }
 
   void add_digit(const Uniform &scale, const Interval &delta, const std::optional<Atom> &owner) {
-    if (scale.sample() < 0)
+    if (proof_.assume_case(scale <= -1))
       digits_.push_back({0 - scale, delta * -1, owner});
     else
       digits_.push_back({scale, delta, owner});
@@ -99,7 +96,7 @@ private:
 
   bool is_determined(unsigned dimension) {
     const std::optional<Uniform> &divisor = divisors_[dimension];
-    if (divisor && assumptions_.attempt([&] {
+    if (divisor && proof_.attempt([&] {
           return is_determined({Atom::Kind::quotient, dimension, *divisor}) &&
                  (local_ || is_determined({Atom::Kind::remainder, dimension, *divisor}));
         }))
@@ -120,17 +117,12 @@ private:
       return false;
     const Interval mine = first_.scope->range_of(atom);
     const Interval theirs = second_.scope->range_of(atom);
-    return assumptions_.attempt([&] {
-      return assumptions_.require(at_most(mine.high, theirs.low)) &&
-             assumptions_.require(at_most(theirs.high, mine.low));
-    });
+    return proof_.assume(mine.high <= theirs.low && theirs.high <= mine.low);
   }
 
   bool strides_dominate() {
-    llvm::stable_sort(digits_, [](const Digit &left, const Digit &right) {
-      return std::pair(left.stride.sample(), left.delta.high.sample()) <
-             std::pair(right.stride.sample(), right.delta.high.sample());
-    });
+    Proof::sort(digits_,
+                [](const Digit &digit) { return std::pair(digit.stride, digit.delta.high); });
     const auto lowest_owner =
         llvm::find_if(digits_, [](const Digit &digit) { return digit.owner.has_value(); });
     if (lowest_owner == digits_.end())
@@ -139,38 +131,36 @@ private:
     // A constant that is a whole number of a loop's strides belongs to that loop's digit.
     Uniform constant = (first_.offset - second_.offset).constant();
     for (Digit &digit : llvm::reverse(llvm::make_range(lowest_owner, digits_.end())))
-      if (!digit.owner && digit.stride.sample() > 0 && constant.is_defined()) {
-        const std::int64_t whole = constant.sample() / digit.stride.sample();
+      if (const Uniform whole = constant / digit.stride;
+          !digit.owner && !constant.is(0) && whole.is_defined()) {
         constant = constant - digit.stride * whole;
         digit.delta = digit.delta + Interval{whole, whole};
       }
 
     Interval below{constant - (second_.size - 1), constant + (first_.size - 1)};
     for (auto digit = digits_.begin(); digit != digits_.end(); ++digit) {
-      if (digit >= lowest_owner && !(assumptions_.require(at_most(below.high, digit->stride - 1)) &&
-                                     assumptions_.require(at_most(1 - digit->stride, below.low))))
+      if (digit >= lowest_owner &&
+          !(proof_.assume(below.high <= digit->stride - 1 && 1 - digit->stride <= below.low)))
         return false;
       below = below + digit->delta * digit->stride;
     }
     // Addresses wrap at 64 bits, and a stride that the user chooses could reach that far.
-    return digits_.back().stride.is_constant() ||
-           assumptions_.require(at_most(below.low, below.high));
+    return digits_.back().stride.is_constant() || proof_.assume(below.low <= below.high);
   }
 
   Side first_;
   Side second_;
   const Box *local_;
-  Assumptions &assumptions_;
+  Proof &proof_;
   std::array<std::optional<Uniform>, 3> divisors_;
   std::vector<Digit> digits_;
 };
 
 /// Turns the terms that take a single value in the sample into constants.
-Affine fold_single_values(const Affine &form, Assumptions &assumptions) {
+Affine fold_single_values(const Affine &form, Proof &proof) {
   Affine folded = form;
   for (const Term &term : form.terms)
-    if (term.range.low.is_defined() && term.range.low.sample() == term.range.high.sample() &&
-        assumptions.require(at_most(term.range.high, term.range.low)))
+    if (term.range.low.is_defined() && proof.assume_case(term.range.high == term.range.low))
       folded = folded.without(term.atom) + Affine::of(term.scale * term.range.low);
   return folded;
 }
@@ -178,33 +168,28 @@ Affine fold_single_values(const Affine &form, Assumptions &assumptions) {
 Uniform size_of(const Access &access) { return enforced(Rule::access_size) ? access.size : 1; }
 
 bool have_same_owner(const Access &first, const Access &second,
-                     const Correspondence &correspondence, const Box *local,
-                     Assumptions &assumptions) {
+                     const Correspondence &correspondence, const Box *local, Proof &proof) {
   const auto prove = [&](const Affine &mine, const Affine &theirs) {
     if (!correspondence.boxes)
       return OwnerProof({mine, size_of(first), first.scope.get()},
-                        {theirs, size_of(second), second.scope.get()}, local, assumptions)
+                        {theirs, size_of(second), second.scope.get()}, local, proof)
           .succeeds();
-    const auto left = linearize(mine, correspondence.boxes->first, assumptions);
-    const auto right = linearize(theirs, correspondence.boxes->second, assumptions);
+    const auto left = linearize(mine, correspondence.boxes->first, proof);
+    const auto right = linearize(theirs, correspondence.boxes->second, proof);
     return left && right &&
            OwnerProof({*left, size_of(first), nullptr}, {*right, size_of(second), nullptr}, nullptr,
-                      assumptions)
+                      proof)
                .succeeds();
   };
-  return assumptions.attempt([&] { return prove(first.offset, second.offset); }) ||
-         assumptions.attempt([&] { return prove(first.bounded_offset, second.bounded_offset); }) ||
-         assumptions.attempt([&] {
-           return prove(fold_single_values(first.offset, assumptions),
-                        fold_single_values(second.offset, assumptions));
-         });
+  return proof.attempt([&] { return prove(first.offset, second.offset); }) || proof.attempt([&] {
+    return prove(first.bounded_offset, second.bounded_offset);
+  }) || proof.attempt([&] {
+    return prove(fold_single_values(first.offset, proof), fold_single_values(second.offset, proof));
+  });
 }
 
-bool lies_below(const Interval &lower, const Interval &upper, Assumptions &assumptions) {
-  return assumptions.attempt([&] {
-    return assumptions.require(at_most(lower.high + 1, upper.low)) &&
-           assumptions.require(at_most(lower.low, upper.high));
-  });
+bool lies_below(const Interval &lower, const Interval &upper, Proof &proof) {
+  return proof.assume(lower.high + 1 <= upper.low && lower.low <= upper.high);
 }
 
 bool has_term(const Access &access, Atom::Kind kind) {
@@ -215,14 +200,14 @@ bool has_term(const Access &access, Atom::Kind kind) {
 } // namespace
 
 Overlap classify(const Access &first, const Access &second, const Correspondence &correspondence,
-                 Assumptions &assumptions) {
-  if (have_same_owner(first, second, correspondence, nullptr, assumptions))
+                 Proof &proof) {
+  if (have_same_owner(first, second, correspondence, nullptr, proof))
     return Overlap::same_item;
-  if (lies_below(first.bytes(), second.bytes(), assumptions) ||
-      lies_below(second.bytes(), first.bytes(), assumptions))
+  if (lies_below(first.bytes(), second.bytes(), proof) ||
+      lies_below(second.bytes(), first.bytes(), proof))
     return Overlap::nobody;
   if (correspondence.local && !correspondence.boxes &&
-      have_same_owner(first, second, correspondence, &*correspondence.local, assumptions))
+      have_same_owner(first, second, correspondence, &*correspondence.local, proof))
     return Overlap::same_group;
   return Overlap::anybody;
 }
@@ -248,11 +233,11 @@ Reason reason_for(const Access &first, const Access &second) {
                                                  : Reason::cross_item_dependence;
 }
 
-bool items_are_independent(const Stage &stage, Assumptions &assumptions) {
+bool items_are_independent(const Stage &stage, Proof &proof) {
   for (const Access &write : stage.accesses)
     for (const Access &other : stage.accesses)
       if (write.touch.writes && write.memory == other.memory &&
-          classify(write, other, {}, assumptions) > Overlap::same_item)
+          classify(write, other, {}, proof) > Overlap::same_item)
         return false;
   return true;
 }

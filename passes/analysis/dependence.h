@@ -17,7 +17,7 @@ struct Correspondence {
 };
 
 Overlap classify(const Access &first, const Access &second, const Correspondence &correspondence,
-                 Assumptions &assumptions);
+                 Proof &proof);
 
 /// Whether the order of the two matters.
 bool may_conflict(const Access &first, const Access &second);
@@ -26,6 +26,6 @@ bool may_conflict(const Access &first, const Access &second);
 Reason reason_for(const Access &first, const Access &second);
 
 /// Whether no work-item of the stage touches a byte that another one writes.
-bool items_are_independent(const Stage &stage, Assumptions &assumptions);
+bool items_are_independent(const Stage &stage, Proof &proof);
 
 } // namespace kweld::passes

@@ -115,9 +115,7 @@ std::optional<Reason> obstacle_in(Instruction &instruction) {
   if (const auto *call = dyn_cast<CallBase>(&instruction)) {
     if (builtin_kind(*call) == BuiltinKind::printing)
       return Reason::uses_printf;
-    const Function *callee = call->getCalledFunction();
-    if (builtin_kind(*call) == BuiltinKind::unmodelled || !callee->isDeclaration() ||
-        !(callee->isIntrinsic() || symbol_of(call) || !builtin_of(*call).parameters.empty()))
+    if (builtin_kind(*call) >= BuiltinKind::unmodelled)
       return Reason::unresolved_call;
   }
   for (const Touch &touch : touches_of(instruction)) {

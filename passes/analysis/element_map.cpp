@@ -21,19 +21,18 @@ bool ends_in_addresses(const Value *value) {
   });
 }
 
-bool uses_only_item_number(const Stage &stage, Assumptions &assumptions) {
+bool uses_only_item_number(const Stage &stage, Proof &proof) {
   // The code of any other address equals its form only for items inside the range.
   const auto is_numbered = [&](const Access &access) {
     return access.has_canonical_address() &&
-           (access.offset.is_uniform() ||
-            linearize(access.offset, stage.geometry.extent, assumptions));
+           (access.offset.is_uniform() || linearize(access.offset, stage.geometry.extent, proof));
   };
   // Addresses in private arrays and constant tables are not among the accesses.
   const auto reaches_other = [](Instruction &instruction) {
     return any_of(touches_of(instruction), [](const Touch &touch) { return touch.reaches_other; });
   };
   const Box &extent = stage.geometry.extent;
-  return (extent[1].is(1) && extent[2].is(1)) || assumptions.attempt([&] {
+  return (extent[1].is(1) && extent[2].is(1)) || proof.attempt([&] {
     return all_of(stage.accesses, is_numbered) &&
            none_of(instructions(*stage.function), reaches_other) &&
            all_of(uses_of(*stage.function, Symbol::item), ends_in_addresses);
@@ -57,26 +56,25 @@ std::vector<Value *> ElementMap::item_at(IRBuilderBase &builder, Value *pointer,
   return split_index(builder, number, uniform(extent[0]), uniform(extent[1]));
 }
 
-std::optional<ElementMap> find_element_map(const Stage &stage, std::uint32_t memory,
-                                           Assumptions &assumptions) {
+std::optional<ElementMap> find_element_map(const Stage &stage, std::uint32_t memory, Proof &proof) {
   if (needs_groups(*stage.function) || any_of(instructions(*stage.function), synchronizes))
     return std::nullopt;
   std::optional<ElementMap> map;
   for (const Access &access : stage.accesses) {
     if (access.memory != memory)
       continue;
-    const auto form = linearize(access.offset, stage.geometry.extent, assumptions);
+    const auto form = linearize(access.offset, stage.geometry.extent, proof);
     if (!access.touch.is_plain() || !isa<LoadInst, StoreInst>(access.touch.instruction()) ||
         !form || form->terms.size() != 1 || !form->find(item_atom(0)) ||
-        !assumptions.require_equal(form->terms[0].scale, access.size))
+        !proof.assume(form->terms[0].scale == access.size))
       return std::nullopt;
     if (!map)
-      map = {form->constant(), access.size.sample()};
-    if (!access.size.is(map->size) || !assumptions.require_equal(form->constant(), map->origin))
+      map = {form->constant(), access.fixed_size()};
+    if (!access.size.is(map->size) || !proof.assume(form->constant() == map->origin))
       return std::nullopt;
   }
   if (map)
-    map->only_numbered = uses_only_item_number(stage, assumptions);
+    map->only_numbered = uses_only_item_number(stage, proof);
   return map;
 }
 

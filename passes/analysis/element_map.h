@@ -20,8 +20,7 @@ struct ElementMap {
 };
 
 /// The map that every access of the stage to `memory` follows, if the stage needs no groups.
-std::optional<ElementMap> find_element_map(const Stage &stage, std::uint32_t memory,
-                                           Assumptions &assumptions);
+std::optional<ElementMap> find_element_map(const Stage &stage, std::uint32_t memory, Proof &proof);
 
 /// A copy of the stage in which `kweld.element` stands for its element of `memory`.
 llvm::Function *clone_with_element(const Stage &stage, std::uint32_t memory, unsigned space);

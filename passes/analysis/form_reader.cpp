@@ -5,6 +5,9 @@
 
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 
+#include <cmath>
+#include <numeric>
+
 namespace kweld::passes {
 
 using namespace llvm;
@@ -181,26 +184,28 @@ std::optional<Affine> FormReader::read_instruction(Instruction &instruction) {
     return divide(whole, number(0), number(1), Division::remainder);
   case Instruction::AShr: {
     const auto *shift = dyn_cast<ConstantInt>(operand(1));
-    if (!shift || shift->uge(62) ||
-        !assumptions_.require(at_most(0, exact(number(0), true).interval().low)))
+    if (!shift || shift->uge(62) || !proof_.assume(0 <= exact(number(0), true).interval().low))
       return std::nullopt;
     const SCEV *power = evolution_.getConstant(whole->getType(), 1ULL << shift->getZExtValue());
     return divide(whole, number(0), power, Division::unsigned_quotient);
   }
   case Instruction::FPToUI:
   case Instruction::FPToSI:
-    return read_rounded_quotient(operand(0));
+    if (const auto number = proof_.attempt([&] { return exact_float(operand(0), 0); }))
+      return Affine::of(number->numerator / number->denominator);
+    return std::nullopt;
   case Instruction::Freeze:
     return modular(number(0));
   case Instruction::ICmp:
     if (const auto condition = uniform_condition(&instruction))
-      return Affine::of(*condition);
+      return Affine::of(condition->as_number());
     return std::nullopt;
   case Instruction::Select: {
     const auto condition = uniform_condition(operand(0));
     if (!condition)
       return std::nullopt;
-    return modular(number(1)) * *condition + modular(number(2)) * negation(*condition);
+    return modular(number(1)) * condition->as_number() +
+           modular(number(2)) * (!*condition).as_number();
   }
   default:
     const auto op = bitwise_op(opcode);
@@ -238,28 +243,54 @@ std::optional<Affine> FormReader::read_call(CallInst &call) {
   return name == "mul24" ? product : product + modular(evolution_.getSCEV(call.getArgOperand(2)));
 }
 
-/// `ceil((float)count / parts)`, which is exact for a small count and a power of two.
-std::optional<Affine> FormReader::read_rounded_quotient(Value *rounded) {
-  constexpr std::int64_t largest_exact_float = 1 << 24;
-  const auto *call = dyn_cast<CallInst>(rounded);
-  if (!call || builtin_name(*call) != "ceil" || call->getType()->isHalfTy())
+/// Arithmetic in floating point is that of fractions for as long as no step has to round.
+std::optional<FormReader::Fraction> FormReader::exact_float(Value *value, unsigned depth) {
+  constexpr std::int64_t significand = 1 << 24;
+  constexpr unsigned max_depth = 8;
+  if (depth == max_depth || !(value->getType()->isFloatTy() || value->getType()->isDoubleTy()))
     return std::nullopt;
-  const auto *division = dyn_cast<BinaryOperator>(call->getArgOperand(0));
-  if (!division || division->getOpcode() != Instruction::FDiv)
-    return std::nullopt;
-  const auto whole_number = [&](Value *value) -> std::optional<Uniform> {
-    const auto number = isa<UIToFPInst, SIToFPInst>(value)
-                            ? uniform(cast<CastInst>(value)->getOperand(0), isa<SIToFPInst>(value))
-                            : std::nullopt;
-    const bool is_exact = number && assumptions_.require(at_most(0, *number)) &&
-                          assumptions_.require(at_most(*number, largest_exact_float));
-    return is_exact ? number : std::nullopt;
+  const auto exactly = [&](const Uniform &numerator, const Uniform &denominator) {
+    const bool fits = proof_.assume(0 <= numerator && numerator <= significand &&
+                                    1 <= denominator && significand % denominator == 0);
+    return fits ? std::optional(Fraction{numerator, denominator}) : std::nullopt;
   };
-  const auto count = whole_number(division->getOperand(0));
-  const auto parts = whole_number(division->getOperand(1));
-  if (!count || !parts || !assumptions_.require_equal(largest_exact_float % *parts, 0))
+  if (const auto *constant = dyn_cast<ConstantFP>(value)) {
+    const double scaled = constant->getValue().convertToDouble() * significand;
+    if (scaled != std::floor(scaled) || std::abs(scaled) > 0x1p48)
+      return std::nullopt;
+    const auto whole = static_cast<std::int64_t>(scaled);
+    return exactly(whole / std::gcd(whole, significand),
+                   significand / std::gcd(whole, significand));
+  }
+  if (isa<UIToFPInst, SIToFPInst>(value)) {
+    const auto whole = uniform(cast<CastInst>(value)->getOperand(0), isa<SIToFPInst>(value));
+    return whole ? exactly(*whole, 1) : std::nullopt;
+  }
+  const auto operand = [&](unsigned i) {
+    return exact_float(cast<User>(value)->getOperand(i), depth + 1);
+  };
+  if (const auto *call = dyn_cast<CallInst>(value)) {
+    const StringRef name = builtin_name(*call);
+    const auto x = is_contained({"ceil", "floor", "trunc"}, name) ? operand(0) : std::nullopt;
+    if (!x)
+      return std::nullopt;
+    return exactly(name == "ceil" ? divide_up(x->numerator, x->denominator)
+                                  : x->numerator / x->denominator,
+                   1);
+  }
+  const auto x = isa<BinaryOperator>(value) ? operand(0) : std::nullopt;
+  const auto y = x ? operand(1) : std::nullopt;
+  switch (y ? cast<Instruction>(value)->getOpcode() : 0) {
+  case Instruction::FAdd:
+    return exactly(x->numerator * y->denominator + y->numerator * x->denominator,
+                   x->denominator * y->denominator);
+  case Instruction::FMul:
+    return exactly(x->numerator * y->numerator, x->denominator * y->denominator);
+  case Instruction::FDiv:
+    return exactly(x->numerator * y->denominator, x->denominator * y->numerator);
+  default:
     return std::nullopt;
-  return Affine::of(divide_up(*count, *parts));
+  }
 }
 
 std::optional<Uniform> FormReader::uniform(Value *value, bool is_signed) {
@@ -269,7 +300,7 @@ std::optional<Uniform> FormReader::uniform(Value *value, bool is_signed) {
   return form.is_uniform() ? std::optional(form.constant()) : std::nullopt;
 }
 
-std::optional<Uniform> FormReader::uniform_condition(Value *condition) {
+std::optional<Condition> FormReader::uniform_condition(Value *condition) {
   const auto *comparison = dyn_cast<ICmpInst>(condition);
   if (!comparison)
     return std::nullopt;
@@ -280,11 +311,10 @@ std::optional<Uniform> FormReader::uniform_condition(Value *condition) {
     return std::nullopt;
   const auto predicate = comparison->getPredicate();
   if (comparison->isEquality())
-    return predicate == ICmpInst::ICMP_EQ ? equal(*left, *right) : negation(equal(*left, *right));
+    return predicate == ICmpInst::ICMP_EQ ? *left == *right : !(*left == *right);
   if (ICmpInst::isGT(predicate) || ICmpInst::isGE(predicate))
     std::swap(left, right);
-  return ICmpInst::isStrictPredicate(predicate) ? negation(at_most(*right, *left))
-                                                : at_most(*left, *right);
+  return ICmpInst::isStrictPredicate(predicate) ? !(*right <= *left) : *left <= *right;
 }
 
 Affine FormReader::divide(const SCEV *whole, const SCEV *left, const SCEV *right, Division kind) {
@@ -293,12 +323,12 @@ Affine FormReader::divide(const SCEV *whole, const SCEV *left, const SCEV *right
   const Affine dividend = exact(left, is_signed);
   const Affine divisor = exact(right, is_signed);
   const Uniform by = divisor.constant();
-  if (!divisor.is_uniform() || !assumptions_.require(at_most(1, by)))
+  if (!divisor.is_uniform() || !proof_.assume(1 <= by))
     return opaque(whole);
   if (dividend.is_uniform())
     return Affine::of(remainder ? dividend.constant() % by : dividend.constant() / by);
   if (by.is_constant() && !remainder)
-    if (auto quotient = assumptions_.attempt([&] { return divide_evenly(dividend, by); }))
+    if (auto quotient = proof_.attempt([&] { return divide_evenly(dividend, by); }))
       return std::move(*quotient);
   if (is_bare_item(dividend))
     return item_part(remainder ? Atom::Kind::remainder : Atom::Kind::quotient,
@@ -310,9 +340,7 @@ Affine FormReader::divide(const SCEV *whole, const SCEV *left, const SCEV *right
 }
 
 std::optional<Affine> FormReader::divide_evenly(const Affine &dividend, const Uniform &divisor) {
-  const auto divides = [&](const Uniform &value) {
-    return assumptions_.require_equal(value % divisor, 0);
-  };
+  const auto divides = [&](const Uniform &value) { return proof_.assume(value % divisor == 0); };
   if (!divides(dividend.symbolic) || !divides(dividend.literal))
     return std::nullopt;
   Affine quotient =
@@ -363,10 +391,9 @@ Affine FormReader::join_item_parts(Affine form) {
     const bool is_narrowed = any_of(scope_.narrowed(), [&](const auto &entry) {
       return entry.first == quotient->atom || entry.first == remainder->atom;
     });
-    if (quotient->scale.sample() == 0 && assumptions_.require_equal(quotient->scale, 0)) {
+    if (proof_.assume_case(quotient->scale == 0)) {
       form = form.without(quotient->atom);
-    } else if (!is_narrowed &&
-               assumptions_.require_equal(quotient->scale, remainder->scale * divisor)) {
+    } else if (!is_narrowed && proof_.assume(quotient->scale == remainder->scale * divisor)) {
       const Atom item = item_atom(dimension);
       form = form.without(quotient->atom).without(remainder->atom) +
              Affine::of(item, scope_.range_of(item)) * remainder->scale;
@@ -377,16 +404,13 @@ Affine FormReader::join_item_parts(Affine form) {
 
 bool FormReader::is_bare_item(const Affine &form) {
   return form.terms.size() == 1 && form.only_items() && form.terms[0].scale.is(1) &&
-         assumptions_.require_equal(form.constant(), 0);
+         proof_.assume(form.constant() == 0);
 }
 
 bool FormReader::fits(const Affine &form, unsigned bits, bool is_signed) {
   const Interval range = form.interval();
   const Interval type = type_range(bits, is_signed);
-  return assumptions_.attempt([&] {
-    return assumptions_.require(at_most(type.low, range.low)) &&
-           assumptions_.require(at_most(range.high, type.high));
-  });
+  return proof_.assume(type.low <= range.low && range.high <= type.high);
 }
 
 } // namespace kweld::passes

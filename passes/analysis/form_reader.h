@@ -23,9 +23,8 @@ namespace kweld::passes {
 class FormReader {
 public:
   FormReader(llvm::ScalarEvolution &evolution, FormulaTable &table, const Geometry &geometry,
-             const Scope &scope, Assumptions &assumptions)
-      : evolution_(evolution), table_(table), geometry_(geometry), scope_(scope),
-        assumptions_(assumptions) {}
+             const Scope &scope, Proof &proof)
+      : evolution_(evolution), table_(table), geometry_(geometry), scope_(scope), proof_(proof) {}
 
   /// A form that equals the value in its low bits.
   Affine modular(const llvm::SCEV *value);
@@ -39,15 +38,19 @@ public:
 
 private:
   enum class Division : std::uint8_t { quotient, unsigned_quotient, remainder };
+  struct Fraction {
+    Uniform numerator;
+    Uniform denominator;
+  };
 
   Affine read(const llvm::SCEV *value);
   Affine read_product(const llvm::SCEVNAryExpr &product);
   Affine read_extremum(const llvm::SCEVMinMaxExpr &extremum);
   std::optional<Affine> read_instruction(llvm::Instruction &instruction);
   std::optional<Affine> read_call(llvm::CallInst &call);
-  std::optional<Affine> read_rounded_quotient(llvm::Value *rounded);
+  std::optional<Fraction> exact_float(llvm::Value *value, unsigned depth);
   std::optional<Uniform> uniform(llvm::Value *value, bool is_signed);
-  std::optional<Uniform> uniform_condition(llvm::Value *condition);
+  std::optional<Condition> uniform_condition(llvm::Value *condition);
   Affine divide(const llvm::SCEV *whole, const llvm::SCEV *left, const llvm::SCEV *right,
                 Division kind);
   std::optional<Affine> divide_evenly(const Affine &dividend, const Uniform &divisor);
@@ -62,7 +65,7 @@ private:
   FormulaTable &table_;
   const Geometry &geometry_;
   const Scope &scope_;
-  Assumptions &assumptions_;
+  Proof &proof_;
   llvm::DenseMap<const llvm::SCEV *, Affine> known_;
   unsigned depth_ = 0;
   bool nothing_wraps_ = false;

@@ -45,13 +45,12 @@ bool has_cycle_that_is_no_loop(const Function &function, const LoopInfo &loops) 
 } // namespace
 
 IndexAnalysis::IndexAnalysis(Function &stage, FunctionAnalysisManager &analyses,
-                             FormulaTable &table, const Geometry &geometry,
-                             Assumptions &assumptions)
+                             FormulaTable &table, const Geometry &geometry, Proof &proof)
     : evolution(analyses.getResult<ScalarEvolutionAnalysis>(stage)),
       loops(analyses.getResult<LoopAnalysis>(stage)),
       dominators(analyses.getResult<DominatorTreeAnalysis>(stage)),
       post_dominators_(analyses.getResult<PostDominatorTreeAnalysis>(stage)), table_(table),
-      geometry_(geometry), assumptions_(assumptions) {}
+      geometry_(geometry), proof_(proof) {}
 
 const Scope &IndexAnalysis::scope_of(const BasicBlock &block) {
   auto found = scopes_.find(&block);
@@ -61,7 +60,7 @@ const Scope &IndexAnalysis::scope_of(const BasicBlock &block) {
 }
 
 FormReader IndexAnalysis::reader_in(const Scope &scope) {
-  return {evolution, table_, geometry_, scope, assumptions_};
+  return {evolution, table_, geometry_, scope, proof_};
 }
 
 std::vector<Outcome> IndexAnalysis::outcomes_before(const BasicBlock &block) {
@@ -110,7 +109,7 @@ void IndexAnalysis::learn_edge(const BasicBlock &from, const BasicBlock &to, Sco
     const auto facts = reader_in(scope).facts(*outcome.comparison, outcome.is_true);
     scope.exact = scope.exact && facts.has_value();
     for (const Affine &fact : facts.value_or(std::vector<Affine>()))
-      scope.learn(fact, assumptions_);
+      scope.learn(fact, proof_);
   }
 }
 
@@ -129,16 +128,15 @@ void IndexAnalysis::enter_loop(const Loop &loop, Scope &scope) {
   for (const Affine &fact : facts) {
     const bool holds_throughout = holds_on_entry(fact, loop, scope.facts());
     if (holds_throughout)
-      scope.learn(fact, assumptions_);
-    scope.exact = scope.exact && holds_throughout &&
-                  assumptions_.require(at_most(fact.find(counter)->scale, -1));
+      scope.learn(fact, proof_);
+    scope.exact = scope.exact && holds_throughout && proof_.assume(fact.find(counter)->scale <= -1);
   }
 }
 
 bool IndexAnalysis::holds_on_entry(const Affine &fact, const Loop &loop, ArrayRef<Affine> known) {
   const Affine first = fact.without(counter_of(loop));
-  return any_of(known, [&](const Affine &each) { return require_same(each, first); }) ||
-         assumptions_.require(at_most(0, first.interval().low));
+  return any_of(known, [&](const Affine &each) { return prove_same(each, first); }) ||
+         proof_.assume(0 <= first.interval().low);
 }
 
 Uniform IndexAnalysis::last_iteration(const Loop &loop, const Scope &outside) {
@@ -155,7 +153,7 @@ Uniform IndexAnalysis::last_iteration(const Loop &loop, const Scope &outside) {
         edge_outcomes(*block, *next, outcomes);
     for (const Outcome &stays : outcomes)
       if (const auto last =
-              assumptions_.attempt([&] { return bound_by(stays, counter_of(loop), outside); }))
+              proof_.attempt([&] { return bound_by(stays, counter_of(loop), outside); }))
         range = intersect(range, {0, *last});
   }
   if (range.high.is_defined())
@@ -175,7 +173,7 @@ std::optional<Uniform> IndexAnalysis::bound_by(const Outcome &stays, const Atom 
     for (const Affine &fact :
          reader.facts(*stays.comparison, stays.is_true).value_or(std::vector<Affine>()))
       if (const Term *term = fact.find(counter); term && !fact.has_opaque_term())
-        range = intersect(range, implied_range(fact, *term, assumptions_));
+        range = intersect(range, implied_range(fact, *term, proof_));
     return greatest(range.high + 1, 0);
   };
   FormReader hopeful = reader_in(outside);
@@ -185,7 +183,7 @@ std::optional<Uniform> IndexAnalysis::bound_by(const Outcome &stays, const Atom 
     return std::nullopt;
   Scope inside = outside;
   inside.narrow(counter, {0, guess});
-  if (!assumptions_.require(at_most(limit(reader_in(inside)), guess)))
+  if (!proof_.assume(limit(reader_in(inside)) <= guess))
     return std::nullopt;
   return guess;
 }
@@ -212,8 +210,8 @@ std::vector<Affine> IndexAnalysis::iteration_facts(const Loop &loop, const Scope
   return facts;
 }
 
-bool IndexAnalysis::require_same(const Affine &left, const Affine &right) {
-  return passes::require_same(left, right, assumptions_);
+bool IndexAnalysis::prove_same(const Affine &left, const Affine &right) {
+  return passes::prove_same(left, right, proof_);
 }
 
 } // namespace kweld::passes

@@ -21,7 +21,7 @@ struct Outcome {
 class IndexAnalysis {
 public:
   IndexAnalysis(llvm::Function &stage, llvm::FunctionAnalysisManager &analyses, FormulaTable &table,
-                const Geometry &geometry, Assumptions &assumptions);
+                const Geometry &geometry, Proof &proof);
 
   const Scope &scope_of(const llvm::BasicBlock &block);
   FormReader reader_in(const Scope &scope);
@@ -34,7 +34,7 @@ public:
   /// Whether a fact of the loop holds in its first iteration, given `known` facts.
   bool holds_on_entry(const Affine &fact, const llvm::Loop &loop, llvm::ArrayRef<Affine> known);
   /// Whether the two forms are equal.
-  bool require_same(const Affine &left, const Affine &right);
+  bool prove_same(const Affine &left, const Affine &right);
 
   llvm::ScalarEvolution &evolution;
   llvm::LoopInfo &loops;
@@ -50,7 +50,7 @@ private:
   llvm::PostDominatorTree &post_dominators_;
   FormulaTable &table_;
   const Geometry &geometry_;
-  Assumptions &assumptions_;
+  Proof &proof_;
   std::map<const llvm::BasicBlock *, Scope> scopes_;
 };
 

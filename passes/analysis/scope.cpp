@@ -42,16 +42,15 @@ void Scope::enter_loop(const Atom &counter, const Interval &range) {
   narrow(counter, range);
 }
 
-void Scope::learn(const Affine &fact, Assumptions &assumptions) {
+void Scope::learn(const Affine &fact, Proof &proof) {
   facts_.push_back(fact);
-  const bool bounds_one_item = fact.terms.size() == 1 && fact.terms[0].atom.names_item() &&
-                               fact.terms[0].scale.sample() != 0;
+  const bool bounds_one_item = fact.terms.size() == 1 && fact.terms[0].atom.names_item();
   if (!bounds_one_item) {
-    exact_if.push_back(at_most(0, fact.interval().low));
+    exact_if.push_back(0 <= fact.interval().low);
     exact = exact && !fact.has_opaque_term();
   }
   for (const Term &term : fact.terms) {
-    const Interval implied = implied_range(fact, term, assumptions);
+    const Interval implied = implied_range(fact, term, proof);
     if (implied.low.is_defined() || implied.high.is_defined())
       narrow(term.atom, implied);
     else
@@ -59,13 +58,14 @@ void Scope::learn(const Affine &fact, Assumptions &assumptions) {
   }
 }
 
-Interval implied_range(const Affine &fact, const Term &term, Assumptions &assumptions) {
+Interval implied_range(const Affine &fact, const Term &term, Proof &proof) {
   const Uniform most = fact.without(term.atom).interval().high;
-  if (!most.is_defined() || !term.scale.is_defined() || term.scale.sample() == 0)
+  if (!most.is_defined())
     return {unbounded, unbounded};
-  const bool rises = term.scale.sample() > 0;
+  const bool rises = proof.assume_case(1 <= term.scale);
   const Uniform step = rises ? term.scale : 0 - term.scale;
-  assumptions.require(at_most(1, step));
+  if (!rises && !proof.assume_case(1 <= step))
+    return {unbounded, unbounded};
   const Uniform limit = divide_down(most, step);
   return rises ? Interval{0 - limit, unbounded} : Interval{unbounded, limit};
 }

@@ -31,13 +31,13 @@ public:
   void narrow(const Atom &atom, const Interval &range);
   void enter_loop(const Atom &counter, const Interval &range);
   /// Records that `fact` is at least zero, and narrows its atoms to match.
-  void learn(const Affine &fact, Assumptions &assumptions);
+  void learn(const Affine &fact, Proof &proof);
   [[nodiscard]] const std::vector<Affine> &facts() const { return facts_; }
 
   /// Whether the block runs exactly once for each item and iteration at which the facts hold. Those
   /// are all the points within the atoms' bounds if `exact_if` holds.
   bool exact = true;
-  std::vector<Uniform> exact_if;
+  std::vector<Condition> exact_if;
 
 private:
   Box extent_;
@@ -47,6 +47,6 @@ private:
 };
 
 /// The bounds that "`fact` is at least zero" puts on one of its terms.
-Interval implied_range(const Affine &fact, const Term &term, Assumptions &assumptions);
+Interval implied_range(const Affine &fact, const Term &term, Proof &proof);
 
 } // namespace kweld::passes

@@ -53,7 +53,7 @@ const SCEV *distance_from_start(IndexAnalysis &indices, Value *pointer, std::uin
 }
 
 /// Where a fact such as `column + step * k < width` bounds several terms together, makes them one.
-Affine merge_bounded_terms(Affine offset, const Scope &scope, Assumptions &assumptions) {
+Affine merge_bounded_terms(Affine offset, const Scope &scope, Proof &proof) {
   for (const Affine &fact : reverse(scope.facts())) {
     const auto *unit = find_if(fact.terms, [](const Term &term) { return term.scale.is(-1); });
     if (fact.terms.size() < 2 || unit == fact.terms.end() || !offset.find(unit->atom))
@@ -61,10 +61,10 @@ Affine merge_bounded_terms(Affine offset, const Scope &scope, Assumptions &assum
     const Uniform ratio = offset.find(unit->atom)->scale;
     Affine sum;
     Affine rest = offset;
-    const bool proportional = assumptions.attempt([&] {
+    const bool proportional = proof.attempt([&] {
       return all_of(fact.terms, [&](const Term &term) {
         const Term *own = offset.find(term.atom);
-        if (!own || !assumptions.require_equal(own->scale + term.scale * ratio, 0))
+        if (!own || !proof.assume(own->scale + term.scale * ratio == 0))
           return false;
         sum.terms.push_back({term.atom, 0 - term.scale, own->range});
         rest = rest.without(term.atom);
@@ -79,12 +79,12 @@ Affine merge_bounded_terms(Affine offset, const Scope &scope, Assumptions &assum
   return offset;
 }
 
-void unify_offset(Access &access, Unifier &unifier, Assumptions &assumptions) {
+void unify_offset(Access &access, Representatives &known, Proof &proof) {
   const std::uint64_t role = (std::uint64_t{access.memory} + 1) << 8;
-  access.offset.symbolic = unifier.unify(role, access.offset.symbolic, assumptions);
+  access.offset.symbolic = proof.unify(known, role, access.offset.symbolic);
   for (Term &term : access.offset.terms)
     if (!term.scale.is_constant())
-      term.scale = unifier.unify(role + 1, term.scale, assumptions);
+      term.scale = proof.unify(known, role + 1, term.scale);
 }
 
 } // namespace
@@ -94,9 +94,8 @@ bool Access::has_canonical_address() const {
          (*touch.pointer)->getType()->getPointerAddressSpace() == global_space;
 }
 
-void summarize(Stage &stage, StageContext &context) {
-  IndexAnalysis indices(*stage.function, context.analyses, context.table, stage.geometry,
-                        stage.assumptions);
+void summarize(Stage &stage, StageContext &context, Proof &proof) {
+  IndexAnalysis indices(*stage.function, context.analyses, context.table, stage.geometry, proof);
   stage.accesses.clear();
   for (BasicBlock &block : *stage.function) {
     std::shared_ptr<const Scope> scope;
@@ -109,8 +108,8 @@ void summarize(Stage &stage, StageContext &context) {
           const SCEV *distance =
               touch.size ? distance_from_start(indices, touch.pointer->get(), memory) : nullptr;
           Access access{touch, memory, distance ? reader.modular(distance) : unknown_offset(touch)};
-          unify_offset(access, context.unifier, stage.assumptions);
-          access.bounded_offset = merge_bounded_terms(access.offset, *scope, stage.assumptions);
+          unify_offset(access, context.representatives, proof);
+          access.bounded_offset = merge_bounded_terms(access.offset, *scope, proof);
           access.size =
               distance ? reader.exact(indices.evolution.getSCEV(touch.size), false).interval().high
                        : unbounded;
@@ -125,8 +124,8 @@ Value *emit_form(Instruction &before, const Affine &form, FormulaTable &table,
                  unsigned item_shift) {
   IRBuilder<> builder(&before);
   const auto emit_uniform = [&](const Uniform &value) -> Value * {
-    if (value.is_constant())
-      return builder.getInt64(value.sample());
+    if (const auto constant = value.as_constant())
+      return builder.getInt64(*constant);
     return emit(builder, Symbol::formula, table.formula_of(value));
   };
   Value *sum = emit_uniform(form.symbolic);

@@ -23,6 +23,10 @@ struct Access {
 
   /// Bounds every byte that any work-item touches.
   [[nodiscard]] Interval bytes() const { return bounded_offset.interval() + Interval{0, size - 1}; }
+  /// Zero if it is not a constant.
+  [[nodiscard]] std::int64_t fixed_size() const {
+    return std::max<std::int64_t>(size.as_constant().value_or(0), 0);
+  }
   /// Whether `canonicalize_addresses` writes the address anew from `offset`.
   [[nodiscard]] bool has_canonical_address() const;
 };
@@ -31,8 +35,6 @@ struct Access {
 struct Stage {
   llvm::Function *function = nullptr;
   Geometry geometry;
-  /// What its code and its accesses rely on.
-  Assumptions assumptions;
   std::vector<Access> accesses;
 };
 
@@ -40,11 +42,11 @@ struct Stage {
 struct StageContext {
   llvm::FunctionAnalysisManager &analyses;
   FormulaTable &table;
-  Unifier &unifier;
+  Representatives &representatives;
 };
 
 /// Fills in `stage.accesses`.
-void summarize(Stage &stage, StageContext &context);
+void summarize(Stage &stage, StageContext &context, Proof &proof);
 
 /// The form's value as 64-bit code. It may have no terms but items.
 llvm::Value *emit_form(llvm::Instruction &before, const Affine &form, FormulaTable &table,

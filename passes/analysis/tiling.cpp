@@ -4,19 +4,19 @@
 
 namespace kweld::passes {
 
-bool add_unrolled_loops(Affine &form, std::vector<Uniform> starts, Assumptions &assumptions) {
+bool add_unrolled_loops(Affine &form, std::vector<Uniform> starts, Proof &proof) {
   for (unsigned depth = 0; starts.size() > 1; ++depth) {
     const Uniform stride = starts[1] - starts[0];
     std::size_t trips = 2;
-    while (trips < starts.size() && (starts[trips] - starts[trips - 1]).sample() == stride.sample())
+    while (trips < starts.size() && proof.assume_case(starts[trips] - starts[trips - 1] == stride))
       ++trips;
-    if (starts.size() % trips != 0 || stride.sample() <= 0)
+    if (starts.size() % trips != 0 || !proof.assume(1 <= stride))
       return false;
     std::vector<Uniform> outer;
     for (std::size_t i = 0; i < starts.size(); ++i)
       if (i % trips == 0)
         outer.push_back(starts[i]);
-      else if (!assumptions.require_equal(starts[i] - starts[i - 1], stride))
+      else if (!proof.assume(starts[i] - starts[i - 1] == stride))
         return false;
     const Interval iterations{0, static_cast<std::int64_t>(trips) - 1};
     form.terms.push_back({{Atom::Kind::counter, depth}, stride, iterations});
@@ -25,21 +25,19 @@ bool add_unrolled_loops(Affine &form, std::vector<Uniform> starts, Assumptions &
   return true;
 }
 
-bool tiles(Affine form, Uniform width, Assumptions &assumptions) {
+bool tiles(Affine form, Uniform width, Proof &proof) {
   const auto count = [](const Term &term) { return term.range.high - term.range.low + 1; };
   if (!llvm::all_of(form.terms, [](const Term &term) { return term.scale.is_defined(); }))
     return false;
-  llvm::stable_sort(form.terms, [&](const Term &left, const Term &right) {
-    return std::pair(std::abs(left.scale.sample()), count(left).sample()) <
-           std::pair(std::abs(right.scale.sample()), count(right).sample());
+  Proof::sort(form.terms, [&](const Term &term) {
+    return std::pair(greatest(term.scale, 0 - term.scale), count(term));
   });
   return llvm::all_of(form.terms, [&](const Term &term) {
-    const Uniform stride = term.scale.sample() < 0 ? 0 - term.scale : term.scale;
-    if (stride.sample() != width.sample() && count(term).sample() == 1)
-      return assumptions.require_equal(count(term), 1);
-    const bool adjacent = assumptions.require_equal(stride, width);
+    const Uniform stride = proof.assume_case(term.scale <= -1) ? 0 - term.scale : term.scale;
+    if (!proof.assume_case(stride == width))
+      return proof.assume(count(term) == 1);
     width = width * count(term);
-    return adjacent && assumptions.require(at_most(1, count(term)));
+    return proof.assume(1 <= count(term));
   });
 }
 

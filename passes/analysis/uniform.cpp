@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 namespace kweld::passes {
 namespace {
@@ -63,11 +64,6 @@ Uniform least(Uniform left, Uniform right) {
 Uniform greatest(Uniform left, Uniform right) {
   return Uniform::apply(FormulaOp::maximum, left, right);
 }
-Uniform equal(Uniform left, Uniform right) { return Uniform::apply(FormulaOp::equal, left, right); }
-Uniform at_most(Uniform left, Uniform right) {
-  return Uniform::apply(FormulaOp::less_equal, left, right);
-}
-Uniform negation(Uniform condition) { return equal(condition, 0); }
 Uniform divide_up(Uniform value, Uniform divisor) { return (value + (divisor - 1)) / divisor; }
 
 Uniform wrap(Uniform value, unsigned bits, bool is_signed) {
@@ -76,6 +72,22 @@ Uniform wrap(Uniform value, unsigned bits, bool is_signed) {
   return Uniform::apply(is_signed ? FormulaOp::wrap_signed : FormulaOp::wrap_unsigned, value, 0,
                         bits);
 }
+
+Uniform Condition::as_number() const {
+  return std::accumulate(terms_.begin(), terms_.end(), Uniform(1), std::multiplies());
+}
+
+Condition operator&&(Condition left, const Condition &right) {
+  left.terms_.append(right.terms_);
+  return left;
+}
+Condition operator==(Uniform left, Uniform right) {
+  return Condition(Uniform::apply(FormulaOp::equal, left, right));
+}
+Condition operator<=(Uniform left, Uniform right) {
+  return Condition(Uniform::apply(FormulaOp::less_equal, left, right));
+}
+Condition operator!(const Condition &condition) { return condition.as_number() == 0; }
 
 FormulaTable::FormulaTable(const Values &sample, const std::vector<FixedValue> &constants)
     : sample_(sample), fixed_(sample.size()) {
@@ -98,7 +110,7 @@ Uniform FormulaTable::at(Formula formula) {
 }
 
 Formula FormulaTable::formula_of(const Uniform &value) {
-  return value.is_constant() ? intern({FormulaOp::constant, 0, 0, value.sample()}).formula_
+  return value.is_constant() ? intern({FormulaOp::constant, 0, 0, value.sample_}).formula_
                              : value.formula_;
 }
 
@@ -111,25 +123,6 @@ Uniform FormulaTable::intern(const FormulaNode &node) {
     nodes_.push_back(node);
   }
   return {*this, entry->second, numbers_[entry->second]};
-}
-
-bool Assumptions::require(const Uniform &condition) {
-  const bool is_true = holds(condition.sample());
-  if (!condition.is_constant())
-    (is_true ? held : denied).push_back(condition);
-  return is_true;
-}
-
-void Assumptions::absorb(const Assumptions &other) {
-  held.insert(held.end(), other.held.begin(), other.held.end());
-}
-
-Uniform Unifier::unify(std::uint64_t role, const Uniform &value, Assumptions &assumptions) {
-  if (!value.is_defined())
-    return value;
-  const Uniform chosen = representatives_.try_emplace({role, value.sample()}, value).first->second;
-  assumptions.require_equal(chosen, value);
-  return chosen;
 }
 
 } // namespace kweld::passes

@@ -2,8 +2,10 @@
 
 #include "runtime/model/formula.h"
 
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/DenseMap.h>
 
+#include <concepts>
 #include <optional>
 #include <tuple>
 #include <vector>
@@ -12,17 +14,20 @@ namespace kweld::passes {
 
 class FormulaTable;
 
-/// An integer that all work-items share, and that the host can work out before each launch. It
-/// carries its value in the sample, so that a proof can try what is true now and guard it.
+/// An integer that all work-items share, and that the host can work out before each launch. Its
+/// value in the sample is hidden: only a `Proof` can ask about it, and keeps the guard.
 class Uniform {
 public:
   Uniform(std::int64_t constant = 0) : sample_(constant) {}
-  Uniform(FormulaTable &table, Formula formula, std::int64_t sample)
-      : table_(&table), formula_(formula), sample_(sample) {}
+  /// An estimate must not become a fact.
+  Uniform(std::floating_point auto) = delete;
 
-  [[nodiscard]] std::int64_t sample() const { return sample_; }
+  [[nodiscard]] std::optional<std::int64_t> as_constant() const {
+    return table_ ? std::nullopt : std::optional(sample_);
+  }
   [[nodiscard]] bool is_constant() const { return !table_; }
   [[nodiscard]] bool is(std::int64_t constant) const { return !table_ && sample_ == constant; }
+  /// A formula that overflows only at other values fails each guard and launch that uses it.
   [[nodiscard]] bool is_defined() const { return sample_ != undefined_number; }
   /// Whether the two are one formula, and so are equal at every launch.
   [[nodiscard]] bool same_as(const Uniform &other) const { return identity() == other.identity(); }
@@ -35,6 +40,11 @@ public:
 
 private:
   friend class FormulaTable;
+  friend class Proof;
+  friend class Sample;
+  Uniform(FormulaTable &table, Formula formula, std::int64_t sample)
+      : table_(&table), formula_(formula), sample_(sample) {}
+
   FormulaTable *table_ = nullptr;
   Formula formula_ = 0;
   std::int64_t sample_;
@@ -50,11 +60,29 @@ Uniform operator/(Uniform left, Uniform right);
 Uniform operator%(Uniform left, Uniform right);
 Uniform least(Uniform left, Uniform right);
 Uniform greatest(Uniform left, Uniform right);
-Uniform equal(Uniform left, Uniform right);
-Uniform at_most(Uniform left, Uniform right);
-Uniform negation(Uniform condition);
 Uniform wrap(Uniform value, unsigned bits, bool is_signed);
 Uniform divide_up(Uniform value, Uniform divisor);
+
+/// A claim about uniforms. It is no `bool`: to act on it, have a `Proof` assume it.
+class Condition {
+public:
+  /// That the number is not zero.
+  explicit Condition(const Uniform &truth) : terms_{truth} {}
+
+  /// 1 where it holds, else 0.
+  [[nodiscard]] Uniform as_number() const;
+  /// All of these must hold.
+  [[nodiscard]] llvm::ArrayRef<Uniform> terms() const { return terms_; }
+
+  friend Condition operator&&(Condition left, const Condition &right);
+
+private:
+  llvm::SmallVector<Uniform, 2> terms_;
+};
+
+Condition operator==(Uniform left, Uniform right);
+Condition operator<=(Uniform left, Uniform right);
+Condition operator!(const Condition &condition);
 
 /// The formulas of one plan, each held once.
 class FormulaTable {
@@ -75,39 +103,6 @@ private:
   std::vector<FormulaNode> nodes_;
   std::vector<std::int64_t> numbers_;
   llvm::DenseMap<std::tuple<unsigned, Formula, Formula, std::int64_t>, Formula> known_;
-};
-
-/// What a proof relied on. Each condition holds in the sample, and becomes a guard.
-struct Assumptions {
-  std::vector<Uniform> held;
-  /// Conditions that would have helped, and might hold at other values.
-  std::vector<Uniform> denied;
-
-  /// Whether the condition holds in the sample.
-  bool require(const Uniform &condition);
-  bool require_equal(const Uniform &left, const Uniform &right) {
-    return require(equal(left, right));
-  }
-  void absorb(const Assumptions &other);
-
-  /// Runs a proof, and keeps what it relied on only if it succeeds.
-  template <class Proof> auto attempt(Proof proof) {
-    const std::size_t before = held.size();
-    auto outcome = proof();
-    if (!outcome)
-      held.resize(before);
-    return outcome;
-  }
-};
-
-/// Gives values that play one role and are equal in the sample a single formula, under a guard.
-/// Stages then share their ranges and addresses, and the proofs about them need no more guards.
-class Unifier {
-public:
-  Uniform unify(std::uint64_t role, const Uniform &value, Assumptions &assumptions);
-
-private:
-  llvm::DenseMap<std::pair<std::uint64_t, std::int64_t>, Uniform> representatives_;
 };
 
 } // namespace kweld::passes

@@ -7,6 +7,7 @@
 #endif
 #ifdef KWELD_WITH_LEVEL_ZERO
 #include "runtime/backends/level_zero/backend.h"
+#include "runtime/model/profile.h"
 #endif
 
 #include <algorithm>
@@ -56,8 +57,7 @@ auto rank_of(const DriverDevice &device) {
   const bool is_gpu = description.kind == DeviceKind::gpu;
   const bool fusable = description.format != CodeFormat::none;
   return std::tuple(is_gpu, description.kind == DeviceKind::cpu, fusable,
-                    is_gpu && description.vendor_id == nvidia_vendor_id,
-                    is_gpu ? device.global_memory_bytes() : 0);
+                    profile_of(description).rank, is_gpu ? device.global_memory_bytes() : 0);
 }
 
 std::string inventory(const std::vector<BackendDevices> &backends) {

@@ -15,4 +15,4 @@ kweld_library(kweld_execute
     schedule.cpp
     segments.cpp
     stability.cpp
-  DEPS kweld_compile)
+  DEPS kweld_compile kweld_profiles)

@@ -27,7 +27,10 @@ enum class MemoryKind : std::uint8_t { buffer, device, host, shared };
 class Allocation : public Memory, public std::enable_shared_from_this<Allocation> {
 public:
   Allocation(MemoryKind kind, std::uint64_t size, void *address)
-      : Memory(size), kind_(kind), address_(address) {}
+      : Allocation(kind, size, address, address) {}
+  /// `start` is as for `Memory`. A buffer has one where it uses the program's own memory.
+  Allocation(MemoryKind kind, std::uint64_t size, void *address, const void *start)
+      : Memory(size, start), kind_(kind), address_(address) {}
 
   [[nodiscard]] MemoryKind kind() const { return kind_; }
   /// Null for a `buffer`. Distinct for each live allocation, even one of zero bytes.

@@ -5,6 +5,7 @@
 #include "runtime/config/settings.h"
 #include "runtime/config/stats.h"
 #include "runtime/model/encoding.h"
+#include "runtime/model/profile.h"
 
 namespace kweld {
 
@@ -28,14 +29,13 @@ std::shared_ptr<LoadedCode> CodeCache::entry_for(const DeviceCode &code) {
   return entry;
 }
 
-/// What NVIDIA's driver gives as a binary is the PTX again.
-bool CodeCache::keeps_binary_of(const DeviceCode &code) const {
-  return settings().fusion_caching && store_ && code.format != CodeFormat::ptx;
+bool CodeCache::keeps_binaries() const {
+  return settings().fusion_caching && store_ && profile_of(context_->device()).has_binaries;
 }
 
 bool CodeCache::lacks_binaries_for(const Plan &plan) const {
   return std::ranges::any_of(plan.steps, [&](const Step &step) {
-    return step.fused && keeps_binary_of(step.fused->code) &&
+    return step.fused && keeps_binaries() &&
            !store_->load_binary(context_->device(), step.fused->code);
   });
 }
@@ -47,7 +47,7 @@ Result<std::shared_ptr<LoadedCode>> CodeCache::load(const DeviceCode &code) {
   if (entry->module_)
     return entry;
 
-  const bool storable = keeps_binary_of(code);
+  const bool storable = keeps_binaries();
   const Device &device = context_->device();
   if (const auto binary = storable ? store_->load_binary(device, code) : std::nullopt)
     entry->module_ = context_->load_binary(*binary, code.build_options).value_or(nullptr);

@@ -43,7 +43,7 @@ public:
   [[nodiscard]] bool lacks_binaries_for(const Plan &plan) const;
 
 private:
-  [[nodiscard]] bool keeps_binary_of(const DeviceCode &code) const;
+  [[nodiscard]] bool keeps_binaries() const;
   std::shared_ptr<LoadedCode> entry_for(const DeviceCode &code);
 
   std::shared_ptr<Context> context_;

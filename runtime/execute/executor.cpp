@@ -185,7 +185,7 @@ Result<> Executor::run_fused(const Run &run, std::size_t index, bool wants_event
 std::optional<Reason> Executor::lay_out(const Run &run, const FusedKernel &fused,
                                         const KernelLimits &limits, NdRange &range) {
   const auto chosen = range_of(fused, run.numbers, device_, limits);
-  if (!chosen)
+  if (!chosen || !is_aligned_for(fused, run.bound.memories))
     return Reason::guard_failed;
   range = *chosen;
   if (!group_fits(device_, limits, range.local))

@@ -8,36 +8,14 @@
 namespace kweld {
 namespace {
 
-struct GroupRule {
-  /// A small range gets groups as small as this, so that every compute unit has work.
-  std::uint64_t fewest_items;
-  /// The widest that a group is in dimension 0, if the range has more dimensions.
-  std::uint64_t row;
-  /// The narrowest. A CPU driver compiles once for each shape, so it should meet few.
-  std::uint64_t shortest_row;
-};
-
-/// docs/performance.md has the measurements behind this table. The largest group is in
-/// schedule.cpp, with the other sizes that can be tuned.
-GroupRule group_rule_of(DeviceKind kind) {
-  switch (kind) {
-  case DeviceKind::cpu:
-    return {.fewest_items = 64, .row = 1024, .shortest_row = 16};
-  case DeviceKind::gpu:
-    return {.fewest_items = 256, .row = 32, .shortest_row = 1};
-  default:
-    return {.fewest_items = 64, .row = 16, .shortest_row = 1};
-  }
-}
-
 std::uint64_t most_items(const Device &device, const KernelLimits &limits, const NdRange &range) {
-  const GroupRule rule = group_rule_of(device.kind);
+  const Profile profile = profile_of(device);
   const std::uint64_t total = range.global[0] * range.global[1] * range.global[2];
   std::uint64_t items = schedule_for(device).map_threads;
-  while (items > rule.fewest_items && total < items * device.compute_units)
+  while (items > profile.least_group_items && total < items * device.compute_units)
     items /= 4;
-  if (device.kind == DeviceKind::cpu && limits.private_memory_bytes != 0)
-    items = std::min(items, max_cpu_group_private_bytes / limits.private_memory_bytes);
+  if (profile.runs_items_in_turn && limits.private_memory_bytes != 0)
+    items = std::min(items, profile.max_private_bytes / limits.private_memory_bytes);
   return std::max<std::uint64_t>(1,
                                  std::min({items, device.max_group_size, limits.max_group_size}));
 }
@@ -56,15 +34,15 @@ std::uint64_t preferred_group_size(const Device &device) {
 Extent choose_group(const Device &device, const KernelLimits &limits, const NdRange &range) {
   if (limits.required_group)
     return *limits.required_group;
-  const GroupRule rule = group_rule_of(device.kind);
+  const Profile profile = profile_of(device);
   const auto &widest = device.max_group_extent;
   const std::uint64_t items = std::bit_floor(most_items(device, limits, range));
   if (range.dimensions == 1)
     return {std::min(items, widest[0]), 1, 1};
 
   Extent group{};
-  group[0] = covering(std::max(range.global[0], rule.shortest_row),
-                      std::min({rule.row, items, widest[0]}));
+  group[0] = covering(std::max(range.global[0], profile.shortest_group_row),
+                      std::min({profile.longest_group_row, items, widest[0]}));
   group[1] = covering(range.global[1], std::min(items / group[0], widest[1]));
   group[2] = covering(range.global[2], std::min(items / group[0] / group[1], widest[2]));
   // What the outer dimensions leave goes back to the row.

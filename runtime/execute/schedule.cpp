@@ -14,27 +14,19 @@
 namespace kweld {
 namespace {
 
-/// docs/ops.md says where these come from.
 constexpr std::array<ScheduleRow, 8> schedule_table{{
-    // name, field, OpenCL GPU, NVIDIA, CPU, unknown device, largest value
-    {"map_threads", &Schedule::map_threads, 256, 256, 4096, 64, 4096},
-    {"reduce_threads", &Schedule::reduce_threads, 256, 256, 1, 64, 1024},
-    {"reduce_unroll", &Schedule::reduce_unroll, 64, 256, 64, 64, 256},
-    {"norm_threads", &Schedule::norm_threads, 256, 512, 1, 64, 1024},
-    {"transpose_width", &Schedule::transpose_width, 16, 16, 16, 8, 32},
-    {"transpose_height", &Schedule::transpose_height, 8, 8, 1, 4, 32},
-    {"transpose_unroll", &Schedule::transpose_unroll, 64, 256, 2048, 64, 2048},
-    {"product_threads", &Schedule::product_threads, 256, 256, 1024, 64, 1024},
+    {"map_threads", &Schedule::map_threads, 4096},
+    {"reduce_threads", &Schedule::reduce_threads, 1024},
+    {"reduce_unroll", &Schedule::reduce_unroll, 256},
+    {"norm_threads", &Schedule::norm_threads, 1024},
+    {"transpose_width", &Schedule::transpose_width, 32},
+    {"transpose_height", &Schedule::transpose_height, 32},
+    {"transpose_unroll", &Schedule::transpose_unroll, 2048},
+    {"product_threads", &Schedule::product_threads, 1024},
 }};
 
 constexpr std::string_view schedule_heading = "kweld-schedule 1";
 constexpr std::uint64_t max_schedule_bytes = 1 << 16;
-
-std::uint32_t default_in(const ScheduleRow &row, const Device &device) {
-  if (device.kind == DeviceKind::gpu)
-    return device.vendor_id == nvidia_vendor_id ? row.nvidia : row.gpu;
-  return device.kind == DeviceKind::cpu ? row.cpu : row.unknown;
-}
 
 std::string_view take_until(char end, std::string_view &text) {
   const std::string_view taken = text.substr(0, text.find(end));
@@ -52,7 +44,7 @@ std::string_view take_word(std::string_view &line) {
 }
 
 Schedule stored_or_default(const Device &device) {
-  const Schedule defaults = default_schedule(device);
+  const Schedule defaults = profile_of(device).schedule;
   const std::string path = schedule_path(device);
   if (access(path.c_str(), F_OK) != 0)
     return defaults;
@@ -88,13 +80,6 @@ Schedule in_force(const Device &device, const Schedule *replacement) {
 } // namespace
 
 std::span<const ScheduleRow> schedule_rows() { return schedule_table; }
-
-Schedule default_schedule(const Device &device) {
-  Schedule schedule{};
-  for (const ScheduleRow &row : schedule_table)
-    schedule.*row.value = default_in(row, device);
-  return schedule;
-}
 
 Schedule schedule_for(const Device &device) { return in_force(device, nullptr); }
 

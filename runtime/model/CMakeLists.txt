@@ -5,7 +5,7 @@ kweld_library(kweld_model
 # All that can change a plan goes into the compiler's build id.
 file(GLOB_RECURSE compiler_inputs CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/jit/*"
      "${PROJECT_SOURCE_DIR}/passes/*" "${PROJECT_SOURCE_DIR}/runtime/model/*")
-list(FILTER compiler_inputs INCLUDE REGEX "\\.(cl|cpp|def|h|in|txt)$")
+list(FILTER compiler_inputs INCLUDE REGEX "\\.(cl|cmake|cpp|def|h|in|txt)$")
 foreach(tool IN ITEMS "${KWELD_LIBDEVICE}" "${KWELD_LLVM_SPIRV}")
   if(tool)
     list(APPEND compiler_inputs "${tool}")

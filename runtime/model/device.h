@@ -9,12 +9,6 @@ namespace kweld {
 enum class DeviceKind : std::uint8_t { cpu, gpu, other };
 enum class CodeFormat : std::uint8_t { spirv, ptx, none };
 
-inline constexpr std::uint32_t nvidia_vendor_id = 0x10de;
-
-/// A CPU driver may keep the private memory of a whole work-group on one thread's stack, which can
-/// be as small as 2 MiB.
-inline constexpr std::int64_t max_cpu_group_private_bytes = 3 << 19;
-
 /// All that the compiler knows of a device. Its digest is part of every cache key.
 struct Device {
   std::string backend; ///< "opencl" or "level_zero".

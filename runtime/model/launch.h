@@ -27,15 +27,19 @@ struct NdRange {
 /// that overlaps another, is what holds it and an offset. Back ends derive from it.
 class Memory {
 public:
-  explicit Memory(std::uint64_t size) : size_(size) {}
+  /// Without a `start`, it is where the driver chose, which suits any type.
+  explicit Memory(std::uint64_t size, const void *start = nullptr)
+      : size_(size), start_(reinterpret_cast<std::uintptr_t>(start)) {}
   Memory(const Memory &) = delete;
   Memory &operator=(const Memory &) = delete;
   virtual ~Memory() = default;
 
   [[nodiscard]] std::uint64_t size() const { return size_; }
+  [[nodiscard]] bool is_aligned_to(std::uint32_t bytes) const { return start_ % bytes == 0; }
 
 private:
   std::uint64_t size_;
+  std::uintptr_t start_;
 };
 
 /// One kernel of one program. The engine derives from it to run it unfused.

@@ -87,6 +87,14 @@ Fit fit_of(const Plan &plan, std::span<const std::int64_t> numbers) {
   return fit;
 }
 
+bool is_aligned_for(const FusedKernel &kernel, std::span<Memory *const> memories) {
+  return kernel.alignment <= 1 ||
+         std::ranges::all_of(kernel.arguments, [&](const ArgumentSource &source) {
+           return source.kind != SourceKind::memory ||
+                  memories[source.index]->is_aligned_to(kernel.alignment);
+         });
+}
+
 Result<> check_plan(const Plan &plan, const Request &request) {
   bool sound = holds_each_launch_once(plan, request);
   for (std::size_t i = 0; i < plan.formulas.size(); ++i)

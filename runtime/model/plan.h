@@ -34,6 +34,12 @@ struct ArgumentSource {
   std::uint32_t size = 0;
 };
 
+/// What a phase of the compiler returned, if the job asked. `name` suits the end of a file's name.
+struct Dump {
+  std::string name;
+  std::string content;
+};
+
 /// A fused kernel is launched with no global offset.
 struct FusedKernel {
   DeviceCode code;
@@ -49,9 +55,10 @@ struct FusedKernel {
   std::vector<std::uint32_t> internalized;
   std::vector<std::uint32_t> written;
   /// The traffic to global memory that fusing avoids.
-  Formula bytes_saved = 0;
-  std::string ir_before;
-  std::string ir_after;
+  Formula bytes_saved = 0; /// A guard on its memories, whose addresses no formula can name: they
+                           /// must start at a multiple.
+  std::uint32_t alignment = 1;
+  std::vector<Dump> dumps;
 };
 
 /// Running `launches` unfused, in order, may always stand in for `fused`.
@@ -73,6 +80,7 @@ struct Plan {
   bool order_dependent = false;
   /// A fused kernel may differ from the driver's own in last bits, as docs/arithmetic.md allows.
   bool inexact = false;
+  std::vector<Dump> dumps;
 };
 
 Plan unfused_plan(std::size_t launches);
@@ -81,6 +89,9 @@ enum class Fit : std::uint8_t { wrong, right, best };
 
 /// How a plan suits a batch. `numbers` are its formulas, evaluated for that batch.
 Fit fit_of(const Plan &plan, std::span<const std::int64_t> numbers);
+
+/// Whether the memories that the kernel takes have its `alignment`.
+bool is_aligned_for(const FusedKernel &kernel, std::span<Memory *const> memories);
 
 /// Checks that every number in a decoded plan points at something.
 Result<> check_plan(const Plan &plan, const Request &request);

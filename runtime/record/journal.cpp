@@ -3,6 +3,7 @@
 #include "runtime/config/diagnostics.h"
 #include "runtime/config/settings.h"
 #include "runtime/config/stats.h"
+#include "runtime/model/cost.h"
 #include "runtime/model/encoding.h"
 #include "support/files.h"
 
@@ -79,33 +80,44 @@ ReportedSequence report_sequence(Journal &book, const Dispatch &dispatch) {
   return sequence;
 }
 
-void report_steps(ReportedSequence &sequence, const Plan &plan, std::span<const StepReport> steps) {
+std::uint64_t bytes_saved_by(const Step &step, const Dispatch &dispatch) {
+  return std::max<std::int64_t>(dispatch.numbers[step.fused->bytes_saved], 0);
+}
+
+void report_steps(ReportedSequence &sequence, const IssuedBatch &batch) {
+  const Plan &plan = batch.dispatch.plan;
   sequence.refusals = plan.refusals;
+  sequence.dumps = plan.dumps;
   sequence.steps.clear();
-  for (std::size_t i = 0; i < steps.size(); ++i) {
+  for (std::size_t i = 0; i < batch.steps.size(); ++i) {
     const Step &step = plan.steps[i];
-    if (steps[i].fused)
-      sequence.steps.push_back({step.launches, true, step.fused->internalized, step.fused->written,
-                                step.fused->ir_before, step.fused->ir_after});
-    else
+    if (!batch.steps[i].fused) {
       sequence.steps.push_back({step.launches});
+      continue;
+    }
+    const Work saved{static_cast<double>(step.launches.size() - 1),
+                     static_cast<double>(bytes_saved_by(step, batch.dispatch))};
+    sequence.steps.push_back({step.launches, true, step.fused->internalized, step.fused->written,
+                              step.fused->dumps,
+                              static_cast<std::uint64_t>(1e9 * seconds_of(saved, batch.profile)),
+                              batch.times.empty() ? std::nullopt : std::optional(batch.times[i])});
   }
 }
 
-void add_run(ReportedSequence &sequence, const Dispatch &dispatch,
-             std::span<const StepReport> steps, std::string_view cause) {
+void add_run(ReportedSequence &sequence, const IssuedBatch &batch) {
+  const auto &[dispatch, steps, times, profile, cause] = batch;
   ++sequence.runs;
   for (std::size_t i = 0; i < steps.size(); ++i) {
     if (!steps[i].fused)
       continue;
     const Step &step = dispatch.plan.steps[i];
     sequence.launches_saved += step.launches.size() - 1;
-    sequence.bytes_saved += std::max<std::int64_t>(dispatch.numbers[step.fused->bytes_saved], 0);
+    sequence.bytes_saved += bytes_saved_by(step, dispatch);
   }
   if (std::ranges::count(steps, true, &StepReport::fused) >
           std::ranges::count(sequence.steps, true, &ReportedStep::fused) ||
       std::ranges::count(sequence.steps, true, &ReportedStep::fused) == 0)
-    report_steps(sequence, dispatch.plan, steps);
+    report_steps(sequence, batch);
 
   auto ending = std::ranges::find(sequence.endings, cause, &ReportedEnding::cause);
   if (ending == sequence.endings.end())
@@ -123,8 +135,8 @@ void add_time(std::size_t sequence, Clock::time_point issued) {
       now - std::max(issued, std::exchange(book.last_completion, now));
 }
 
-std::optional<std::size_t> add_batch(const Dispatch &dispatch, std::span<const StepReport> steps,
-                                     std::string_view cause) {
+std::optional<std::size_t> add_batch(const IssuedBatch &batch) {
+  const Dispatch &dispatch = batch.dispatch;
   Journal &book = journal();
   const std::lock_guard lock(book.mutex);
   const Digest key = plan_key(dispatch.bound.request, 0);
@@ -138,7 +150,7 @@ std::optional<std::size_t> add_batch(const Dispatch &dispatch, std::span<const S
     sequences.push_back(report_sequence(book, dispatch));
     book.timings.emplace_back();
   }
-  add_run(sequences[entry->second], dispatch, steps, cause);
+  add_run(sequences[entry->second], batch);
   return entry->second;
 }
 
@@ -161,13 +173,12 @@ void note_refusal(Reason reason, const std::string &name) {
   ++known->count;
 }
 
-void note_batch(const Dispatch &dispatch, std::span<const StepReport> steps, std::string_view cause,
-                Clock::time_point issued) {
-  const auto sequence = add_batch(dispatch, steps, cause);
-  if (!sequence || steps.empty() || !steps.back().last)
+void note_batch(const IssuedBatch &batch, Clock::time_point issued) {
+  const auto sequence = add_batch(batch);
+  if (!sequence || batch.steps.empty() || !batch.steps.back().last)
     return;
   // Without the callback, the sequence merely shows no time.
-  std::ignore = steps.back().last->on_complete(
+  std::ignore = batch.steps.back().last->on_complete(
       [number = *sequence, issued](const Result<> &) { add_time(number, issued); });
 }
 

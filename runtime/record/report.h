@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/model/refusal.h"
+#include "runtime/model/plan.h"
 #include "runtime/record/trials/verification.h"
 #include "support/digest.h"
 
@@ -42,8 +42,10 @@ struct ReportedStep {
   bool fused = false;
   std::vector<std::uint32_t> internalized;
   std::vector<std::uint32_t> written;
-  std::string ir_before;
-  std::string ir_after;
+  std::vector<Dump> dumps;
+  /// What the cost model expects fusing to save in one run, and what that run took.
+  std::uint64_t predicted_nanoseconds = 0;
+  std::optional<StepTimes> measured;
 };
 
 /// How often a sequence ended for one cause, such as a call of clFinish.
@@ -64,6 +66,7 @@ struct ReportedSequence {
   std::uint64_t nanoseconds = 0;
   std::uint64_t launches_saved = 0;
   std::uint64_t bytes_saved = 0;
+  std::vector<Dump> dumps;
 };
 
 /// Launches that were never recorded, or the function that made the layer stand aside.

@@ -1,5 +1,7 @@
 #include "test/c_api/helpers.h"
 
+#include <catch2/generators/catch_generators.hpp>
+
 namespace kweld::test::c_api {
 namespace {
 
@@ -82,6 +84,21 @@ TEST_CASE("a refusal names its reason, and leaves the launches as they are") {
   REQUIRE(kweld_plan_text(plan.get(), KWELD_TEXT_REFUSAL, 0) != nullptr);
   CHECK(std::string(kweld_plan_text(plan.get(), KWELD_TEXT_REFUSAL, 0))
             .starts_with("unknown_index "));
+}
+
+TEST_CASE("a GPU's kernel is bound only to memory with the alignment that it was compiled for") {
+  Recorder recorder = driverless();
+  std::vector<int> room(items + 1);
+  const bool aligned = GENERATE(true, false);
+  int *start = room.data() + (aligned ? 0 : 1);
+  ok(kweld_context_add_memory(recorder.context.get(), KWELD_MEMORY_USM, start, bytes));
+  recorder.add(pointer(start), pointer(start), 1);
+  recorder.add(pointer(start), pointer(start), 2);
+  const auto plan = recorder.compile();
+  CHECK((step_of(plan).code != nullptr) == aligned);
+  if (!aligned)
+    CHECK(std::string(kweld_plan_text(plan.get(), KWELD_TEXT_REFUSAL, 0))
+              .starts_with("guard_failed"));
 }
 
 TEST_CASE("a pointer inside a struct counts as its allocation") {

@@ -189,16 +189,26 @@ queue.finish())"};
         0);
 }
 
-TEST_CASE("kweld explain shows what fused, and keeps the IR") {
+TEST_CASE("kweld explain shows what fused and what that gained, and keeps each phase") {
   const TempDir folder;
   const Finished finished = explain({"--dump", folder / "ir"}, client("plain/chain8"));
   CHECK_THAT(finished.out, ContainsSubstring("Sequence 1: 13 runs") &&
                                ContainsSubstring("8 launches in 1; saved 91 launches") &&
                                ContainsSubstring("fused: add, multiply, add") &&
                                ContainsSubstring("internalized b0, b3") &&
+                               ContainsSubstring("; predicted to save ") &&
+                               ContainsSubstring(", measured to ") &&
                                ContainsSubstring("ended by clFinish (13 times)"));
   CHECK_THAT(read_text(folder / "ir/sequence1-step1.before.ll"), ContainsSubstring("fmul"));
   CHECK_THAT(read_text(folder / "ir/sequence1-step1.after.ll"), ContainsSubstring("fmul"));
+  CHECK_THAT(read_text(folder / "ir/sequence1.kernels.ll"), ContainsSubstring("multiply"));
+  CHECK_THAT(read_text(folder / "ir/sequence1.graph.txt"),
+             ContainsSubstring("writes 4 bytes of b0 at 0 + 4 * item0"));
+  CHECK_THAT(read_text(folder / "ir/sequence1.partition.txt"),
+             ContainsSubstring("part: 0, 1, 2, 3, 4, 5, 6, 7"));
+  CHECK_THAT(read_text(folder / "ir/sequence1-step1.cluster.txt"),
+             ContainsSubstring("edge 0 -> 1: bytes of b0 are shared by one work-item"));
+  CHECK_THAT(read_text(folder / "ir/sequence1-step1.spv"), ContainsSubstring("kweld_fused"));
 }
 
 TEST_CASE("kweld explain gives a cut's reason and its source line") {

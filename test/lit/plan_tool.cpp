@@ -117,6 +117,7 @@ Device nvidia_device() {
   device.format = CodeFormat::ptx;
   device.format_version = 90;
   device.opencl_version = 120;
+  device.compute_units = 132;
   device.local_memory_bytes = 49152;
   device.max_parameter_bytes = 32764;
   return device;
@@ -141,7 +142,9 @@ void print_step(const Step &step, const Plan &plan, const BoundRequest &bound,
   outs() << ";\n  global:";
   for (unsigned dimension = 0; dimension < kernel.dimensions; ++dimension)
     outs() << ' ' << numbers[kernel.global[dimension]];
-  outs() << (kernel.local ? " in given groups;\n" : ";\n") << kernel.ir_before << kernel.ir_after;
+  outs() << (kernel.local ? " in given groups;\n" : ";\n");
+  for (const Dump &dump : kernel.dumps)
+    outs() << (dump.name.ends_with(".ll") ? dump.content : "");
   if (kernel.code.format == CodeFormat::ptx)
     outs() << kernel.code.bytes;
 }

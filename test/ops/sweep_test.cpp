@@ -9,10 +9,9 @@ namespace {
 
 /// A column of the table, whatever the device is.
 Schedule schedule_in_column(std::size_t column) {
-  Schedule schedule{};
-  for (const ScheduleRow &row : schedule_rows())
-    schedule.*row.value = std::array{row.gpu, row.nvidia, row.cpu, row.unknown}[column];
-  return schedule;
+  const std::array<Device, 4> devices{
+      {{.kind = DeviceKind::gpu}, {.format = CodeFormat::ptx}, {.kind = DeviceKind::cpu}, {}}};
+  return profile_of(devices.at(column)).schedule;
 }
 
 class Sweep {

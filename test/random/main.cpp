@@ -15,7 +15,7 @@ namespace kweld::test {
 namespace {
 
 constexpr const char *usage =
-    "usage: random_sequences [--until-fault] FIRST_SEED COUNT [JOBS [SECONDS]]\n"
+    "usage: random_sequences [--until-different] FIRST_SEED COUNT [JOBS [SECONDS]]\n"
     "Exits with 1 if any sequence gives other bits fused than unfused, fails or crashes.\n"
     "No new wiring starts after SECONDS.\n";
 
@@ -43,12 +43,12 @@ struct Campaign {
   std::uint64_t count = 0;
   std::uint64_t jobs = 1;
   std::uint64_t seconds = 365 * 24 * 3600;
-  bool until_fault = false;
+  bool until_different = false;
   std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
   Tally *tally = nullptr;
 
   [[nodiscard]] bool is_over() const {
-    return (until_fault && tally->different + tally->failed != 0) ||
+    return (until_different && tally->different != 0) ||
            std::chrono::steady_clock::now() - start > std::chrono::seconds(seconds);
   }
 };
@@ -158,8 +158,8 @@ void print_summary(const Tally &tally) {
 }
 
 bool parse(std::span<char *> words, Campaign &campaign) {
-  campaign.until_fault = !words.empty() && std::string_view(words[0]) == "--until-fault";
-  words = words.subspan(campaign.until_fault ? 1 : 0);
+  campaign.until_different = !words.empty() && std::string_view(words[0]) == "--until-different";
+  words = words.subspan(campaign.until_different ? 1 : 0);
   const std::array fields{&campaign.first, &campaign.count, &campaign.jobs, &campaign.seconds};
   if (words.size() < 2 || words.size() > fields.size())
     return false;

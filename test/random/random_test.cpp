@@ -14,17 +14,16 @@ int figure(const std::string &summary, const std::string &name) {
   return std::stoi(summary.substr(at + name.size() + 2));
 }
 
-/// `first_seed` only saves time: it is where the search found a fault when it was last run.
+/// `first_seed` only saves time: it is where the search found a wrong result when it was last run.
 void check_is_missed(Rule rule, int first_seed) {
   const TempDir cache;
   const Finished search = run(
-      {"random_sequences", "--until-fault", std::to_string(first_seed), "1000"},
+      {"random_sequences", "--until-different", std::to_string(first_seed), "1000"},
       {"KWELD_JIT=" + build_dir() + "/bin/jit_without_a_rule", "KWELD_CACHE_DIR=" + cache.path(),
        "KWELD_TEST_MISSING_RULE=" + std::to_string(static_cast<int>(rule))});
   INFO("rule " << static_cast<int>(rule) << '\n' << search.out << search.err);
   CHECK(search.status == 1);
-  // Without some rules a kernel writes out of bounds, which on a CPU may end the process instead.
-  CHECK((figure(search.out, "different") > 0 || search.out.find("CRASHED") != std::string::npos));
+  CHECK(figure(search.out, "different") > 0);
 }
 
 } // namespace

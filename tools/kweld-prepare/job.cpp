@@ -8,6 +8,7 @@
 #include "runtime/execute/engine.h"
 #include "runtime/execute/executor.h"
 #include "runtime/model/encoding.h"
+#include "runtime/model/profile.h"
 #include "support/files.h"
 
 #include <cstdlib>
@@ -51,7 +52,7 @@ void keep_to_ration(std::chrono::steady_clock::time_point start) {
 Result<> build_kernels(const FusionJob &job, const Plan &plan, bool rationed) {
   const auto start = std::chrono::steady_clock::now();
   const auto is_built = [&](const Step &step) {
-    return !step.fused || step.fused->code.format == CodeFormat::ptx ||
+    return !step.fused || !profile_of(job.device).has_binaries ||
            default_compiler()->load_binary(job.device, step.fused->code);
   };
   if (std::ranges::all_of(plan.steps, is_built))

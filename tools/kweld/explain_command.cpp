@@ -15,17 +15,19 @@ struct ExplainArguments {
   std::string dump_folder;
 };
 
-Result<> dump_ir(const Explanation &explanation, const std::string &folder) {
+Result<> write_dumps(const std::vector<Dump> &dumps, const std::string &stem) {
+  for (const auto &[name, content] : dumps)
+    KWELD_TRY(write_output(std::string(stem).append(".").append(name), content));
+  return {};
+}
+
+Result<> dump_phases(const Explanation &explanation, const std::string &folder) {
   for (std::size_t i = 0; i < explanation.sequences.size(); ++i) {
-    const auto &steps = explanation.sequences[i].facts.steps;
-    for (std::size_t j = 0; j < steps.size(); ++j) {
-      if (!steps[j].fused)
-        continue;
-      const std::string stem =
-          folder + "/sequence" + std::to_string(i + 1) + "-step" + std::to_string(j + 1);
-      KWELD_TRY(write_output(stem + ".before.ll", steps[j].ir_before));
-      KWELD_TRY(write_output(stem + ".after.ll", steps[j].ir_after));
-    }
+    const record::ReportedSequence &facts = explanation.sequences[i].facts;
+    const std::string stem = folder + "/sequence" + std::to_string(i + 1);
+    KWELD_TRY(write_dumps(facts.dumps, stem));
+    for (std::size_t j = 0; j < facts.steps.size(); ++j)
+      KWELD_TRY(write_dumps(facts.steps[j].dumps, stem + "-step" + std::to_string(j + 1)));
   }
   return {};
 }
@@ -48,7 +50,7 @@ Result<int> explain_program(const ExplainArguments &arguments) {
   if (!arguments.html_file.empty())
     KWELD_TRY(write_output(arguments.html_file, to_html(explanation)));
   if (dumps)
-    KWELD_TRY(dump_ir(explanation, arguments.dump_folder));
+    KWELD_TRY(dump_phases(explanation, arguments.dump_folder));
   return run.ended.pass_on();
 }
 
@@ -60,7 +62,7 @@ void add_explain_command(Command &root) {
   auto &arguments = command.values<ExplainArguments>();
   command.option("--html FILE", arguments.html_file, "Also write a page that draws each sequence")
       .option("--dump DIR", arguments.dump_folder,
-              "Keep each fused kernel's IR, before and after, in this folder")
+              "Keep what each phase of the compiler made in this folder")
       .program(arguments.program)
       .action([&arguments] { return explain_program(arguments); });
 }

@@ -71,22 +71,22 @@ constexpr std::array<Kind, 5> all_kinds{{{"map", run_map},
                                          {"transpose", run_transpose},
                                          {"product", run_product}}};
 
-std::uint32_t least_candidate(const ScheduleRow &row, bool is_gpu) {
+std::uint32_t least_candidate(const ScheduleRow &row, bool in_turn) {
   if (row.name.ends_with("unroll"))
     return row.most / 16;
-  if (!is_gpu && row.value != &Schedule::map_threads)
+  if (in_turn && row.value != &Schedule::map_threads)
     return 1;
   return row.name.ends_with("threads") ? 64 : 4;
 }
 
 std::vector<std::uint32_t> candidates_for(const ScheduleRow &row, const Device &device,
                                           bool quick) {
-  const bool is_gpu = device.kind == DeviceKind::gpu;
+  const bool in_turn = profile_of(device).runs_items_in_turn;
   const std::uint64_t most = std::min<std::uint64_t>(
       row.most, row.name.ends_with("unroll") ? row.most : device.max_group_size);
-  const std::uint32_t step = quick ? 32 : row.name.ends_with("threads") && !is_gpu ? 4 : 2;
+  const std::uint32_t step = quick ? 32 : row.name.ends_with("threads") && in_turn ? 4 : 2;
   std::vector<std::uint32_t> values;
-  for (std::uint32_t value = least_candidate(row, is_gpu); value <= most; value *= step)
+  for (std::uint32_t value = least_candidate(row, in_turn); value <= most; value *= step)
     values.push_back(value);
   return values;
 }
@@ -152,7 +152,7 @@ private:
   }
 
   Tuned tune_kind(const Kind &kind, Schedule &schedule) {
-    const Schedule defaults = default_schedule(description_);
+    const Schedule defaults = profile_of(description_).schedule;
     const Schedule best = search(kind, defaults);
     const auto times = bench::race({contender(kind, defaults), contender(kind, best)}, options_);
     Tuned tuned{.kind = std::string(kind.name),

@@ -135,7 +135,10 @@ Result<std::shared_ptr<Allocation>> allocate_memory(const ConnectionPtr &connect
 }
 
 std::shared_ptr<Allocation> adopt_buffer(Context &context, cl_mem buffer, std::uint64_t size) {
-  return std::make_shared<ClBuffer>(MemoryHandle::retain(connection_of(context)->cl, buffer), size);
+  const Dispatch &cl = connection_of(context)->cl;
+  return std::make_shared<ClBuffer>(
+      MemoryHandle::retain(cl, buffer), size,
+      query_value<void *>(cl.clGetMemObjectInfo, buffer, CL_MEM_HOST_PTR));
 }
 
 std::shared_ptr<Allocation> adopt_pointer(Context &context, PointerApi api, MemoryKind kind,

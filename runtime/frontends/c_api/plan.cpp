@@ -97,7 +97,8 @@ bool bind_plan(kweld_plan &made, const kweld_batch &batch, const BoundRequest &b
     auto &internalized = binding->internalized.emplace_back();
     if (!step.fused)
       continue;
-    if (has_negative_size(*step.fused, binding->numbers))
+    if (has_negative_size(*step.fused, binding->numbers) ||
+        !is_aligned_for(*step.fused, bound.memories))
       return false;
     for (const ArgumentSource &source : step.fused->arguments)
       arguments.push_back(argument_from(source, *binding, batch, bound));

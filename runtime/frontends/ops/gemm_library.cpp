@@ -2,6 +2,7 @@
 
 #include "runtime/frontends/api/buffer_state.h"
 #include "runtime/frontends/api/errors.h"
+#include "runtime/model/profile.h"
 
 #include <dlfcn.h>
 
@@ -10,11 +11,6 @@ namespace {
 
 /// In multiplications for each matrix.
 constexpr double min_library_work = 1 << 15;
-
-/// Below this, what a kernel of ours gains from its neighbours outweighs a library's speed.
-double min_work_to_cut_fusion(const Device &device) {
-  return device.kind == DeviceKind::cpu ? 1 << 20 : 1 << 30;
-}
 
 std::shared_ptr<Allocation> memory_of(const Array &array) {
   if (array.storage == nullptr)
@@ -54,7 +50,7 @@ const char *library_objection(const Product &product) {
   if (detail::stream_of(product.call.commands())->fusion() == 0)
     return nullptr;
   if (std::min(shape.m, shape.n) <= max_thin_side ||
-      work < min_work_to_cut_fusion(product.call.device()))
+      work < profile_of(product.call.device()).library_work)
     return "a product of this shape gains more by staying in the fusion";
   return nullptr;
 }

@@ -2,6 +2,7 @@
 
 #include "runtime/frontends/api/buffer_state.h"
 #include "runtime/frontends/api/errors.h"
+#include "runtime/model/profile.h"
 
 #include <algorithm>
 
@@ -72,9 +73,7 @@ Array Call::input(const char *role, const operand &given, std::size_t elements, 
   return array;
 }
 
-std::uint32_t Call::full_width() const {
-  return is_half() || device().kind == DeviceKind::cpu ? 8 : 4;
-}
+std::uint32_t Call::full_width() const { return is_half() ? 8 : profile_of(device()).vector_width; }
 
 std::uint32_t Call::width_for(std::size_t length,
                               std::initializer_list<const Array *> arrays) const {

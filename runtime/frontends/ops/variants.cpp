@@ -35,7 +35,7 @@ std::optional<kernel> build_if_it_fits(const Call &call, const Variant &variant)
                            std::string(sources::common) + variant.source, options_of(variant))
           .get_kernel(variant.name);
   // Asking makes the driver compile the source, which a fused run has no other use for.
-  if (call.device().vendor_id == nvidia_vendor_id && variant.threads <= ordinary_threads)
+  if (variant.threads <= profile_of(call.device()).safe_group_items)
     return code;
   const auto built = detail::internals::state_of(code)->built->driver_kernel();
   // Some drivers refuse to build a kernel whose required group does not fit.

@@ -29,7 +29,7 @@ struct Variant {
   auto operator<=>(const Variant &) const = default;
 };
 
-/// NVIDIA's GPUs run a group of this size whatever registers it needs.
+/// The work-group size that short rows get.
 inline constexpr std::uint32_t ordinary_threads = 256;
 
 /// Builds once for each device. Null if the built kernel's limits, or local memory, are too small.

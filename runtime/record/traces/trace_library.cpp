@@ -18,6 +18,8 @@ constexpr std::size_t most_preloaded_for_a_program = 8;
 constexpr std::size_t most_preloaded = 32;
 constexpr Nanoseconds least_stored_heat = 2'000'000;
 
+/// Only a launch's largest buffer is counted.
+constexpr double buffers_of_a_launch = 3;
 constexpr Nanoseconds ceiling_of_a_launch = 100'000;
 constexpr std::uint64_t ceiling_over_estimate = 16;
 constexpr std::chrono::milliseconds sharing_interval{10};
@@ -36,7 +38,7 @@ bool is_worth_storing(const TraceRecord &record) {
 
 TraceLibrary::TraceLibrary(std::shared_ptr<Engine> engine, bool replays)
     : engine_(std::move(engine)), replays_(replays),
-      bytes_per_ns_(engine_->device().kind == DeviceKind::cpu ? 8 : 500),
+      ns_per_byte_(1e9 * seconds_of({.bytes = buffers_of_a_launch}, profile_of(engine_->device()))),
       referee_(engine_->context()) {}
 
 /// The number is that of the record's encoding, and of the way in which signatures are made.

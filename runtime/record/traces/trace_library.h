@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/execute/engine.h"
+#include "runtime/model/cost.h"
 #include "runtime/record/traces/referee.h"
 
 #include <unordered_map>
@@ -31,7 +32,9 @@ public:
   Trace &trace_of(const History &history, Position start, std::size_t count);
 
   /// A guess at the time of launches of that many bytes, and the most that fusing could save.
-  [[nodiscard]] Nanoseconds estimate(std::uint64_t bytes) const { return bytes / bytes_per_ns_; }
+  [[nodiscard]] Nanoseconds estimate(std::uint64_t bytes) const {
+    return static_cast<Nanoseconds>(static_cast<double>(bytes) * ns_per_byte_);
+  }
   [[nodiscard]] Nanoseconds ceiling(std::size_t launches, std::uint64_t bytes) const;
 
   /// Wall time is shared out among the traces that occurred in it, by their ceilings.
@@ -49,7 +52,7 @@ private:
 
   std::shared_ptr<Engine> engine_;
   bool replays_;
-  std::uint64_t bytes_per_ns_;
+  double ns_per_byte_;
   Referee referee_;
   std::unordered_map<std::uint64_t, std::shared_ptr<Trace>> traces_;
   std::unordered_map<std::uint32_t, std::vector<Trace *>> listed_;

@@ -1,14 +1,12 @@
 #include "runtime/record/trials/peak_memory.h"
 
+#include "runtime/model/cost.h"
 #include "runtime/record/trials/lifetimes.h"
 
 #include <algorithm>
 
 namespace kweld::record {
 namespace {
-
-constexpr std::uint64_t least_allowance = 8U << 20U;
-constexpr std::uint64_t lasting_bytes_per_allowed = 8;
 
 std::uint64_t peak_under(const Plan &plan, const BoundRequest &bound,
                          std::span<const Memory *const> filled) {
@@ -31,11 +29,10 @@ bool raises_peak_memory(const Dispatch &dispatch, std::span<const Memory *const>
   std::uint64_t lasting = 0;
   for (std::size_t i = 0; i < bound.memories.size(); ++i)
     (bound.request.memories[i].dead ? temporary : lasting) += bound.memories[i]->size();
-  if (temporary <= least_allowance)
+  if (temporary <= affordable_peak(0, lasting))
     return false;
   const std::uint64_t plain = peak_under(unfused_plan(dispatch.batch.launches.size()), bound, {});
-  return peak_under(dispatch.plan, bound, filled) >
-         plain + least_allowance + (plain + lasting) / lasting_bytes_per_allowed;
+  return peak_under(dispatch.plan, bound, filled) > affordable_peak(plain, lasting);
 }
 
 } // namespace kweld::record

@@ -132,6 +132,20 @@ Result<Kind> PlanGate::judge(const Dispatch &dispatch, Choice &choice) {
   return Kind::fused;
 }
 
+bool PlanGate::has_room_for(const Dispatch &dispatch) const {
+  const std::uint64_t bound = settings().trial_memory;
+  return Trial::bytes_needed(dispatch.bound) <=
+         (bound != 0 ? bound : circumstances_.free_bytes / 2);
+}
+
+std::vector<StepTimes> PlanGate::time_steps(const Dispatch &dispatch) {
+  if (!circumstances_.waits || !Trial::is_possible(dispatch.plan) || !has_room_for(dispatch))
+    return {};
+  return Trial::begin(context_, dispatch)
+      .and_then([&](const auto &trial) { return trial->time_steps(dispatch); })
+      .value_or(std::vector<StepTimes>());
+}
+
 /// Fails if there is no room for the copies.
 Result<> PlanGate::hold_trial(const Dispatch &dispatch, const std::shared_ptr<Standing> &standing,
                               std::uint64_t steps, Choice &choice) {
@@ -143,8 +157,7 @@ Result<> PlanGate::hold_trial(const Dispatch &dispatch, const std::shared_ptr<St
     return {};
   }
   const std::uint64_t bytes = Trial::bytes_needed(dispatch.bound);
-  const std::uint64_t bound = settings().trial_memory;
-  if (bytes > (bound != 0 ? bound : circumstances_.free_bytes / 2))
+  if (!has_room_for(dispatch))
     return fail(ErrorKind::out_of_memory, "");
   KWELD_ASSIGN(const auto trial, Trial::begin(context_, dispatch));
 

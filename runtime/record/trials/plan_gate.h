@@ -30,11 +30,14 @@ public:
 
   /// In strict mode, a plan that differs is an error.
   Result<Choice> admit(const Dispatch &dispatch);
+  /// Empty unless a trial of the batch could be waited for.
+  std::vector<StepTimes> time_steps(const Dispatch &dispatch);
 
 private:
   struct Standing;
 
   std::shared_ptr<Standing> standing_of(const Dispatch &dispatch);
+  [[nodiscard]] bool has_room_for(const Dispatch &dispatch) const;
   Result<Outcome::Kind> judge(const Dispatch &dispatch, Choice &choice);
   Result<> hold_trial(const Dispatch &dispatch, const std::shared_ptr<Standing> &standing,
                       std::uint64_t steps, Choice &choice);

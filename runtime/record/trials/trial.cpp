@@ -128,25 +128,30 @@ Result<> Trial::refill(Copy &copy, const Dispatch &dispatch) {
 }
 
 Result<Nanoseconds> Trial::rehearse(Copy &copy, bool fused) {
+  return fused ? rehearse(copy, ready_->plan, ready_->steps)
+               : rehearse(copy, unfused_plan(kernels_.size()), {});
+}
+
+Result<Nanoseconds> Trial::rehearse(Copy &copy, const Plan &plan,
+                                    std::span<const ReadyStep> kernels) {
   const auto start = Clock::now();
-  const Plan as_submitted = unfused_plan(copy.batch.launches.size());
   Executor executor(context_->device(), *queue_);
   Result<> ran = executor
                      .run({.batch = copy.batch,
-                           .plan = fused ? ready_->plan : as_submitted,
-                           .kernels = ready_->steps,
+                           .plan = plan,
+                           .kernels = kernels,
                            .bound = copy.bound,
                            .numbers = numbers_,
                            .wants_last_event = true,
                            .rehearsal = true})
                      .and_then([&] { return executor.take_last_event()->wait(); });
   if (!ran)
-    return fail(fused ? ErrorKind::build_failed : ErrorKind::driver, ran.error().message,
+    return fail(kernels.empty() ? ErrorKind::driver : ErrorKind::build_failed, ran.error().message,
                 ran.error().driver_code);
   return (Clock::now() - start).count();
 }
 
-Result<TrialResult> Trial::run(Tolerance tolerance, const Dispatch *untouched) {
+Result<> Trial::start() {
   for (std::size_t i = 0; i < kernels_.size(); ++i) {
     Launch &launch = plain_.batch.launches[i];
     launch.kernel = fused_.batch.launches[i].kernel = kernels_[i].lock();
@@ -155,6 +160,30 @@ Result<TrialResult> Trial::run(Tolerance tolerance, const Dispatch *untouched) {
   }
   KWELD_TRY(copied_->wait());
   KWELD_ASSIGN(queue_, context_->make_queue({}));
+  return {};
+}
+
+/// The first round pays for the driver's compiler and for fresh memory, so the fastest counts.
+Result<std::vector<StepTimes>> Trial::time_steps(const Dispatch &untouched) {
+  constexpr int rounds = 3;
+  KWELD_TRY(start());
+  const std::vector<Step> &steps = ready_->plan.steps;
+  std::vector<StepTimes> times(steps.size(), {UINT64_MAX, UINT64_MAX});
+  for (int round = 0; round < 2 * rounds; ++round) {
+    const bool fused = round % 2 != 0;
+    KWELD_TRY(refill(fused_, untouched));
+    for (std::size_t i = 0; i < steps.size(); ++i) {
+      KWELD_ASSIGN(const Nanoseconds time,
+                   rehearse(fused_, {.steps = {steps[i]}}, {&ready_->steps[i], fused ? 1U : 0U}));
+      Nanoseconds &best = fused ? times[i].fused_nanoseconds : times[i].plain_nanoseconds;
+      best = std::min(best, time);
+    }
+  }
+  return times;
+}
+
+Result<TrialResult> Trial::run(Tolerance tolerance, const Dispatch *untouched) {
+  KWELD_TRY(start());
   TrialResult result;
   KWELD_ASSIGN(result.plain_time, rehearse(plain_, false));
   KWELD_ASSIGN(result.fused_time, rehearse(fused_, true));

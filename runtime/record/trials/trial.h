@@ -3,6 +3,7 @@
 #include "runtime/execute/observer.h"
 #include "runtime/record/traces/history.h"
 #include "runtime/record/trials/difference.h"
+#include "runtime/record/trials/verification.h"
 
 namespace kweld::record {
 
@@ -34,6 +35,8 @@ public:
   /// makes the times steadier and the blame exact. Only a failure of the fused form is
   /// `build_failed`.
   Result<TrialResult> run(Tolerance tolerance, const Dispatch *untouched);
+  /// Waits for the device, and times each step of a batch that has yet to be issued.
+  Result<std::vector<StepTimes>> time_steps(const Dispatch &untouched);
 
 private:
   struct Copy {
@@ -50,6 +53,9 @@ private:
 
   Result<> allocate(Copy &copy, const Dispatch &dispatch, bool shares_scratch);
   Result<> refill(Copy &copy, const Dispatch &dispatch);
+  Result<> start();
+  /// With no `kernels`, the plan runs unfused.
+  Result<Nanoseconds> rehearse(Copy &copy, const Plan &plan, std::span<const ReadyStep> kernels);
   Result<Nanoseconds> rehearse(Copy &copy, bool fused);
   Result<> read(const Copy &copy, std::size_t memory, std::uint64_t offset, std::string &bytes);
   Result<std::optional<Finding>> compare(std::size_t memory, Tolerance tolerance);

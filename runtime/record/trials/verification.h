@@ -15,4 +15,10 @@ struct Verification {
   std::vector<std::string> differences;
 };
 
+/// The time of one step, as its launches and as it is planned.
+struct StepTimes {
+  std::uint64_t plain_nanoseconds = 0;
+  std::uint64_t fused_nanoseconds = 0;
+};
+
 } // namespace kweld::record

@@ -38,3 +38,17 @@ kernel void chunked(global const float *in, global float *out, uint n) {
   for (; i < end; ++i)
     out[i] = in[i] * 2;
 }
+
+// Any arithmetic in floating point serves, where no step rounds.
+// RUN: %plan --gpu --dead=t 'halves<2/1>(a,t,1001)' 'halves<2/1>(t,b,1001)' \
+// RUN:   | %check --check-prefix=CHUNKED
+// RUN: %plan --gpu --dead=t 'chunked<3/1>(a,t,1001)' 'chunked<3/1>(t,b,1001)' \
+// RUN:   | %check --check-prefix=ROUNDED
+// ROUNDED: refusal: unknown_index
+kernel void halves(global const float *in, global float *out, uint n) {
+  float half_of_n = n * 0.5f;
+  uint length = floor(half_of_n + 0.5f);
+  uint i = get_global_id(0) * length, end = min(n, i + length);
+  for (; i < end; ++i)
+    out[i] = in[i] * 2;
+}

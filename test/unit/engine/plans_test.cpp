@@ -210,7 +210,7 @@ TEST_CASE("a failed compiler costs one fusion, and is asked a bounded number of 
 TEST_CASE("a fused kernel that cannot run falls back and loses nothing", "[F16]") {
   Rig rig;
   std::function<void(Plan &, FusedKernel &)> spoil;
-  std::string reason = "driver_failure";
+  bool fails = true;
   SECTION("it does not build") {
     spoil = [](Plan &, FusedKernel &fused) { fused.code.bytes = "not a program"; };
   }
@@ -218,7 +218,7 @@ TEST_CASE("a fused kernel that cannot run falls back and loses nothing", "[F16]"
     spoil = [](Plan &, FusedKernel &fused) { fused.arguments[1].size = 2; };
   }
   SECTION("its work-groups are too large for the built kernel") {
-    reason = "work_group_limit";
+    fails = false;
     spoil = [](Plan &plan, FusedKernel &fused) {
       fused.local = {add_formula(plan, {.number = 1 << 20}), 0, 0};
     };
@@ -231,10 +231,24 @@ TEST_CASE("a fused kernel that cannot run falls back and loses nothing", "[F16]"
   must(rig.fuse_additions(x, 3));
   CHECK(rig.value_of(x) == 3);
   CHECK(rig.stats().kernels_launched == 3);
-  CHECK(rig.stats().refusals == Refusals{{reason, 1}});
+  CHECK(rig.stats().refusals == Refusals{{fails ? "driver_failure" : "work_group_limit", 1}});
 
   const ScopedSetting strict("KWELD_STRICT", "1");
-  CHECK(rig.fuse_additions(x, 3).has_value() == (reason == "work_group_limit"));
+  CHECK(rig.fuse_additions(x, 3).has_value() != fails);
+}
+
+TEST_CASE("a fused kernel is not launched on memory that lacks its alignment") {
+  Rig rig;
+  const auto x = rig.zeros(Rig::items, MemoryKind::shared);
+  const bool aligned = GENERATE(true, false);
+  rig.compiler->amend = [&](const FusionJob &, Plan &plan) -> Result<> {
+    plan.steps[0].fused->alignment = aligned ? 16 : UINT32_MAX;
+    return {};
+  };
+  must(rig.fuse_additions(x, 3));
+  CHECK(rig.value_of(x) == 3);
+  CHECK(rig.stats().kernels_launched == (aligned ? 1 : 3));
+  CHECK(rig.stats().refusals == (aligned ? Refusals{} : Refusals{{"guard_failed", 1}}));
 }
 
 TEST_CASE("in strict mode a failure reaches the caller, the events and the next wait", "[L4]") {

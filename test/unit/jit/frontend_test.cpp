@@ -1,4 +1,6 @@
-#include "jit/frontend.h"
+#include "jit/input/frontend.h"
+#include "jit/input/include_files.h"
+#include "jit/targets/registry.h"
 #include "test/unit/jit/support.h"
 
 #include <catch2/generators/catch_generators.hpp>
@@ -20,7 +22,8 @@ struct Loaded {
 
 Result<Loaded> load(const Program &program, const Device &device = pocl_device()) {
   llvm::LLVMContext context;
-  KWELD_ASSIGN(const auto loaded, kweld::jit::load_program(context, program, device));
+  KWELD_ASSIGN(const auto loaded,
+               kweld::jit::load_program(context, program, *kweld::jit::target_for(device)));
   Loaded result{"", loaded.relaxed_math};
   llvm::raw_string_ostream(result.ir) << *loaded.module;
   return result;
@@ -78,7 +81,7 @@ TEST_CASE("an option that is not OpenCL's never reaches Clang") {
   const Program program =
       source_program(plain_kernel, "-dependency-file " + folder / "made" + " -MT k");
   check_error(load(program), ErrorKind::unsupported, "-dependency-file");
-  CHECK(value_of(inspect(program, pocl_device())).kernels.size() == 1);
+  CHECK(value_of(inspect(program, *kweld::jit::target_for(pocl_device()))).kernels.size() == 1);
   CHECK_FALSE(std::filesystem::exists(folder / "made"));
   check_error(load(source_program(plain_kernel, "-I")), ErrorKind::build_failed, "needs a value");
 }
@@ -89,7 +92,7 @@ TEST_CASE("source that asks about the driver's own macros is listed but not load
                "#define WIDE __AVX2__\n#if WIDE", "#if __clang_major__ > 9", "#ifdef FP_FAST_FMAF");
   const Program program = source_program(test + "\n#endif\n" + plain_kernel);
   check_error(load(program), ErrorKind::unsupported, "which the driver may define otherwise");
-  CHECK(value_of(inspect(program, pocl_device())).kernels.size() == 1);
+  CHECK(value_of(inspect(program, *kweld::jit::target_for(pocl_device()))).kernels.size() == 1);
 }
 
 TEST_CASE("a macro that cannot differ is no obstacle") {
@@ -130,7 +133,7 @@ TEST_CASE("includes are read from the disk once, and from the snapshot after tha
   check_error(load(program), ErrorKind::build_failed, "'value.h' file not found");
 
   const auto files = program.units[0].includes =
-      value_of(inspect(program, pocl_device())).includes.at(0);
+      value_of(inspect(program, *kweld::jit::target_for(pocl_device()))).includes.at(0);
   REQUIRE(files.size() == 3);
   CHECK((files[0].path == "value.h" && !files[0].content));
   CHECK((files[1].path == folder / "absent/value.h" && !files[1].content));
@@ -165,7 +168,7 @@ TEST_CASE("signatures give each parameter's kind, size and padding", "[C5]") {
     kernel void grouped(global long *out) { *out = place(); })";
   const Program program =
       GENERATE(false, true) ? spirv_program(source, "-O0") : source_program(source);
-  const auto kernels = value_of(inspect(program, pocl_device())).kernels;
+  const auto kernels = value_of(inspect(program, *kweld::jit::target_for(pocl_device()))).kernels;
   REQUIRE(kernels.size() == 2);
   const std::vector<Parameter> &flat = kernels[0].parameters;
   REQUIRE(flat.size() == 5);
@@ -230,12 +233,23 @@ TEST_CASE("specialization constants are set, and checked") {
   check_error(load(program), ErrorKind::build_failed, "no specialization constant 9");
 }
 
+TEST_CASE(
+    "SPIR-V with a capability that kweld does not know is left to the driver, if it is whole") {
+  Program program = spirv_program(plain_kernel);
+  std::string &code = program.units[0].code;
+  const std::array<std::uint32_t, 2> capability{2U << 16U | 17U, 60'000};
+  code.insert(20, reinterpret_cast<const char *>(capability.data()), sizeof capability);
+  check_error(load(program), ErrorKind::unsupported, "newer than kweld");
+  code.resize(code.size() - 4);
+  check_error(load(program), ErrorKind::build_failed, "truncated");
+}
+
 TEST_CASE("SPIR-V that is cut anywhere, or is none, is refused") {
   Program program = spirv_program(plain_kernel);
   std::string &code = program.units[0].code;
   while (!code.empty()) {
     code.resize(code.size() - 2);
-    const auto inspection = inspect(program, pocl_device());
+    const auto inspection = inspect(program, *kweld::jit::target_for(pocl_device()));
     // A module that ends before its first entry point is a valid, empty library.
     CHECK((inspection ? inspection->kernels.empty()
                       : inspection.error().kind == ErrorKind::build_failed));

@@ -1,7 +1,7 @@
 // What only an optimizer makes must mean to a reader of our SPIR-V what it means to LLVM.
 #include "jit/input/spirv_reader.h"
-#include "jit/modules.h"
-#include "jit/target.h"
+#include "jit/ir/modules.h"
+#include "jit/targets/registry.h"
 #include "passes/builtins.h"
 #include "passes/vocabulary.h"
 #include "test/unit/jit/ir.h"
@@ -145,7 +145,8 @@ TEST_CASE("every operation on every odd width survives SPIR-V", "[F17]") {
     text += kernel_of(i, operations[i], bits);
   llvm::LLVMContext context;
   const auto original = parse_ir(context, text);
-  const DeviceCode code = value_of(kweld::jit::emit(*parse_ir(context, text), pocl_device()));
+  const DeviceCode code =
+      value_of(kweld::jit::target_for(pocl_device())->emit(*parse_ir(context, text)));
   const auto read = value_of(kweld::jit::read_spirv(context, {Language::spirv, code.bytes}));
 
   std::mt19937_64 random(bits);

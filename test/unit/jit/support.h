@@ -48,7 +48,7 @@ inline Device nvidia_device() {
   return {.backend = "opencl",
           .platform = "NVIDIA CUDA",
           .kind = DeviceKind::gpu,
-          .vendor_id = nvidia_vendor_id,
+          .vendor_id = 0x10de,
           .format = CodeFormat::ptx,
           .format_version = 90,
           .opencl_version = 300,

@@ -1,6 +1,7 @@
+#include "jit/emit/translate.h"
 #include "jit/input/spirv_reader.h"
-#include "jit/spirv_binary.h"
-#include "jit/target.h"
+#include "jit/ir/spirv_binary.h"
+#include "jit/targets/registry.h"
 #include "test/unit/jit/calculations.h"
 #include "test/unit/jit/ir.h"
 
@@ -11,12 +12,13 @@
 namespace kweld::test::jit {
 namespace {
 
-using kweld::jit::emit;
-using kweld::jit::translate;
+Result<DeviceCode> translate(const Program &program, const Device &device) {
+  return kweld::jit::translate(program, *kweld::jit::target_for(device));
+}
 
 Result<DeviceCode> emit_ir(const std::string &text, const Device &device) {
   llvm::LLVMContext context;
-  return emit(*parse_ir(context, text), device);
+  return kweld::jit::target_for(device)->emit(*parse_ir(context, text));
 }
 
 std::string ptx_of(const std::string &source, const std::string &options = "") {

@@ -54,17 +54,17 @@ TEST_CASE("Another version, and sizes that no kernel takes, are refused") {
 TEST_CASE("A schedule in use is what its device gets, and no other") {
   use_schedule({.name = "one"}, ones);
   CHECK(schedule_for({.name = "one"}) == ones);
-  CHECK(schedule_for({.name = "another"}) == default_schedule({}));
+  CHECK(schedule_for({.name = "another"}) == profile_of({}).schedule);
 }
 
-TEST_CASE("Each kind of device has its own column") {
-  const auto norm_threads = [](DeviceKind kind, std::uint32_t vendor) {
-    return default_schedule({.kind = kind, .vendor_id = vendor}).norm_threads;
+TEST_CASE("Each kind of device has its own schedule") {
+  const auto norm_threads = [](DeviceKind kind, CodeFormat format) {
+    return profile_of({.kind = kind, .format = format}).schedule.norm_threads;
   };
-  CHECK(norm_threads(DeviceKind::gpu, nvidia_vendor_id) == 512);
-  CHECK(norm_threads(DeviceKind::gpu, 0x8086) == 256);
-  CHECK(norm_threads(DeviceKind::cpu, 0x8086) == 1);
-  CHECK(norm_threads(DeviceKind::other, 0) == 64);
+  CHECK(norm_threads(DeviceKind::gpu, CodeFormat::ptx) == 512);
+  CHECK(norm_threads(DeviceKind::gpu, CodeFormat::spirv) == 256);
+  CHECK(norm_threads(DeviceKind::cpu, CodeFormat::spirv) == 1);
+  CHECK(norm_threads(DeviceKind::other, CodeFormat::none) == 64);
 }
 
 } // namespace kweld

@@ -10,6 +10,21 @@ namespace {
 
 constexpr std::size_t most_in_text = 20;
 
+std::string time_in_words(std::uint64_t nanoseconds) {
+  return bench::duration_cell(static_cast<double>(nanoseconds) * 1e-9).text;
+}
+
+std::string gain_in_words(const record::ReportedStep &step) {
+  const std::string text = "predicted to save " + time_in_words(step.predicted_nanoseconds);
+  if (!step.measured)
+    return text + ", not measured";
+  const auto [plain, fused] = *step.measured;
+  return text +
+         (fused <= plain ? ", measured to save " + time_in_words(plain - fused)
+                         : ", measured to lose " + time_in_words(fused - plain)) +
+         " of " + time_in_words(plain);
+}
+
 std::string step_in_words(const ExplainedSequence &sequence, const record::ReportedStep &step) {
   const std::string kernels =
       joined(step.launches, ", ", [&](std::uint32_t launch) { return sequence.labels[launch]; });
@@ -18,7 +33,8 @@ std::string step_in_words(const ExplainedSequence &sequence, const record::Repor
   std::string text = (step.launches.size() > 1 ? "fused: " : "recompiled alone: ") + kernels;
   if (!step.internalized.empty())
     text += "; internalized " + joined(step.internalized, ", ", buffer_name);
-  return text + "; stores to " + counted(step.written.size(), "buffer");
+  return text + "; stores to " + counted(step.written.size(), "buffer") + "; " +
+         gain_in_words(step);
 }
 
 std::string refusal_in_words(const record::Report &report, const ExplainedSequence &sequence,
@@ -41,8 +57,7 @@ std::string headline_of(const record::ReportedSequence &facts, std::uint64_t all
     issued += step.fused ? 1 : step.launches.size();
   const std::uint64_t percent =
       100 * facts.nanoseconds / std::max<std::uint64_t>(all_nanoseconds, 1);
-  return counted(facts.runs, "run") + ", " +
-         bench::duration_cell(static_cast<double>(facts.nanoseconds) * 1e-9).text + " (" +
+  return counted(facts.runs, "run") + ", " + time_in_words(facts.nanoseconds) + " (" +
          std::to_string(percent) + "%): " + counted(facts.launches.size(), "launch", "launches") +
          " in " + std::to_string(issued) + "; saved " +
          counted(facts.launches_saved, "launch", "launches") + " and " +

@@ -1,0 +1,144 @@
+#include "jit/analyse/analyse.h"
+
+#include "jit/analyse/bind.h"
+#include "jit/analyse/node_builder.h"
+#include "jit/analyse/transfers.h"
+#include "jit/analyse/variation.h"
+#include "support/assert.h"
+
+namespace kweld::jit {
+
+using namespace llvm;
+
+namespace {
+
+std::vector<std::string> parameter_names(const Function &kernel) {
+  std::vector<std::string> names;
+  const MDNode *listed = kernel.getMetadata("kernel_arg_name");
+  for (const llvm::Argument &parameter : kernel.args())
+    names.emplace_back(listed && listed->getNumOperands() == kernel.arg_size()
+                           ? cast<MDString>(listed->getOperand(parameter.getArgNo()))->getString()
+                           : parameter.getName());
+  return names;
+}
+
+Node blank_node(std::uint32_t number, Context &context) {
+  const LaunchShape &launch = context.request.launches[number];
+  Node node;
+  node.launch = number;
+  node.dimensions = launch.dimensions;
+  for (unsigned dimension = 0; launch.offset_at && dimension < launch.dimensions; ++dimension)
+    node.origin[dimension] = context.table.load(*launch.offset_at + 8 * dimension, 8);
+  return node;
+}
+
+/// Narrows `footprint` as far as that needs no guard.
+tl::expected<Node, Obstacle> node_of_kernel(Node node, const LoadedKernel &kernel,
+                                            Footprint &footprint, Context &context, Proof &proof) {
+  const auto is_for = [](const std::optional<Obstacle> &obstacle, Reason reason) {
+    return obstacle && obstacle->reason == reason;
+  };
+  if (!kernel.function || is_for(kernel.obstacle, Reason::program_too_large) ||
+      is_for(kernel.obstacle, Reason::opaque_argument))
+    return tl::unexpected(*kernel.obstacle);
+  auto bound = bind_launch(*kernel.function, context.request.launches[node.launch], context, proof);
+  if (!bound)
+    return tl::unexpected(bound.error());
+  const auto found = passes::find_obstacle(*bound->function);
+  const auto obstacle = found ? found : kernel.obstacle;
+  if (!is_for(obstacle, Reason::unresolved_call))
+    footprint = footprint_of(*bound->function, context.request);
+  if (obstacle)
+    return tl::unexpected(*obstacle);
+
+  static_cast<Footprint &>(node) = footprint;
+  node.stage = std::move(*bound);
+  if (const MDNode *size = kernel.function->getMetadata("intel_reqd_sub_group_size"))
+    node.sub_group_size = mdconst::extract<ConstantInt>(size->getOperand(0))->getZExtValue();
+  simplify(node, context, proof);
+  finish_node(node, context, proof);
+  return node;
+}
+
+void analyse_kernel(std::uint32_t number, const LoadedKernel &kernel, AnalysedLaunch &launch,
+                    Context &context) {
+  launch.location = kernel.location;
+  launch.exact_division = kernel.exact_division;
+  launch.order_dependent = !kernel.function || depends_on_order(*kernel.function);
+  if (kernel.function) {
+    launch.inexact =
+        is_inexact(*kernel.function, *context.target, context.request.options.relaxed_math);
+    launch.parameter_names = parameter_names(*kernel.function);
+  }
+  launch.node = Proof::run([&](Proof &proof) {
+    return node_of_kernel(blank_node(number, context), kernel, launch, context, proof);
+  });
+}
+
+void analyse_transfer(std::uint32_t number, Graph &graph, Context &context) {
+  AnalysedLaunch &launch = graph.launches[number];
+  launch.node = Proof::run([&](Proof &proof) -> tl::expected<Node, Obstacle> {
+    std::optional<Stage> stage = transfer_stage(number, graph, context, proof);
+    if (!stage)
+      return tl::unexpected(Obstacle{Reason::argument_mismatch});
+    Node node = blank_node(number, context);
+    static_cast<Footprint &>(node) = static_cast<Footprint &>(launch) =
+        footprint_of(*stage->function, context.request);
+    node.stage = std::move(*stage);
+    finish_node(node, context, proof);
+    return node;
+  });
+}
+
+/// Settles each memory's promotion from what its accessors ask for.
+void resolve_promotions(Graph &graph) {
+  const auto bit = [](Promotion promotion) { return 1U << static_cast<unsigned>(promotion); };
+  std::vector<unsigned> asked(graph.request.memories.size());
+  for (const LaunchShape &launch : graph.request.launches)
+    for (const ArgumentShape &argument : launch.arguments) {
+      if (argument.kind == ArgumentKind::pointer)
+        asked[argument.pointer.memory] |= bit(argument.promotion);
+      for (const EmbeddedShape &embedded : argument.embedded)
+        asked[embedded.pointer.memory] |= bit(Promotion::none);
+    }
+
+  for (const auto &[memory, kinds] : llvm::enumerate(asked)) {
+    const bool agreed = llvm::popcount(kinds) == 1;
+    graph.promotions.push_back(agreed ? static_cast<Promotion>(llvm::countr_zero(kinds))
+                                      : Promotion::none);
+    if (!agreed)
+      graph.refusals.push_back(graph.refusal_of_memory(Reason::promotion_conflict, memory));
+  }
+}
+
+} // namespace
+
+Graph analyse(Kernels kernels, Context &context) {
+  const Request &request = context.request;
+  const BitVector everything(request.memories.size() + 1, true);
+  Graph graph{request, std::move(kernels.module),
+              std::vector(request.launches.size(), AnalysedLaunch{{everything, everything}})};
+  for (const auto &[number, shape] : enumerate(request.launches))
+    if (shape.operation == Operation::kernel)
+      analyse_kernel(number, kernels.by_name.at({shape.program, shape.kernel}),
+                     graph.launches[number], context);
+  for (const auto &[number, shape] : enumerate(request.launches))
+    if (shape.operation != Operation::kernel)
+      analyse_transfer(number, graph, context);
+
+  for (const auto &[number, launch] : enumerate(graph.launches)) {
+    if (launch.node) {
+      ensure(!launch.writes[request.memories.size()], "a node touches only known memories");
+      continue;
+    }
+    // What cannot be fused keeps its place among its like.
+    launch.writes.set(request.memories.size());
+    const auto &[reason, location, detail] = launch.node.error();
+    graph.refusals.push_back(graph.refusal(reason, {static_cast<std::uint32_t>(number)},
+                                           std::nullopt, location, detail));
+  }
+  resolve_promotions(graph);
+  return graph;
+}
+
+} // namespace kweld::jit

@@ -1,0 +1,167 @@
+#include "jit/cost/cost_model.h"
+
+#include "jit/cost/estimate.h"
+#include "jit/cost/work.h"
+
+#include <map>
+
+namespace kweld::jit {
+namespace {
+
+/// A plan also serves larger sizes, at which a launch counts for less. So work that grows with the
+/// size may cost only this share of the launch that it saves.
+constexpr double launch_share = 1.0 / 16;
+/// For a loop whose bound is not known, where guessing too few is the risk.
+constexpr double many_trips = 1e6;
+
+/// Bounds on the code that one choice may add, which the driver must compile.
+constexpr double max_inlined_instructions = 5000;
+constexpr std::int64_t max_thread_operations = 1024;
+constexpr std::int64_t max_kernel_operations = 16384;
+constexpr std::int64_t max_coarsening = 8;
+
+} // namespace
+
+bool CostModel::recomputing_pays(const Stage &producer, const Stage &consumer,
+                                 std::uint32_t memory) const {
+  if (has_loop(*producer.function))
+    return false;
+  // A copy has no address, store or return of its own, and takes the place of a load.
+  constexpr std::int64_t spared = 5;
+  const auto operations =
+      static_cast<double>(std::max<std::int64_t>(operations_of(*producer.function) - spared, 1));
+  double reads = 0;
+  double copies = 0;
+  for (const passes::Access &access : consumer.accesses)
+    if (access.memory == memory) {
+      reads += executions(access, consumer, many_trips);
+      ++copies;
+    }
+  // A narrow element costs as much to move as a word does.
+  double element_bytes = 4;
+  for (const passes::Access &access : producer.accesses)
+    if (access.memory == memory)
+      element_bytes = std::max(element_bytes, Sample::estimate(access.size));
+  const double elements = items_of(producer);
+  return copies * producer.function->getInstructionCount() < max_inlined_instructions &&
+         seconds({.operations = (reads - elements) * operations}) <=
+             seconds({.launches = launch_share, .bytes = 2 * elements * element_bytes});
+}
+
+bool CostModel::attaching_pays(const Stage &host, bool host_needs_groups, const Stage &map) const {
+  // Whoever wrote tiles or loops has seen to the order of the accesses.
+  if (host_needs_groups || has_loop(*host.function))
+    return true;
+  // Else the map's accesses may be scattered, and then take about twice as long.
+  const auto accesses = [](const Stage &stage) {
+    return static_cast<double>(stage.accesses.size());
+  };
+  return seconds({.bytes = 2 * accesses(map)}) < seconds({.bytes = accesses(host)});
+}
+
+bool CostModel::padding_pays(const Box &extent, llvm::ArrayRef<const Stage *> stages) const {
+  double largest = 0;
+  for (const Stage *stage : stages)
+    largest = std::max(largest, items_of(*stage));
+  // Idling may take as long as the largest stage's own items do to start.
+  const Uniform items = passes::volume(extent);
+  return items.is_defined() && seconds({.items = Sample::estimate(items) - largest}) <=
+                                   seconds({.launches = launch_share, .items = largest + 1});
+}
+
+bool CostModel::renumbering_pays(const Stage &stage) const {
+  return seconds({.items = items_of(stage)}) <= seconds({.launches = 1});
+}
+
+bool CostModel::fusing_pays(llvm::ArrayRef<const Stage *> stages,
+                            llvm::ArrayRef<const Stage *> with_barriers) const {
+  constexpr double expected_slowdown = 1.0 / 256;
+  double all = 0;
+  double longest = 0;
+  for (const Stage *stage : stages) {
+    double accesses = 0;
+    for (const passes::Access &access : stage->accesses)
+      accesses += executions(access, *stage, 1);
+    all += accesses;
+    longest = llvm::is_contained(with_barriers, stage) ? std::max(longest, accesses) : longest;
+  }
+  const double launches = static_cast<double>(stages.size() - 1) * launch_share;
+  return launches == 0 || expected_slowdown * seconds({.operations = longest}) <=
+                              seconds({.launches = launches, .operations = all - longest});
+}
+
+Condition CostModel::regrouping_pays(const Uniform &items) const {
+  const double least = seconds({.launches = launch_share}) / seconds({.items = 1});
+  return static_cast<std::int64_t>(least) <= items && 1 <= items % 4;
+}
+
+bool CostModel::can_coarsen(llvm::Function &body, std::int64_t factor, std::size_t bodies) const {
+  const auto private_bytes = static_cast<double>(factor * private_array_bytes(body));
+  return !has_loop(body) &&
+         seconds({.items = 1, .private_bytes = private_bytes}) <= seconds({.items = 1}) &&
+         factor * operations_of(body) <=
+             std::min<std::int64_t>(max_thread_operations, max_kernel_operations / bodies);
+}
+
+std::int64_t CostModel::coarsening_for(llvm::Function &body, std::size_t bodies) const {
+  const auto bytes = loaded_bytes(body);
+  std::int64_t factor = 1;
+  while (bytes && factor * *bytes < profile_.bytes_in_flight && factor < max_coarsening &&
+         can_coarsen(body, 2 * factor, bodies))
+    factor *= 2;
+  return factor;
+}
+
+Condition CostModel::coarsening_pays(const Uniform &items, std::int64_t factor) const {
+  return factor * profile_.resident_items <= items;
+}
+
+Uniform CostModel::chunk_length(const Uniform &items, std::int64_t operations) const {
+  // A chunk is a whole number of vectors and of cache lines.
+  constexpr std::int64_t multiple = 64;
+  constexpr std::int64_t chunks_for_each_core = 8;
+  // Handing a chunk to another core costs about a third of a launch.
+  const double least = seconds({.launches = 1.0 / 3}) /
+                       seconds({.operations = static_cast<double>(operations * compute_units_)});
+  const Uniform fair = items / (chunks_for_each_core * compute_units_);
+  return divide_up(greatest(fair, static_cast<std::int64_t>(least) + 1), multiple) * multiple;
+}
+
+std::vector<std::uint32_t> CostModel::streamed_memories(llvm::ArrayRef<const Stage *> stages,
+                                                        Context &context, Proof &proof) const {
+  // One pass may both load and store, and idle work-items count too.
+  constexpr double traffic_of_one_pass = 4;
+  const std::int64_t cache = profile_.evictable_cache_bytes;
+  if (cache == 0)
+    return {};
+  std::map<std::uint32_t, double> traffic;
+  for (const Stage *stage : stages)
+    for (const passes::Access &access : stage->accesses)
+      if (access.size.is_defined())
+        traffic[access.memory] +=
+            executions(access, *stage, many_trips) * Sample::estimate(access.size);
+
+  std::vector<std::uint32_t> streamed;
+  Uniform longest = 0;
+  Uniform reused = 0;
+  for (const auto &[memory, bytes] : traffic) {
+    const Uniform size = context.memory_size(memory);
+    if (bytes > traffic_of_one_pass * Sample::estimate(size)) {
+      reused = reused + size;
+      continue;
+    }
+    longest = greatest(longest, size);
+    // What fits in the cache may serve the next kernel.
+    if (Sample::likely(cache <= size))
+      streamed.push_back(memory);
+  }
+  if (reused.is(0) || longest.is(0))
+    return {};
+  // Less is read again before anything can evict it, and more would leave the streams no room.
+  const Condition pays =
+      profile_.unit_cache_bytes + 1 <= reused && reused <= cache / 3 * 2 && cache <= longest;
+  proof.watch(pays);
+  return Sample::likely(pays) ? streamed : std::vector<std::uint32_t>();
+}
+
+} // namespace kweld::jit

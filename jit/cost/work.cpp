@@ -1,0 +1,79 @@
+#include "jit/cost/work.h"
+
+#include "jit/cost/estimate.h"
+#include "passes/vocabulary.h"
+
+#include <llvm/Analysis/CFG.h>
+#include <llvm/IR/InstIterator.h>
+
+namespace kweld::jit {
+
+using namespace llvm;
+
+namespace {
+
+std::int64_t instruction_work(Instruction &instruction) {
+  constexpr std::int64_t library_call = 20;
+  constexpr std::int64_t division = 8;
+  if (passes::symbol_of(&instruction) || isa<GetElementPtrInst, CastInst>(instruction))
+    return 0;
+  if (const auto *call = dyn_cast<CallBase>(&instruction))
+    return call->getCalledFunction()->isIntrinsic() ? 1 : library_call;
+  if (instruction.isIntDivRem() || instruction.getOpcode() == Instruction::FDiv)
+    return division;
+  return isa<LoadInst>(instruction) ? 2 : 1;
+}
+
+} // namespace
+
+std::int64_t operations_of(Function &function) {
+  std::int64_t work = 0;
+  for (Instruction &instruction : instructions(function))
+    work += instruction_work(instruction);
+  return work;
+}
+
+bool has_loop(const Function &function) {
+  SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> back_edges;
+  FindFunctionBackedges(function, back_edges);
+  return !back_edges.empty();
+}
+
+std::int64_t private_array_bytes(const Function &function) {
+  std::int64_t bytes = 0;
+  for (const Instruction &instruction : instructions(function))
+    if (const auto *array = dyn_cast<AllocaInst>(&instruction))
+      if (const auto size = array->getAllocationSize(function.getDataLayout()))
+        bytes += static_cast<std::int64_t>(alignTo(size->getFixedValue(), array->getAlign()));
+  return bytes;
+}
+
+std::optional<std::int64_t> loaded_bytes(Function &function) {
+  SmallDenseMap<std::uint32_t, std::int64_t> widest;
+  for (Instruction &instruction : instructions(function))
+    for (const passes::Touch &touch : passes::touches_of(instruction)) {
+      if (touch.atomic)
+        return std::nullopt;
+      if (const auto *size = dyn_cast_or_null<ConstantInt>(touch.size); size && touch.reads)
+        for (const std::uint32_t memory : touch.memories)
+          widest[memory] = std::max(widest[memory], size->getSExtValue());
+    }
+  std::int64_t bytes = 0;
+  for (const auto &[memory, size] : widest)
+    bytes += size;
+  return bytes;
+}
+
+double items_of(const passes::Stage &stage) {
+  return Sample::estimate(passes::volume(stage.geometry.extent));
+}
+
+double executions(const passes::Access &access, const passes::Stage &stage, double unknown_trips) {
+  double count = items_of(stage);
+  for (const auto &[atom, range] : access.scope->narrowed())
+    if (atom.kind == passes::Atom::Kind::counter)
+      count *= range.high.is_defined() ? Sample::estimate(range.high) + 1 : unknown_trips;
+  return count;
+}
+
+} // namespace kweld::jit

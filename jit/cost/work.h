@@ -1,0 +1,24 @@
+#pragma once
+
+#include "passes/analysis/summary.h"
+
+namespace kweld::jit {
+
+/// Roughly the arithmetic operations of one pass through the code.
+std::int64_t operations_of(llvm::Function &function);
+
+bool has_loop(const llvm::Function &function);
+
+/// The bytes of the arrays that each work-item has to itself.
+std::int64_t private_array_bytes(const llvm::Function &function);
+
+/// What a work-item loads, counting the widest access to each memory. Absent if it has atomics.
+std::optional<std::int64_t> loaded_bytes(llvm::Function &function);
+
+double items_of(const passes::Stage &stage);
+
+/// How often all work-items together execute an access in the sample. A loop that has no known
+/// bound counts as `unknown_trips`.
+double executions(const passes::Access &access, const passes::Stage &stage, double unknown_trips);
+
+} // namespace kweld::jit

@@ -1,0 +1,134 @@
+#include "jit/input/kernels.h"
+
+#include "jit/input/frontend.h"
+#include "jit/ir/modules.h"
+#include "passes/builtins.h"
+#include "support/assert.h"
+
+#include <llvm/ADT/SmallPtrSet.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/InstIterator.h>
+
+namespace kweld::jit {
+
+using namespace llvm;
+
+namespace {
+
+using KernelRange = iterator_range<LoadedKernels::iterator>;
+
+/// Two programs may use one name, so everything else becomes internal.
+std::string unique_name(const LoadedKernels::key_type &key) {
+  return "kernel." + std::to_string(key.first) + "." + key.second;
+}
+
+void keep_launched(Module &module, KernelRange kernels) {
+  // LLVM's own lists would keep what they name, and join those of other programs.
+  for (GlobalVariable &variable : make_early_inc_range(module.globals()))
+    if (variable.getName().starts_with("llvm."))
+      variable.eraseFromParent();
+  SmallPtrSet<const Function *, 8> launched;
+  for (const auto &[key, kernel] : kernels)
+    if (Function *function = module.getFunction(key.second);
+        function && !function->isDeclaration()) {
+      function->setName(unique_name(key));
+      launched.insert(function);
+    }
+  keep_only(module, [&](const Function &function) { return launched.contains(&function); });
+}
+
+void inline_all_calls(Module &module, PassRunner &runner) {
+  for (Function &function : module)
+    if (!function.isDeclaration()) {
+      function.removeFnAttr(Attribute::NoInline);
+      function.removeFnAttr(Attribute::OptimizeNone);
+      function.addFnAttr(Attribute::AlwaysInline);
+    }
+  runner.run(pipeline::flatten_calls, module);
+}
+
+std::optional<Obstacle> obstacle_in(Function &kernel, bool is_relaxed, const Target &target) {
+  if (kernel.getInstructionCount() > max_kernel_instructions)
+    return Obstacle{Reason::program_too_large};
+  if (any_of(kernel.args(), [](llvm::Argument &each) { return each.getType()->isTargetExtTy(); }))
+    return Obstacle{Reason::opaque_argument};
+  for (Instruction &instruction : instructions(kernel)) {
+    const auto is_float = [](const Use &use) { return use->getType()->isFPOrFPVectorTy(); };
+    if (is_relaxed && !isa<StoreInst>(instruction) && any_of(instruction.operands(), is_float))
+      return Obstacle{Reason::relaxed_math, passes::location_of(instruction)};
+    const auto *call = dyn_cast<CallBase>(&instruction);
+    const Function *callee = call ? call->getCalledFunction() : nullptr;
+    if (callee && callee->isDeclaration() && !callee->isIntrinsic() &&
+        passes::builtin_kind(*call) != passes::BuiltinKind::printing && !target.provides(*callee))
+      return Obstacle{Reason::unresolved_call, passes::location_of(instruction),
+                      passes::builtin_name(*call).str()};
+  }
+  return std::nullopt;
+}
+
+void normalize(Function &function, LoadedKernel &kernel, bool is_relaxed, Context &context) {
+  if (const DISubprogram *source = function.getSubprogram())
+    kernel.location = (source->getFilename() + ":" + Twine(source->getLine())).str();
+  // Instructions keep their lines, and copies of the function need no debug information of their
+  // own.
+  function.setSubprogram(nullptr);
+  context.target->arithmetic().pin(function);
+  if (function.getInstructionCount() <= max_kernel_instructions) {
+    context.runner.run(pipeline::normalize, function);
+    context.runner.run(pipeline::unroll_and_contract, function);
+  }
+  kernel.obstacle = obstacle_in(function, is_relaxed, *context.target);
+}
+
+Result<> load_program_kernels(const Program &program, KernelRange kernels,
+                              std::unique_ptr<Module> &all, Context &context) {
+  KWELD_ASSIGN(LoadedProgram loaded, load_program(context.llvm, program, *context.target));
+  keep_launched(*loaded.module, kernels);
+  inline_all_calls(*loaded.module, context.runner);
+  const bool exact_division = has_exact_division(*loaded.module);
+  if (all)
+    KWELD_TRY(link_into(*all, std::move(loaded.module), false));
+  else
+    all = std::move(loaded.module);
+  for (auto &[key, kernel] : kernels) {
+    kernel.exact_division = exact_division;
+    kernel.function = all->getFunction(unique_name(key));
+    if (kernel.function)
+      normalize(*kernel.function, kernel,
+                loaded.relaxed_math && !context.request.options.relaxed_math, context);
+    else
+      kernel.obstacle = {Reason::unreadable_program, "", "it has no such kernel"};
+  }
+  return {};
+}
+
+} // namespace
+
+Kernels read_kernels(Context &context) {
+  std::unique_ptr<Module> module;
+  LoadedKernels kernels;
+  for (const LaunchShape &launch : context.request.launches)
+    if (launch.operation == Operation::kernel)
+      kernels[{launch.program, launch.kernel}];
+
+  for (std::uint32_t program = 0; program < context.job.programs.size(); ++program) {
+    const KernelRange own(kernels.lower_bound({program, ""}),
+                          kernels.lower_bound({program + 1, ""}));
+    const Result<> loaded =
+        load_program_kernels(context.job.programs[program], own, module, context);
+    for (auto &[key, kernel] : own)
+      if (!loaded)
+        kernel.obstacle = {is_too_large(loaded.error()) ? Reason::program_too_large
+                                                        : Reason::unreadable_program,
+                           "", StringRef(loaded.error().message).split('\n').first.str()};
+  }
+  if (!module)
+    module = std::make_unique<Module>("empty", context.llvm);
+  if (context.request.options.relaxed_math)
+    module->addModuleFlag(Module::Max, relaxed_math_flag, 1);
+  for (const auto &[key, kernel] : kernels)
+    ensure(kernel.function || kernel.obstacle, "each kernel is read or refused");
+  return {std::move(module), std::move(kernels)};
+}
+
+} // namespace kweld::jit

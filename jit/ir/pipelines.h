@@ -1,0 +1,49 @@
+#pragma once
+
+#include <string_view>
+
+namespace kweld::jit {
+
+/// Every sequence of LLVM passes but the targets' own, in the order in which a kernel meets them.
+/// InstCombine waits until the analysis is done, since it turns plain accesses into choices between
+/// pointers.
+namespace pipeline {
+
+/// On a program: one function for each kernel, in registers.
+inline constexpr std::string_view flatten_calls = "always-inline,globaldce,function(sroa)";
+
+/// On a kernel, once its arithmetic is pinned.
+inline constexpr std::string_view normalize = "kweld-lower-builtins,kweld-narrow-increments";
+
+/// The passes that finish the pinning of a kernel's arithmetic, whether or not it is fused.
+inline constexpr std::string_view unroll_and_contract =
+    "early-cse,simplifycfg,loop(loop-rotate),simplifycfg,kweld-expose-products,"
+    "loop(loop-unroll-full),sroa,instsimplify,simplifycfg,kweld-contract-products";
+
+/// On a copy of the kernel, for one launch.
+inline constexpr std::string_view bind =
+    "kweld-bind-arguments,kweld-bind-range,kweld-propagate-constants,sroa,"
+    "kweld-resolve-generic,kweld-resolve-constant,kweld-hide-operands";
+
+/// On a stage, after each change.
+inline constexpr std::string_view tidy = "sroa,early-cse,simplifycfg,early-cse,dce,loop-simplify";
+
+/// On the stages that share work-items.
+inline constexpr std::string_view fuse = "kweld-fuse-bodies,kweld-propagate-constants";
+inline constexpr std::string_view optimize =
+    "kweld-internalize,kweld-propagate-constants,simplifycfg,early-cse,kweld-forward-stores,"
+    "kweld-elide-stores,instcombine<no-verify-fixpoint>,sroa,gvn,jump-threading,gvn,"
+    "kweld-elide-stores,dse,adce,simplifycfg";
+
+/// On a stage that runs several neighbouring items, once their addresses are shared.
+inline constexpr std::string_view share_loads = "instcombine<no-verify-fixpoint>,gvn,adce";
+
+/// On the whole kernel. The target and the driver optimize it further.
+inline constexpr std::string_view schedule = "kweld-schedule,kweld-propagate-constants";
+inline constexpr std::string_view interleave = "simplifycfg,early-cse,kweld-hoist-loads";
+inline constexpr std::string_view finish =
+    "kweld-collect-parameters,globaldce,function(early-cse,simplifycfg)";
+
+} // namespace pipeline
+
+} // namespace kweld::jit

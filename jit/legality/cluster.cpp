@@ -1,0 +1,121 @@
+#include "jit/legality/cluster.h"
+
+namespace kweld::jit {
+namespace {
+
+constexpr std::size_t max_cluster_nodes = 128;
+constexpr std::size_t max_cluster_instructions = 20'000;
+
+/// The limit of the device or of the compiler that the nodes would exceed together, if any.
+std::optional<std::string> exceeded_limit(const Nodes &nodes, const Graph &graph,
+                                          const Device &device, Proof &proof) {
+  std::size_t instructions = 0;
+  Uniform local_bytes = 0;
+  llvm::BitVector memories;
+  for (const Node *node : nodes) {
+    instructions += node->instructions;
+    local_bytes = local_bytes + node->local_bytes;
+    memories |= node->reads;
+    memories |= node->writes;
+  }
+  const std::size_t lasting = count_if(memories.set_bits(), [&](unsigned memory) {
+    return !graph.request.memories[memory].dead && graph.promotions[memory] == Promotion::none;
+  });
+  if (nodes.size() > max_cluster_nodes)
+    return "more than " + std::to_string(max_cluster_nodes) + " launches";
+  if (instructions > max_cluster_instructions)
+    return "code size";
+  if (lasting > max_kernel_parameters || lasting * sizeof(void *) > device.max_parameter_bytes)
+    return "arguments";
+  if (!proof.assume(local_bytes <= static_cast<std::int64_t>(device.local_memory_bytes)))
+    return "local memory";
+  return std::nullopt;
+}
+
+/// Stops at the first fatal edge. The nearest writer comes first: it is the one to rewrite.
+const Edge *add_edges(Cluster &cluster, Edges &edges, Proof &proof) {
+  const Nodes &nodes = cluster.nodes;
+  for (std::size_t second = 1; second < nodes.size(); ++second)
+    for (std::size_t first = second; first-- > 0;) {
+      if (!nodes[first]->conflicts_with(*nodes[second]))
+        continue;
+      const Edge &edge = proof.use(edges.of(*nodes[first], *nodes[second], cluster.layout));
+      if (edge.is_fatal())
+        return &edge;
+      cluster.edges.push_back(&edge);
+    }
+  return nullptr;
+}
+
+Cut cut_at(const Edge &edge, const Graph &graph) {
+  const auto &[memory, overlap, trusted, first, second] = edge.dependences.back();
+  const Reason reason = passes::reason_for(*first, *second);
+  const bool first_is_to_blame =
+      first->offset.has_opaque_term() && !second->offset.has_opaque_term();
+  Cut cut{graph.refusal(reason, {edge.first->launch, edge.second->launch}, memory,
+                        (first_is_to_blame ? first : second)->location),
+          edge.missed, &edge};
+  if (reason == Reason::index_may_wrap)
+    for (const Node *node : {edge.first, edge.second})
+      llvm::append_range(cut.missed, graph.launches[node->launch].node->missed());
+  return cut;
+}
+
+} // namespace
+
+Dependence Cluster::dependence_on(std::uint32_t memory) const {
+  Dependence widest{memory};
+  for (const Edge *edge : edges)
+    for (const Dependence &dependence : edge->dependences)
+      if (dependence.memory == memory) {
+        widest.overlap = std::max(widest.overlap, dependence.overlap);
+        widest.trusted = widest.trusted || dependence.trusted;
+      }
+  return widest;
+}
+
+Condition Cluster::gives_whole_range(const Node &node) const {
+  if (!node.hazards.needs_whole_range)
+    return Condition(1);
+  const Box all = layout.reshaped.empty() ? enclosing_extent(nodes, layout) : layout.extent;
+  return all[0] <= node.extent()[0] && all[1] <= node.extent()[1] && all[2] <= node.extent()[2];
+}
+
+tl::unexpected<Cut> cut_among(const Launches &launches, Reason reason, std::string detail,
+                              const Graph &graph) {
+  return tl::unexpected(Cut{graph.refusal(reason, {launches.front(), launches.back()}, std::nullopt,
+                                          "", std::move(detail))});
+}
+
+tl::expected<Guarded<Cluster>, Cut>
+check_cluster(const Candidate &candidate, Edges &edges, const Graph &graph, Context &context,
+              llvm::function_ref<bool(const Layout &)> is_wanted) {
+  return Proof::run([&](Proof &proof) -> tl::expected<Cluster, Cut> {
+    const auto cut = [&](Reason reason, std::string detail) {
+      auto made = cut_among(candidate.launches, reason, std::move(detail), graph);
+      made.value().missed = proof.missed();
+      return made;
+    };
+    if (auto limit = exceeded_limit(candidate.nodes, graph, context.job.device, proof))
+      return cut(Reason::resource_limit, std::move(*limit));
+    auto layout = lay_out(candidate.nodes, candidate.reshape, proof);
+    if (!layout || !is_wanted(*layout))
+      return cut(Reason::incompatible_ranges, "");
+
+    Cluster cluster{candidate, std::move(*layout)};
+    const Edge *fatal = add_edges(cluster, edges, proof);
+    const bool adds_barrier =
+        !fatal && llvm::any_of(cluster.edges, std::mem_fn(&Edge::needs_barrier));
+    std::vector<Hazards> hazards;
+    for (const Node *node : cluster.nodes)
+      hazards.push_back(node->hazards);
+    if (const auto objection = context.target->objection_to(
+            hazards, adds_barrier, !fatal && (cluster.layout.needs_groups || adds_barrier)))
+      return cut(objection->reason, objection->detail);
+    if (fatal)
+      return tl::unexpected(cut_at(*fatal, graph));
+    return cluster;
+  });
+}
+
+} // namespace kweld::jit

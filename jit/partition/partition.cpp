@@ -1,0 +1,171 @@
+#include "jit/partition/partition.h"
+
+#include "jit/cost/estimate.h"
+#include "passes/rules.h"
+#include "support/assert.h"
+
+#include <list>
+
+namespace kweld::jit {
+namespace {
+
+/// How many earlier, unrelated parts one may fail to share a launch with.
+constexpr int max_horizontal_failures = 4;
+
+struct Part {
+  llvm::BitVector launches;
+  /// The launches of every part that must run before this one.
+  llvm::BitVector ancestors;
+  bool fusable;
+
+  [[nodiscard]] bool follows(const Part &other) const {
+    return ancestors.anyCommon(other.launches);
+  }
+};
+
+Launches launches_in(const llvm::BitVector &bits) {
+  return {bits.set_bits_begin(), bits.set_bits_end()};
+}
+
+/// Grows parts along the dependences first, since that saves traffic, and then joins unrelated
+/// ones, which saves launches.
+class Partitioner {
+public:
+  Partitioner(const Graph &graph, const CostModel &cost, ClusterFormer &former)
+      : graph_(graph), cost_(cost), former_(former), count_(graph.launches.size()) {}
+
+  Partition run() {
+    for (std::uint32_t launch = 0; launch < count_; ++launch)
+      join_predecessors(launch);
+    for (auto part = parts_.begin(); part != parts_.end(); ++part)
+      join_unrelated(part);
+    Partition made{in_running_order(), std::move(cuts_)};
+    ensure(keeps_order(made.parts), "each launch runs once, after those that it depends on");
+    return made;
+  }
+
+private:
+  using Position = std::list<Part>::iterator;
+
+  [[nodiscard]] bool depends(std::uint32_t later, std::uint32_t earlier) const {
+    const Footprint &first = graph_.launches[earlier];
+    const Footprint &second = graph_.launches[later];
+    return passes::enforced(passes::Rule::launch_order) ? first.conflicts_with(second)
+                                                        : first.writes.anyCommon(second.reads);
+  }
+
+  Position part_of(std::uint32_t launch) {
+    return llvm::find_if(parts_, [&](const Part &each) { return each.launches[launch]; });
+  }
+
+  void join_predecessors(std::uint32_t launch) {
+    llvm::BitVector waited_for(count_);
+    for (std::uint32_t earlier = 0; earlier < launch; ++earlier)
+      waited_for[earlier] = depends(launch, earlier);
+    Part own{llvm::BitVector(count_), llvm::BitVector(count_),
+             graph_.launches[launch].node.has_value()};
+    own.launches.set(launch);
+    for (const Part &other : parts_)
+      if (other.launches.anyCommon(waited_for))
+        (own.ancestors |= other.launches) |= other.ancestors;
+    const auto part = parts_.insert(parts_.end(), std::move(own));
+
+    for (int last = waited_for.find_last(); last >= 0; last = waited_for.find_last()) {
+      const auto other = part_of(last);
+      waited_for.reset(other->launches);
+      if (can_be_adjacent(*other, *part) && form_together(*other, *part))
+        merge(part, other);
+    }
+  }
+
+  /// The earliest come first, which leaves the later ones free to join what depends on this one.
+  void join_unrelated(Position part) {
+    int failures = 0;
+    for (auto next = parts_.begin(); next != part && failures < max_horizontal_failures;) {
+      const auto other = next++;
+      if (part->follows(*other) || other->follows(*part) || !can_be_adjacent(*other, *part))
+        continue;
+      if (const auto both = form_together(*other, *part);
+          both && suits_one_launch(Sample::likely(*both)))
+        merge(part, other);
+      else
+        ++failures;
+    }
+  }
+
+  [[nodiscard]] bool suits_one_launch(const Cluster &cluster) const {
+    return llvm::all_of(cluster.nodes, [&](const Node *node) {
+      return Sample::likely(cluster.gives_whole_range(*node)) &&
+             (node->dimensions == 1 || !cluster.layout.is_reshaped(node) ||
+              cost_.renumbering_pays(node->stage));
+    });
+  }
+
+  [[nodiscard]] bool can_be_adjacent(const Part &first, const Part &second) const {
+    return first.fusable && second.fusable && llvm::none_of(parts_, [&](const Part &third) {
+             return &third != &first && &third != &second &&
+                    ((third.follows(first) && second.follows(third)) ||
+                     (third.follows(second) && first.follows(third)));
+           });
+  }
+
+  ClusterFormer::Formed form_together(const Part &first, const Part &second) {
+    llvm::BitVector launches = first.launches;
+    auto formed = former_.form(launches_in(launches |= second.launches));
+    if (!formed)
+      cuts_.push_back(formed.error());
+    return formed;
+  }
+
+  void merge(Position part, Position other) {
+    part->launches |= other->launches;
+    (part->ancestors |= other->ancestors).reset(part->launches);
+    parts_.erase(other);
+    for (Part &each : parts_)
+      if (&each != &*part && each.follows(*part))
+        (each.ancestors |= part->launches) |= part->ancestors;
+  }
+
+  std::vector<Launches> in_running_order() {
+    parts_.sort([](const Part &left, const Part &right) {
+      return left.launches.find_first() < right.launches.find_first();
+    });
+    std::vector<Launches> order;
+    llvm::BitVector waiting(count_, true);
+    while (!parts_.empty()) {
+      const auto ready = llvm::find_if(
+          parts_, [&](const Part &each) { return !each.ancestors.anyCommon(waiting); });
+      order.push_back(launches_in(ready->launches));
+      waiting.reset(ready->launches);
+      parts_.erase(ready);
+    }
+    return order;
+  }
+
+  [[nodiscard]] bool keeps_order(const std::vector<Launches> &parts) const {
+    llvm::BitVector done(count_);
+    for (const Launches &part : parts)
+      for (const std::uint32_t launch : part) {
+        for (std::uint32_t earlier = 0; earlier < launch; ++earlier)
+          if (!done[earlier] && depends(launch, earlier))
+            return false;
+        done.flip(launch);
+      }
+    return done.all();
+  }
+
+  const Graph &graph_;
+  const CostModel &cost_;
+  ClusterFormer &former_;
+  std::uint32_t count_;
+  std::list<Part> parts_;
+  std::vector<Cut> cuts_;
+};
+
+} // namespace
+
+Partition partition(const Graph &graph, const CostModel &cost, ClusterFormer &former) {
+  return Partitioner(graph, cost, former).run();
+}
+
+} // namespace kweld::jit

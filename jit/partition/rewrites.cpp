@@ -1,0 +1,131 @@
+#include "jit/partition/rewrites.h"
+
+#include "jit/analyse/node_builder.h"
+#include "jit/cost/estimate.h"
+#include "jit/cost/work.h"
+#include "passes/attach_map.h"
+#include "passes/inline_producer.h"
+#include "passes/rules.h"
+#include "passes/shift_items.h"
+
+namespace kweld::jit {
+namespace {
+
+bool passes_through(const Edge &edge, std::uint32_t memory) {
+  return edge.first->writes[memory] && edge.second->reads[memory];
+}
+
+llvm::ArrayRef<const Node *> nodes_between(const Candidate &candidate, const Edge &edge) {
+  return llvm::ArrayRef(candidate.nodes)
+      .take_front(candidate.place_of(edge.second))
+      .drop_front(candidate.place_of(edge.first) + 1);
+}
+
+} // namespace
+
+bool Rewrites::align_offsets(Candidate &candidate, const Edge &edge, Proof &proof) {
+  for (const auto &[moved, fixed] :
+       {std::pair(edge.first, edge.second), std::pair(edge.second, edge.first)})
+    if (const Node *node = node_for({Kind::shifted, moved, fixed, 0}, proof,
+                                    [&](Proof &own) { return shifted(*moved, *fixed, own); })) {
+      candidate.nodes[candidate.place_of(moved)] = node;
+      return true;
+    }
+  return false;
+}
+
+std::optional<Stage> Rewrites::shifted(const Node &node, const Node &other, Proof &proof) {
+  if (node.needs_groups || node.flattened || node.dimensions != other.dimensions)
+    return std::nullopt;
+  Box shift;
+  for (unsigned dimension = 0; dimension < 3; ++dimension) {
+    shift[dimension] = node.origin[dimension] - other.origin[dimension];
+    if (!proof.assume(0 <= shift[dimension]) ||
+        !Sample::likely(shift[dimension] <= other.extent()[dimension]))
+      return std::nullopt;
+  }
+  if (Sample::likely(shift[0] + shift[1] + shift[2] == 0))
+    return std::nullopt;
+  return passes::shift_items(node.stage, shift, context_.stages);
+}
+
+bool Rewrites::fuse_producer(Candidate &candidate, const Edge &edge, std::uint32_t memory,
+                             Proof &proof) {
+  const Node &writer = *edge.first;
+  const Node &reader = *edge.second;
+  if (!passes_through(edge, memory))
+    return false;
+  using enum passes::Direction;
+  if ((cost_.attaching_pays(writer.stage, writer.needs_groups, reader.stage) &&
+       attach(candidate, edge, memory, stores, proof)) ||
+      (cost_.attaching_pays(reader.stage, reader.needs_groups, writer.stage) &&
+       attach(candidate, edge, memory, loads, proof)))
+    return true;
+
+  const auto disturbs = [&](const Node *each) {
+    return passes::enforced(passes::Rule::stable_inputs) &&
+           (each->writes[memory] || each->writes.anyCommon(writer.reads));
+  };
+  const auto recompute = [&](Proof &own) {
+    return cost_.recomputing_pays(writer.stage, reader.stage, memory)
+               ? passes::inline_producer(writer.stage, reader.stage, memory,
+                                         context_.memory_size(memory), context_.stages, own)
+               : std::nullopt;
+  };
+  if (!disturbs(&reader) && llvm::none_of(nodes_between(candidate, edge), disturbs))
+    if (const Node *node = node_for({Kind::inlined, &reader, &writer, memory}, proof, recompute)) {
+      candidate.nodes[candidate.place_of(&reader)] = node;
+      candidate.recomputed.push_back(memory);
+      return true;
+    }
+  // However a light writer scatters its stores, a map can take their place at no cost.
+  const bool replaces_store = reader.stage.accesses.size() == 2 &&
+                              (context_.request.memories[memory].dead || reader.writes[memory]);
+  return replaces_store && attach(candidate, edge, memory, stores, proof);
+}
+
+bool Rewrites::attach(Candidate &candidate, const Edge &edge, std::uint32_t memory,
+                      passes::Direction direction, Proof &proof) {
+  if (!passes_through(edge, memory) ||
+      llvm::any_of(nodes_between(candidate, edge),
+                   [&](const Node *each) { return each->conflicts_with(*edge.first); }))
+    return false;
+  const bool is_epilogue = direction == passes::Direction::stores;
+  const Node *host = is_epilogue ? edge.first : edge.second;
+  const Node *map = is_epilogue ? edge.second : edge.first;
+  const Node *both = node_for(
+      {is_epilogue ? Kind::epilogue : Kind::prologue, host, map, memory}, proof, [&](Proof &own) {
+        return has_loop(*map->stage.function)
+                   ? std::nullopt
+                   : attach_map(host->stage, direction, map->stage, memory, context_.stages, own);
+      });
+  if (!both)
+    return false;
+  candidate.nodes[candidate.place_of(edge.second)] = both;
+  llvm::erase(candidate.nodes, edge.first);
+  return true;
+}
+
+const Node *Rewrites::node_for(const Key &key, Proof &proof,
+                               llvm::function_ref<std::optional<Stage>(Proof &)> rewrite) {
+  const auto make = [&](Proof &own) -> tl::expected<Node, bool> {
+    const auto &[kind, model, other, memory] = key;
+    std::optional<Stage> stage = rewrite(own);
+    if (!stage)
+      return tl::unexpected(false);
+    Node node = *model;
+    node.stage = std::move(*stage);
+    node.rewritten = true;
+    node.origin = kind == Kind::shifted ? other->origin : model->origin;
+    context_.runner.run(pipeline::tidy, *node.stage.function);
+    finish_node(node, context_, own);
+    static_cast<Footprint &>(node) = footprint_of(*node.stage.function, context_.request);
+    return node;
+  };
+  auto found = made_.find(key);
+  if (found == made_.end())
+    found = made_.emplace(key, Proof::run(make)).first;
+  return found->second ? &proof.use(*found->second) : nullptr;
+}
+
+} // namespace kweld::jit

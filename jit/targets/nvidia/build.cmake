@@ -1,0 +1,20 @@
+find_program(KWELD_CLANG NAMES clang-19 clang HINTS "${LLVM_TOOLS_BINARY_DIR}" REQUIRED)
+
+set(ptx_builtins "${CMAKE_CURRENT_BINARY_DIR}/ptx_builtins.bc")
+file(GLOB library "${CMAKE_CURRENT_LIST_DIR}/library/*.cl")
+add_custom_command(OUTPUT "${ptx_builtins}"
+  DEPENDS ${library}
+  COMMAND "${KWELD_CLANG}" --no-default-config --target=nvptx64-nvidia-nvcl -cl-std=CL1.2
+          -cl-no-stdinc -O2 -Wall -Werror -emit-llvm -c -o "${ptx_builtins}"
+          "${CMAKE_CURRENT_LIST_DIR}/library/ptx.cl"
+  COMMENT "Compiling the built-in functions for PTX")
+
+set(libdevice "${KWELD_LIBDEVICE}")
+if(NOT KWELD_LIBDEVICE)
+  message(WARNING "libdevice was not found: on NVIDIA, kernels with math functions will not fuse")
+  set(libdevice "${CMAKE_CURRENT_BINARY_DIR}/no_libdevice")
+  file(CONFIGURE OUTPUT "${libdevice}" CONTENT "")
+endif()
+
+kweld_embed(kweld_jit_nvidia_embedded "${CMAKE_CURRENT_LIST_DIR}/embedded.cpp.in"
+            "${ptx_builtins}" "${libdevice}")

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "passes/builtins.h"
+
+#include <llvm/IR/IRBuilder.h>
+
+namespace kweld::jit {
+
+using passes::BuiltinName;
+using passes::lanes_of;
+
+/// One call of a built-in function, and a builder that inserts before it.
+struct BuiltinCall {
+  BuiltinName builtin;
+  llvm::CallInst &call;
+  llvm::IRBuilder<> &builder;
+
+  [[nodiscard]] llvm::Value *argument(unsigned i) const { return call.getArgOperand(i); }
+  [[nodiscard]] llvm::Type *result_type() const { return call.getType(); }
+};
+
+/// Returns the call's result, or anything if it has none.
+using Lowering = llvm::Value *(*)(const BuiltinCall &);
+
+/// Each is null for a built-in that is not of its kind.
+Lowering atomic_lowering(const BuiltinName &builtin);
+Lowering conversion_lowering(const BuiltinName &builtin);
+
+/// A scalar is its own every lane.
+llvm::Value *lane_of(llvm::IRBuilder<> &builder, llvm::Value *value, unsigned lane);
+llvm::Value *from_lanes(llvm::IRBuilder<> &builder, llvm::Type *type,
+                        llvm::function_ref<llvm::Value *(unsigned)> make_lane);
+
+bool can_lower_for_ptx(const llvm::Function &declaration);
+
+/// Replaces calls of built-ins by instructions, and by calls into library/ptx.cl.
+void lower_builtins_for_ptx(llvm::Module &module);
+
+} // namespace kweld::jit

@@ -1,0 +1,115 @@
+#include "jit/targets/pocl/builtins.h"
+
+#include "passes/builtins.h"
+#include "passes/vocabulary.h"
+
+#include <llvm/ADT/StringSwitch.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+
+namespace kweld::jit {
+namespace {
+
+using llvm::Value;
+namespace intrinsic = llvm::Intrinsic;
+
+/// The translator turns `max` into `fmax`, but PoCL's own treats NaNs and zeros otherwise.
+Value *spell_out_extreme(llvm::IRBuilder<> &builder, llvm::CallInst &call, bool is_max) {
+  Value *a = call.getArgOperand(0), *b = call.getArgOperand(1);
+  if (b->getType() != a->getType())
+    b = builder.CreateVectorSplat(passes::lanes_of(a->getType()), b);
+  return builder.CreateSelect(is_max ? builder.CreateFCmpOGT(a, b) : builder.CreateFCmpOLT(a, b), a,
+                              b);
+}
+
+/// Calls an intrinsic so that it reaches the driver's LLVM as it is. The translator would make it
+/// a built-in, but reads a function that is named `spirv.llvm_NAME` as `llvm.NAME`.
+Value *call_in_driver(llvm::IRBuilder<> &builder, intrinsic::ID id,
+                      llvm::ArrayRef<Value *> operands) {
+  llvm::Module &module = *builder.GetInsertBlock()->getModule();
+  llvm::Function *meant = intrinsic::getDeclaration(&module, id, operands[0]->getType());
+  std::string name = meant->getName().str();
+  std::ranges::replace(name, '.', '_');
+  llvm::CallInst *call =
+      passes::call_pure_builtin(builder, "spirv." + name, meant->getReturnType(), operands);
+  if (llvm::Function *wrapper = call->getCalledFunction(); wrapper->isDeclaration()) {
+    llvm::IRBuilder<> body(llvm::BasicBlock::Create(module.getContext(), "", wrapper));
+    const llvm::SmallVector<Value *> parameters(llvm::make_pointer_range(wrapper->args()));
+    body.CreateRet(body.CreateCall(meant, parameters));
+  }
+  return call;
+}
+
+intrinsic::ID rounding_of(llvm::StringRef name) {
+  return llvm::StringSwitch<intrinsic::ID>(name)
+      .Cases("floor", "rtn", intrinsic::floor)
+      .Cases("ceil", "rtp", intrinsic::ceil)
+      .Cases("rint", "rte", intrinsic::rint)
+      .Case("trunc", intrinsic::trunc)
+      .Case("round", intrinsic::round)
+      .Default(intrinsic::not_intrinsic);
+}
+
+Value *spell_out_fraction(llvm::IRBuilder<> &builder, llvm::CallInst &call) {
+  Value *x = call.getArgOperand(0);
+  llvm::Type *type = x->getType();
+  Value *whole = call_in_driver(builder, intrinsic::floor, x);
+  builder.CreateStore(whole, call.getArgOperand(1));
+  llvm::APFloat below_one(type->getScalarType()->getFltSemantics(), 1);
+  below_one.next(true);
+  Value *most = llvm::ConstantFP::get(type, below_one);
+  Value *rest = builder.CreateFSub(x, whole);
+  rest = builder.CreateSelect(builder.CreateFCmpOGE(rest, most), most, rest);
+  // Zero also for an infinity, where the difference is no number.
+  return builder.CreateSelect(builder.CreateFCmpOEQ(x, whole), llvm::ConstantFP::get(type, 0),
+                              rest);
+}
+
+/// PoCL's functions that round end in `small ? copysign(y, x) : x`. For AVX-512, LLVM 19 may make
+/// that one masked `vpternlog` with the wrong truth table. LLVM's own rounding is as exact.
+Value *round_in_hardware(llvm::IRBuilder<> &builder, llvm::CallInst &call,
+                         const passes::BuiltinName &builtin) {
+  Value *x = call.getArgOperand(0);
+  if (builtin.name == "fract")
+    return spell_out_fraction(builder, call);
+  if (!builtin.name.starts_with("convert_")) {
+    const intrinsic::ID id = rounding_of(builtin.name);
+    return id == intrinsic::not_intrinsic ? nullptr : call_in_driver(builder, id, x);
+  }
+  const auto [conversion, mode] = builtin.name.rsplit('_');
+  if (rounding_of(mode) == intrinsic::not_intrinsic || !call.getType()->isIntOrIntVectorTy())
+    return nullptr;
+  return passes::call_pure_builtin(builder, passes::mangle_builtin(conversion, builtin.parameters),
+                                   call.getType(), call_in_driver(builder, rounding_of(mode), x));
+}
+
+Value *replacement_for(llvm::CallInst &call, const Device &device) {
+  llvm::IRBuilder<> builder(&call);
+  // The arithmetic was pinned, but for the products that only the driver can tell to be constant.
+  if (call.getIntrinsicID() == intrinsic::fmuladd)
+    return call_in_driver(builder, intrinsic::fmuladd, llvm::SmallVector<Value *>(call.args()));
+  const passes::BuiltinName builtin = passes::builtin_of(call);
+  if (builtin.parameters.empty() || !call.getCalledFunction()->isDeclaration() ||
+      call.arg_empty() || !call.getArgOperand(0)->getType()->isFPOrFPVectorTy())
+    return nullptr;
+  if (builtin.name == "max" || builtin.name == "min")
+    return spell_out_extreme(builder, call, builtin.name == "max");
+  // A processor with FMA also has instructions that round.
+  const bool rounds = device.kind == DeviceKind::cpu && device.contracts_multiply_add;
+  return rounds && builtin.type != 'H' ? round_in_hardware(builder, call, builtin) : nullptr;
+}
+
+} // namespace
+
+void lower_builtins_for_pocl(llvm::Module &module, const Device &device) {
+  std::vector<llvm::CallInst *> calls;
+  for (llvm::Function &function : module)
+    for (llvm::Instruction &instruction : llvm::instructions(function))
+      if (auto *call = llvm::dyn_cast<llvm::CallInst>(&instruction))
+        calls.push_back(call);
+  for (llvm::CallInst *call : calls)
+    if (Value *replacement = replacement_for(*call, device))
+      passes::replace_and_erase(call, replacement);
+}
+
+} // namespace kweld::jit

@@ -1,0 +1,13 @@
+#include "runtime/model/profile.h"
+
+namespace kweld::targets::pocl {
+
+bool adapt(const Device &device, Profile &profile) {
+  if (!device.platform.starts_with("Portable Computing Language"))
+    return false;
+  // It vectorizes a plain loop well, but masks every access under a test of the global id.
+  profile.prefers_loops = profile.runs_items_in_turn;
+  return true;
+}
+
+} // namespace kweld::targets::pocl

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "jit/targets/target.h"
+
+namespace kweld::jit {
+
+/// Serves every device that no other target claims.
+class SpirvTarget : public Target {
+public:
+  using Target::Target;
+  [[nodiscard]] bool provides(const llvm::Function &declaration) const override;
+
+protected:
+  Result<DeviceCode> write(llvm::Module &module) const override;
+};
+
+} // namespace kweld::jit

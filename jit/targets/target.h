@@ -1,0 +1,95 @@
+#pragma once
+
+#include "passes/analysis/barriers.h"
+#include "passes/mangling.h"
+#include "passes/pin_arithmetic.h"
+#include "passes/vocabulary.h"
+#include "runtime/model/profile.h"
+#include "runtime/model/refusal.h"
+#include "support/result.h"
+
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/Module.h>
+
+namespace kweld::jit {
+
+/// How the driver's own compiler reads OpenCL C, which ours must match.
+struct Dialect {
+  /// Whether the driver compiles source at all. If not, unfused kernels come from ours too.
+  bool compiles_source = true;
+  /// Without `-cl-std`. 120 is OpenCL C 1.2.
+  unsigned language_version = 120;
+  /// Whether `-cl-mad-enable` is known to change nothing.
+  bool ignores_mad_enable = false;
+  /// How the macros start that only this driver may define, with spaces between.
+  llvm::StringRef own_macros =
+      "__INTEL __intel __AMD __amd __gfx __GPU__ __MESA __APPLE__ __ARM __MALI __QCOM";
+};
+
+/// What in one stage's code can trouble the driver once it stands beside other stages.
+struct Hazards {
+  /// A test of ours around its barrier would be miscompiled.
+  bool needs_whole_range = false;
+  /// It has a loop that would be miscompiled in a kernel with a barrier.
+  bool forbids_barriers = false;
+  passes::Stops::Replication replication;
+};
+
+/// Why some stages must not be one kernel.
+struct Objection {
+  Reason reason;
+  std::string detail;
+};
+
+/// One kind of device: its profile, its arithmetic, its driver's faults and its emitter. No other
+/// part of the compiler asks which vendor it serves.
+class Target {
+public:
+  explicit Target(const Device &served);
+  virtual ~Target() = default;
+
+  /// What the driver's compiler defines after the build options, and ours does not.
+  [[nodiscard]] virtual std::string definitions() const { return ""; }
+  /// Marks what the driver's compiler would contract in a unit that was source.
+  virtual void allow_contraction(llvm::Module &, bool /*of_products*/) const {}
+  [[nodiscard]] virtual passes::PinArithmeticPass arithmetic() const {
+    return {device.contracts_multiply_add, false};
+  }
+  /// Whether our build of the function may give other last bits than the driver's.
+  [[nodiscard]] virtual bool is_inexact(const passes::BuiltinName &) const { return false; }
+
+  /// Further directives for `HideOperandsPass`.
+  [[nodiscard]] virtual std::vector<passes::Directive> operands_to_hide() const { return {}; }
+  virtual Hazards hazards_of(llvm::Function &, bool /*has_barrier*/,
+                             llvm::FunctionAnalysisManager &) const {
+    return {};
+  }
+  [[nodiscard]] virtual std::optional<Objection>
+  objection_to(llvm::ArrayRef<Hazards>, bool /*adds_barrier*/, bool /*in_groups*/) const {
+    return std::nullopt;
+  }
+  /// The passes for a finished kernel that runs in work-groups, if there are any.
+  [[nodiscard]] virtual std::string_view last_passes_in_groups() const { return ""; }
+
+  /// Whether `emit` can resolve a call to this declaration, which is no intrinsic.
+  [[nodiscard]] virtual bool provides(const llvm::Function &declaration) const = 0;
+  /// Compiles an optimized spir64 module, whose arithmetic is pinned, and leaves it unusable. What
+  /// the device lacks is `unsupported`; code that kweld should have been able to write is
+  /// `damaged`.
+  Result<DeviceCode> emit(llvm::Module &module) const;
+
+  const Device device;
+  const Profile profile;
+  Dialect dialect;
+
+private:
+  /// The module has only kernels, and calls only what is provided.
+  virtual Result<DeviceCode> write(llvm::Module &module) const = 0;
+};
+
+/// Whether the device lists the extension or feature.
+inline bool has_extension(const Device &device, llvm::StringRef name) {
+  return llvm::is_contained(llvm::split(device.extensions, ' '), name);
+}
+
+} // namespace kweld::jit
