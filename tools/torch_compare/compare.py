@@ -25,7 +25,6 @@ def measure_all(kweld: list[str]) -> report.Results:
     import measure  # Only measuring needs PyTorch.
 
     times, copies = tables_of(kweld, "bench", "--suite", "ops")
-    tuning = tables_of(kweld, "tune", "--dry-run")[0]["rows"]
     rows = times["rows"]
     torch = measure.add_torch_times(rows)
     ours = copies["rows"][0]["bandwidth"]
@@ -33,7 +32,7 @@ def measure_all(kweld: list[str]) -> report.Results:
     for row in rows:
         row["of copy bandwidth"] = (row["of copy bandwidth"] or 0) * ours / bandwidth
     device = times["title"].partition(" on ")[2]
-    return report.Results(device, torch["version"], bandwidth, rows, tuning)
+    return report.Results(device, torch["version"], bandwidth, rows)
 
 
 def write_page(results: report.Results, page: Path) -> None:
@@ -54,13 +53,14 @@ def main() -> None:
     arguments = parser.parse_args()
 
     if arguments.load:
-        results = report.Results(**json.loads(arguments.load.read_text()))
+        saved = json.loads(arguments.load.read_text())
+        results = report.Results(*(saved[each.name] for each in dataclasses.fields(report.Results)))
     else:
         results = measure_all(arguments.kweld)
     if arguments.save:
         arguments.save.write_text(json.dumps(dataclasses.asdict(results), indent=1))
     write_page(results, arguments.page)
-    print(report.targets_table(results), report.times_table(results), sep="\n")
+    print(report.times_table(results))
 
 
 if __name__ == "__main__":

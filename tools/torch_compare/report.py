@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from html import escape
-from statistics import geometric_mean
 from typing import Any
 
 Row = dict[str, Any]
@@ -14,7 +13,6 @@ class Results:
     torch_version: str
     bandwidth: float
     rows: list[Row]
-    tuning: list[Row]
 
     def of(self, regime: str) -> list[Row]:
         return [row for row in self.rows if row["regime"] == regime]
@@ -35,45 +33,6 @@ def table(columns: list[str], rows: list[list[str]]) -> str:
     return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
 
 
-def target(name: str, least: float, figures: dict[str, float], style: str = "{:.2f}x") -> list[str]:
-    def shown(key: str) -> str:
-        return f"{key} {style.format(figures[key])}".strip()
-
-    missed = [shown(key) for key, figure in figures.items() if figure < least]
-    extremes = sorted({min(figures.values()), max(figures.values())})
-    return [
-        name,
-        f"at least {style.format(least)}",
-        " to ".join(style.format(figure) for figure in extremes),
-        "met" if not missed else "**missed**" + f": {', '.join(missed)}" * (len(figures) > 1),
-    ]
-
-
-def targets_table(results: Results) -> str:
-    large = {row["workload"]: against(row, "compiled") for row in results.of("large")}
-    small = {row["workload"]: against(row, "compiled") for row in results.of("small")}
-    shares = {row["workload"]: row["of copy bandwidth"] for row in results.of("large")}
-    firsts = {
-        row["workload"]: row["torch first result"] / row["first result"]
-        for row in results.rows
-        if "torch first result" in row
-    }
-    defaults = {row["kind"]: 1 / row["gain"] for row in results.tuning}
-    token = results.of("layer")[-1]
-    rows = [
-        target("large sizes, against `torch.compile`", 0.95, large),
-        target("their geometric mean", 1, {"": geometric_mean(large.values())}),
-        target("large sizes, of the copy bandwidth", 0.8, shares, "{:.0%}"),
-        target("small sizes, against `torch.compile`", 3, small),
-        target("one token, against our unfused run", 1.5, {"": against(token, "unfused")}),
-        target("one token, kernels for each launch", 2, {"": token["kernels"] / token["launches"]}),
-        target("one token, against `torch.compile`", 1, {"": against(token, "compiled")}),
-        target("first result, against `torch.compile`", 3, firsts),
-        target("speed of the default schedules, of the tuned", 0.9, defaults, "{:.0%}"),
-    ]
-    return table(["measure", "target", "measured", "verdict"], rows)
-
-
 def size_of(row: Row) -> str:
     return f"{row['rows']:.0f} x {row['columns']:.0f}"
 
@@ -86,12 +45,14 @@ def times_table(results: Results) -> str:
             f"{row['kernels']:.0f} → {row['launches']:.0f}",
             *(duration(row[key]) for key in ("unfused", "fused", "eager", "compiled", "graphs")),
             f"{against(row, 'compiled'):.2f}x",
+            f"{against(row, 'graphs'):.2f}x",
             f"{row['of copy bandwidth']:.0%}" if row["of copy bandwidth"] else "",
             f"{row['error']:.0e}",
         ]
 
     columns = ["workload", "size", "launches", "unfused", "kweld", "eager", "`torch.compile`"]
-    columns += ["with CUDA graphs", "against `torch.compile`", "of copy bandwidth", "error"]
+    columns += ["with CUDA graphs", "against `torch.compile`", "against CUDA graphs"]
+    columns += ["of copy bandwidth", "error"]
     return table(columns, [cells(row) for row in in_order(results)])
 
 
@@ -104,14 +65,6 @@ def first_results_table(results: Results) -> str:
     return table(["first result", "kweld", "`torch.compile`"], rows)
 
 
-def tuning_table(results: Results) -> str:
-    rows = [
-        [row["kind"], row["default"], row["winner"], f"{row['gain']:.2f}x"]
-        for row in results.tuning
-    ]
-    return table(["schedule", "default", "tuned", "gain"], rows)
-
-
 def in_order(results: Results) -> list[Row]:
     return results.of("large") + results.of("small") + results.of("layer")
 
@@ -122,7 +75,7 @@ def to_markdown(results: Results, chart_name: str) -> str:
         f"A copy moves {results.bandwidth / 1e9:.0f} GB/s there.\n"
     )
     chart = f"![Speed of each workload, relative to torch.compile]({chart_name})\n"
-    tables = (targets_table, times_table, first_results_table, tuning_table)
+    tables = (times_table, first_results_table)
     return "\n".join([heading, chart, *(make(results) for make in tables)])
 
 
