@@ -1,4 +1,4 @@
-#include "passes/attach_map.h"
+#include "passes/stage_passes.h"
 
 #include "passes/analysis/element_map.h"
 #include "passes/vocabulary.h"

@@ -1,4 +1,4 @@
-#include "passes/bind_arguments.h"
+#include "passes/passes.h"
 
 #include "passes/vocabulary.h"
 
@@ -149,16 +149,15 @@ void use_own_local_variables(Function &function) {
 
 } // namespace
 
-PreservedAnalyses BindArgumentsPass::run(Function &function, FunctionAnalysisManager & /*unused*/) {
+void bind_arguments(Function &function) {
   if (!function.hasMetadata("kweld.arguments"))
-    return PreservedAnalyses::all();
+    return;
   IRBuilder<> builder(&*function.getEntryBlock().begin());
   for (const auto &[parameter, directive] : zip(function.args(), take(function, "kweld.arguments")))
     parameter.replaceAllUsesWith(emit_argument(builder, parameter, directive));
   function.setAttributes({});
   function.setCallingConv(CallingConv::C);
   use_own_local_variables(function);
-  return PreservedAnalyses::none();
 }
 
 } // namespace kweld::passes

@@ -1,4 +1,4 @@
-#include "passes/bind_range.h"
+#include "passes/passes.h"
 
 #include "passes/builtins.h"
 #include "passes/vocabulary.h"
@@ -87,10 +87,10 @@ private:
 
 } // namespace
 
-PreservedAnalyses BindRangePass::run(Function &function, FunctionAnalysisManager & /*unused*/) {
+void bind_range(Function &function) {
   const std::vector<Directive> range = take(function, "kweld.range");
   if (range.empty())
-    return PreservedAnalyses::all();
+    return;
   for (Instruction &instruction : make_early_inc_range(instructions(function)))
     if (auto *call = dyn_cast<CallInst>(&instruction)) {
       // At the top, ScalarEvolution sees that no loop changes the answer.
@@ -99,7 +99,6 @@ PreservedAnalyses BindRangePass::run(Function &function, FunctionAnalysisManager
       if (Value *answer = RangeQueries(builder, range[0].numbers).answer(*call))
         replace_and_erase(call, answer);
     }
-  return PreservedAnalyses::none();
 }
 
 } // namespace kweld::passes

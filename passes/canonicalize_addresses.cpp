@@ -1,4 +1,4 @@
-#include "passes/canonicalize_addresses.h"
+#include "passes/stage_passes.h"
 
 #include "passes/vocabulary.h"
 

@@ -1,4 +1,4 @@
-#include "passes/collect_parameters.h"
+#include "passes/passes.h"
 
 #include "passes/analysis/effects.h"
 #include "passes/builtins.h"
@@ -118,14 +118,13 @@ void make_kernel(Function &stage) {
 
 } // namespace
 
-PreservedAnalyses CollectParametersPass::run(Module &module, ModuleAnalysisManager & /*unused*/) {
+void collect_parameters(Module &module) {
   const auto stage =
       find_if(module, [](Function &each) { return each.hasMetadata("kweld.kernel"); });
   if (stage == module.end())
-    return PreservedAnalyses::all();
+    return;
   make_kernel(*stage);
   stage->eraseFromParent();
-  return PreservedAnalyses::none();
 }
 
 } // namespace kweld::passes

@@ -1,4 +1,4 @@
-#include "passes/contract_products.h"
+#include "passes/passes.h"
 
 #include "passes/arithmetic.h"
 
@@ -93,8 +93,7 @@ bool carries_product(const llvm::PHINode &carried) {
 
 } // namespace
 
-llvm::PreservedAnalyses ExposeProductsPass::run(llvm::Function &function,
-                                                llvm::FunctionAnalysisManager &analyses) {
+void expose_products(llvm::Function &function, llvm::FunctionAnalysisManager &analyses) {
   constexpr std::size_t most_unrolled_instructions = 7000;
   for (llvm::Loop *loop : analyses.getResult<llvm::LoopAnalysis>(function).getLoopsInPreorder()) {
     if (!loop->isInnermost() || llvm::none_of(loop->getHeader()->phis(), carries_product) ||
@@ -108,18 +107,11 @@ llvm::PreservedAnalyses ExposeProductsPass::run(llvm::Function &function,
     if (size != 0 && size <= most_unrolled_instructions)
       llvm::addStringMetadataToLoop(loop, "llvm.loop.unroll.full", 1);
   }
-  return llvm::PreservedAnalyses::all();
 }
 
-void ContractProductsPass::contract(llvm::Function &function) {
+void contract_products(llvm::Function &function) {
   rewrite_arithmetic(function, contract_sum);
   forbid_contraction(function);
-}
-
-llvm::PreservedAnalyses ContractProductsPass::run(llvm::Function &function,
-                                                  llvm::FunctionAnalysisManager &) {
-  contract(function);
-  return llvm::PreservedAnalyses::allInSet<llvm::CFGAnalyses>();
 }
 
 } // namespace kweld::passes

@@ -1,4 +1,4 @@
-#include "passes/elide_stores.h"
+#include "passes/passes.h"
 
 #include "passes/analysis/effects.h"
 #include "passes/builtins.h"
@@ -14,10 +14,10 @@ namespace kweld::passes {
 
 using namespace llvm;
 
-PreservedAnalyses ElideStoresPass::run(Function &function, FunctionAnalysisManager &analyses) {
+void elide_stores(Function &function, FunctionAnalysisManager &analyses) {
   const std::vector<Directive> dead = take(function, "kweld.dead");
   if (dead.empty())
-    return PreservedAnalyses::all();
+    return;
   attach(function, "kweld.dead", dead);
 
   std::map<std::int64_t, std::vector<Instruction *>> readers;
@@ -41,7 +41,6 @@ PreservedAnalyses ElideStoresPass::run(Function &function, FunctionAnalysisManag
   });
   for (const auto &[store, memory] : stores)
     store->eraseFromParent();
-  return PreservedAnalyses::none();
 }
 
 } // namespace kweld::passes

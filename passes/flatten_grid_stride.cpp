@@ -1,4 +1,4 @@
-#include "passes/flatten_grid_stride.h"
+#include "passes/stage_passes.h"
 
 #include "passes/analysis/index_analysis.h"
 #include "passes/builtins.h"

@@ -1,4 +1,4 @@
-#include "passes/forward_stores.h"
+#include "passes/passes.h"
 
 #include "passes/analysis/effects.h"
 #include "passes/builtins.h"
@@ -74,7 +74,7 @@ void forward_through(Instruction &instruction, KnownValues &known, AAResults &al
 
 } // namespace
 
-PreservedAnalyses ForwardStoresPass::run(Function &function, FunctionAnalysisManager &analyses) {
+void forward_stores(Function &function, FunctionAnalysisManager &analyses) {
   AAResults &aliases = analyses.getResult<AAManager>(function);
   std::map<BasicBlock *, KnownValues> on_exit;
   for (BasicBlock *block : ReversePostOrderTraversal<Function *>(&function)) {
@@ -83,7 +83,6 @@ PreservedAnalyses ForwardStoresPass::run(Function &function, FunctionAnalysisMan
       forward_through(instruction, known, aliases);
     on_exit[block] = std::move(known);
   }
-  return PreservedAnalyses::none();
 }
 
 } // namespace kweld::passes

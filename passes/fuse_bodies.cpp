@@ -1,4 +1,4 @@
-#include "passes/fuse_bodies.h"
+#include "passes/passes.h"
 
 #include "passes/builtins.h"
 #include "passes/vocabulary.h"
@@ -23,10 +23,10 @@ void run_reshaped(IRBuilderBase &builder, Function &stage, ArrayRef<Value *> ite
 
 } // namespace
 
-PreservedAnalyses FuseBodiesPass::run(Function &function, FunctionAnalysisManager & /*unused*/) {
+void fuse_bodies(Function &function) {
   const std::vector<Directive> body = take(function, "kweld.body");
   if (body.empty())
-    return PreservedAnalyses::all();
+    return;
   constexpr unsigned local_and_global_fence = 3;
   IRBuilder<> builder(function.getEntryBlock().getTerminator());
   const std::vector<Value *> item = emit_item(builder);
@@ -47,7 +47,6 @@ PreservedAnalyses FuseBodiesPass::run(Function &function, FunctionAnalysisManage
       inline_stage_at(builder, *stage_numbered(*function.getParent(), numbers[0]), item);
     }
   }
-  return PreservedAnalyses::none();
 }
 
 } // namespace kweld::passes

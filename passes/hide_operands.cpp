@@ -1,4 +1,4 @@
-#include "passes/hide_operands.h"
+#include "passes/passes.h"
 
 #include "passes/analysis/effects.h"
 #include "passes/builtins.h"
@@ -104,10 +104,10 @@ void hide(Use &operand, Instruction *before, std::uint32_t zero_formula) {
 
 } // namespace
 
-PreservedAnalyses HideOperandsPass::run(Function &function, FunctionAnalysisManager & /*unused*/) {
+void hide_operands(Function &function) {
   const std::vector<Directive> zero = take(function, "kweld.hidden");
   if (zero.empty())
-    return PreservedAnalyses::all();
+    return;
   const SetVector<Value *> shared = computed_from_shared_values(function);
   for (BasicBlock *block : ReversePostOrderTraversal<Function *>(&function))
     for (Instruction &instruction : *block) {
@@ -123,7 +123,6 @@ PreservedAnalyses HideOperandsPass::run(Function &function, FunctionAnalysisMana
       if (merges_bits(instruction))
         for (Use *use : SmallVector<Use *>(make_pointer_range(instruction.uses())))
           hide(*use, instruction.getNextNode(), zero[0].numbers[0]);
-  return PreservedAnalyses::none();
 }
 
 } // namespace kweld::passes

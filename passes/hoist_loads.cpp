@@ -1,4 +1,4 @@
-#include "passes/hoist_loads.h"
+#include "passes/passes.h"
 
 #include "passes/builtins.h"
 #include "passes/vocabulary.h"
@@ -47,7 +47,7 @@ bool hoist_after(LoadInst &load, LoadInst &last, AAResults &aliases) {
 
 } // namespace
 
-PreservedAnalyses HoistLoadsPass::run(Function &function, FunctionAnalysisManager &analyses) {
+void hoist_loads(Function &function, FunctionAnalysisManager &analyses) {
   AAResults &aliases = analyses.getResult<AAManager>(function);
   for (BasicBlock &block : function) {
     std::vector<LoadInst *> loads;
@@ -61,7 +61,6 @@ PreservedAnalyses HoistLoadsPass::run(Function &function, FunctionAnalysisManage
           (gathered.size() < max_loads_in_flight && hoist_after(*load, *gathered.back(), aliases)))
         gathered.push_back(load);
   }
-  return PreservedAnalyses::allInSet<CFGAnalyses>();
 }
 
 } // namespace kweld::passes

@@ -1,4 +1,4 @@
-#include "passes/inline_producer.h"
+#include "passes/stage_passes.h"
 
 #include "passes/analysis/coverage.h"
 #include "passes/analysis/element_map.h"

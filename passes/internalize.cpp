@@ -1,4 +1,4 @@
-#include "passes/internalize.h"
+#include "passes/passes.h"
 
 #include "passes/analysis/effects.h"
 #include "passes/vocabulary.h"
@@ -36,7 +36,7 @@ void redirect(const Touch &touch, Value *pointer) {
   }
 }
 
-void internalize(Function &function, const Directive &directive) {
+void move_to_window(Function &function, const Directive &directive) {
   const bool is_private = directive.name == "private";
   const std::uint32_t memory = directive.numbers[0];
   const std::int64_t size = directive.numbers[1];
@@ -68,11 +68,9 @@ void internalize(Function &function, const Directive &directive) {
 
 } // namespace
 
-PreservedAnalyses InternalizePass::run(Function &function, FunctionAnalysisManager & /*unused*/) {
-  const std::vector<Directive> directives = take(function, "kweld.internalize");
-  for (const Directive &directive : directives)
-    internalize(function, directive);
-  return directives.empty() ? PreservedAnalyses::all() : PreservedAnalyses::none();
+void internalize(Function &function) {
+  for (const Directive &directive : take(function, "kweld.internalize"))
+    move_to_window(function, directive);
 }
 
 } // namespace kweld::passes

@@ -1,4 +1,4 @@
-#include "passes/join_neighbours.h"
+#include "passes/stage_passes.h"
 
 #include "passes/analysis/form_reader.h"
 #include "passes/vocabulary.h"

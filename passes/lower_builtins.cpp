@@ -1,4 +1,4 @@
-#include "passes/lower_builtins.h"
+#include "passes/passes.h"
 
 #include "passes/builtins.h"
 #include "passes/vocabulary.h"
@@ -119,7 +119,7 @@ void describe_effects(CallInst &call) {
 
 } // namespace
 
-PreservedAnalyses LowerBuiltinsPass::run(Function &function, FunctionAnalysisManager & /*unused*/) {
+void lower_builtins(Function &function) {
   for (Instruction &instruction : make_early_inc_range(instructions(function)))
     if (auto *call = dyn_cast<CallInst>(&instruction))
       lower_call(*call);
@@ -131,7 +131,6 @@ PreservedAnalyses LowerBuiltinsPass::run(Function &function, FunctionAnalysisMan
   }
   for (llvm::Argument &parameter : function.args())
     parameter.removeAttr(Attribute::NoAlias);
-  return PreservedAnalyses::none();
 }
 
 } // namespace kweld::passes

@@ -1,4 +1,4 @@
-#include "passes/narrow_increments.h"
+#include "passes/passes.h"
 
 #include "passes/vocabulary.h"
 
@@ -9,8 +9,7 @@ namespace kweld::passes {
 
 using namespace llvm;
 
-PreservedAnalyses NarrowIncrementsPass::run(Function &function,
-                                            FunctionAnalysisManager & /*unused*/) {
+void narrow_increments(Function &function) {
   using namespace PatternMatch;
   for (Instruction &instruction : make_early_inc_range(instructions(function))) {
     BinaryOperator *sum = nullptr;
@@ -28,7 +27,6 @@ PreservedAnalyses NarrowIncrementsPass::run(Function &function,
     replace_and_erase(&instruction,
                       builder.CreateBinOp(sum->getOpcode(), left, narrow(sum->getOperand(1))));
   }
-  return PreservedAnalyses::none();
 }
 
 } // namespace kweld::passes

@@ -1,4 +1,4 @@
-#include "passes/pin_arithmetic.h"
+#include "passes/passes.h"
 
 #include "passes/analysis/constancy.h"
 #include "passes/arithmetic.h"
@@ -72,25 +72,17 @@ void pin_multiply_adds(llvm::Function &function, bool contracts, bool folds) {
 
 } // namespace
 
-void PinArithmeticPass::pin(llvm::Function &function) const {
+void pin_arithmetic(llvm::Function &function, Arithmetic arithmetic) {
   rewrite_arithmetic(
       function, [&](llvm::Instruction &instruction, llvm::IRBuilder<> &builder) -> llvm::Value * {
         if (llvm::Constant *folded =
                 llvm::ConstantFoldInstruction(&instruction, function.getDataLayout()))
           return folded;
-        return approximates_ ? approximate(instruction, builder) : nullptr;
+        return arithmetic.approximates ? approximate(instruction, builder) : nullptr;
       });
-  pin_multiply_adds(function, contracts_, !approximates_);
-  if (!contracts_)
+  pin_multiply_adds(function, arithmetic.contracts, !arithmetic.approximates);
+  if (!arithmetic.contracts)
     forbid_contraction(function);
-}
-
-llvm::PreservedAnalyses PinArithmeticPass::run(llvm::Function &function,
-                                               llvm::FunctionAnalysisManager &) const {
-  pin(function);
-  llvm::PreservedAnalyses preserved;
-  preserved.preserveSet<llvm::CFGAnalyses>();
-  return preserved;
 }
 
 } // namespace kweld::passes

@@ -1,4 +1,4 @@
-#include "passes/pin_loads.h"
+#include "passes/passes.h"
 
 #include "passes/analysis/barriers.h"
 #include "passes/analysis/effects.h"
@@ -60,7 +60,7 @@ SmallVector<const Value *, 2> objects_of(const Value *pointer) {
 
 } // namespace
 
-PreservedAnalyses PinLoadsPass::run(Function &function, FunctionAnalysisManager &analyses) {
+void pin_loads(Function &function, FunctionAnalysisManager &analyses) {
   DenseMap<const Value *, SmallVector<const Instruction *>> writers;
   for (Instruction &instruction : instructions(function))
     for (const Touch &touch : touches_of(instruction))
@@ -82,7 +82,6 @@ PreservedAnalyses PinLoadsPass::run(Function &function, FunctionAnalysisManager 
                  [&](const Value *object) { return any_of(writers[object], comes_between); }))
         load->setVolatile(true);
     }
-  return PreservedAnalyses::none();
 }
 
 } // namespace kweld::passes

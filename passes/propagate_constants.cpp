@@ -1,4 +1,4 @@
-#include "passes/propagate_constants.h"
+#include "passes/passes.h"
 
 #include "passes/vocabulary.h"
 
@@ -26,15 +26,14 @@ std::optional<std::uint64_t> fixed_bits(const FixedNumbers &bytes, std::int64_t 
 
 } // namespace
 
-PreservedAnalyses PropagateConstantsPass::run(Function &function,
-                                              FunctionAnalysisManager & /*unused*/) {
+void propagate_constants(Function &function) {
   FixedNumbers bytes;
   FixedNumbers formulas;
   for (const auto &[name, numbers] : take(function, "kweld.constants"))
     for (std::size_t i = 1; i < numbers.size(); ++i)
       (name == "bytes" ? bytes : formulas)[numbers[0] + i - 1] = numbers[i];
   if (bytes.empty() && formulas.empty())
-    return PreservedAnalyses::all();
+    return;
 
   for (CallInst *call : uses_of(function, Symbol::value))
     if (const auto bits =
@@ -43,7 +42,6 @@ PreservedAnalyses PropagateConstantsPass::run(Function &function,
   for (CallInst *call : uses_of(function, Symbol::formula))
     if (const auto number = formulas.find(symbol_of(call)->index); number != formulas.end())
       replace_and_erase(call, ConstantInt::getSigned(call->getType(), number->second));
-  return PreservedAnalyses::none();
 }
 
 } // namespace kweld::passes

@@ -1,22 +1,6 @@
 #include "passes/registry.h"
 
-#include "passes/bind_arguments.h"
-#include "passes/bind_range.h"
-#include "passes/collect_parameters.h"
-#include "passes/contract_products.h"
-#include "passes/elide_stores.h"
-#include "passes/forward_stores.h"
-#include "passes/fuse_bodies.h"
-#include "passes/hide_operands.h"
-#include "passes/hoist_loads.h"
-#include "passes/internalize.h"
-#include "passes/lower_builtins.h"
-#include "passes/narrow_increments.h"
-#include "passes/pin_arithmetic.h"
-#include "passes/pin_loads.h"
-#include "passes/propagate_constants.h"
-#include "passes/schedule.h"
-#include "passes/split_offsets.h"
+#include "passes/passes.h"
 #include "passes/vocabulary.h"
 
 #include <llvm/Passes/PassBuilder.h>
@@ -28,41 +12,66 @@ using namespace llvm;
 
 namespace {
 
-template <class Manager = FunctionPassManager, class Pass>
-void name_pass(PassBuilder &builder, StringRef name, Pass pass) {
+template <class Unit> struct NamedPass : PassInfoMixin<NamedPass<Unit>> {
+  std::function<void(Unit &, AnalysisManager<Unit> &)> transform;
+
+  PreservedAnalyses run(Unit &unit, AnalysisManager<Unit> &analyses) const {
+    transform(unit, analyses);
+    return PreservedAnalyses::none();
+  }
+};
+
+template <class Unit = Function, class Transform>
+void name_pass(PassBuilder &builder, StringRef name, Transform transform) {
+  const auto run = [=](Unit &unit, AnalysisManager<Unit> &analyses) {
+    if constexpr (std::is_invocable_v<Transform, Unit &>)
+      transform(unit);
+    else
+      transform(unit, analyses);
+  };
   builder.registerPipelineParsingCallback(
-      [=](StringRef asked, Manager &manager, ArrayRef<PassBuilder::PipelineElement>) {
+      [=](StringRef asked, PassManager<Unit> &manager, ArrayRef<PassBuilder::PipelineElement>) {
         if (asked == name)
-          manager.addPass(Pass(pass));
+          manager.addPass(NamedPass<Unit>{{}, run});
         return asked == name;
       });
+}
+
+auto pinning(Arithmetic arithmetic) {
+  return [=](Function &function) { pin_arithmetic(function, arithmetic); };
+}
+
+auto resolving(unsigned space) {
+  return [=](Function &function, FunctionAnalysisManager &analyses) {
+    InferAddressSpacesPass(space).run(function, analyses);
+  };
 }
 
 } // namespace
 
 void register_passes(PassBuilder &builder) {
-  name_pass(builder, "kweld-pin-arithmetic", PinArithmeticPass(true, false));
-  name_pass(builder, "kweld-pin-arithmetic<no-fma>", PinArithmeticPass(false, false));
-  name_pass(builder, "kweld-pin-arithmetic<ptx>", PinArithmeticPass(true, true));
-  name_pass(builder, "kweld-expose-products", ExposeProductsPass());
-  name_pass(builder, "kweld-contract-products", ContractProductsPass());
-  name_pass(builder, "kweld-lower-builtins", LowerBuiltinsPass());
-  name_pass(builder, "kweld-narrow-increments", NarrowIncrementsPass());
-  name_pass(builder, "kweld-bind-arguments", BindArgumentsPass());
-  name_pass(builder, "kweld-bind-range", BindRangePass());
-  name_pass(builder, "kweld-propagate-constants", PropagateConstantsPass());
-  name_pass(builder, "kweld-resolve-generic", InferAddressSpacesPass(generic_space));
-  name_pass(builder, "kweld-resolve-constant", InferAddressSpacesPass(constant_space));
-  name_pass(builder, "kweld-hide-operands", HideOperandsPass());
-  name_pass(builder, "kweld-fuse-bodies", FuseBodiesPass());
-  name_pass(builder, "kweld-internalize", InternalizePass());
-  name_pass(builder, "kweld-forward-stores", ForwardStoresPass());
-  name_pass(builder, "kweld-elide-stores", ElideStoresPass());
-  name_pass(builder, "kweld-schedule", SchedulePass());
-  name_pass(builder, "kweld-hoist-loads", HoistLoadsPass());
-  name_pass(builder, "kweld-split-offsets", SplitOffsetsPass());
-  name_pass(builder, "kweld-pin-loads", PinLoadsPass());
-  name_pass<ModulePassManager>(builder, "kweld-collect-parameters", CollectParametersPass());
+  name_pass(builder, "kweld-pin-arithmetic", pinning({}));
+  name_pass(builder, "kweld-pin-arithmetic<no-fma>", pinning({.contracts = false}));
+  name_pass(builder, "kweld-pin-arithmetic<ptx>", pinning({.approximates = true}));
+  name_pass(builder, "kweld-expose-products", expose_products);
+  name_pass(builder, "kweld-contract-products", contract_products);
+  name_pass(builder, "kweld-lower-builtins", lower_builtins);
+  name_pass(builder, "kweld-narrow-increments", narrow_increments);
+  name_pass(builder, "kweld-bind-arguments", bind_arguments);
+  name_pass(builder, "kweld-bind-range", bind_range);
+  name_pass(builder, "kweld-propagate-constants", propagate_constants);
+  name_pass(builder, "kweld-resolve-generic", resolving(generic_space));
+  name_pass(builder, "kweld-resolve-constant", resolving(constant_space));
+  name_pass(builder, "kweld-hide-operands", hide_operands);
+  name_pass(builder, "kweld-fuse-bodies", fuse_bodies);
+  name_pass(builder, "kweld-internalize", internalize);
+  name_pass(builder, "kweld-forward-stores", forward_stores);
+  name_pass(builder, "kweld-elide-stores", elide_stores);
+  name_pass(builder, "kweld-schedule", schedule);
+  name_pass(builder, "kweld-hoist-loads", hoist_loads);
+  name_pass(builder, "kweld-split-offsets", split_offsets);
+  name_pass(builder, "kweld-pin-loads", pin_loads);
+  name_pass<Module>(builder, "kweld-collect-parameters", collect_parameters);
 }
 
 } // namespace kweld::passes

@@ -1,4 +1,4 @@
-#include "passes/schedule.h"
+#include "passes/passes.h"
 
 #include "passes/builtins.h"
 #include "passes/vocabulary.h"
@@ -110,10 +110,10 @@ void run_side_by_side(IRBuilderBase &builder, ArrayRef<Directive> components) {
 
 } // namespace
 
-PreservedAnalyses SchedulePass::run(Function &function, FunctionAnalysisManager & /*unused*/) {
+void schedule(Function &function) {
   const std::vector<Directive> components = take(function, "kweld.schedule");
   if (components.empty())
-    return PreservedAnalyses::all();
+    return;
   IRBuilder<> builder(function.getEntryBlock().getTerminator());
   if (components[0].name == "groups")
     run_in_groups(builder, stage_of(builder, components[0]));
@@ -124,7 +124,6 @@ PreservedAnalyses SchedulePass::run(Function &function, FunctionAnalysisManager 
       run_chunks(builder, stage_of(builder, component),
                  emit(builder, Symbol::formula, component.numbers[1]),
                  ArrayRef(component.numbers).drop_front(2));
-  return PreservedAnalyses::none();
 }
 
 } // namespace kweld::passes

@@ -1,4 +1,4 @@
-#include "passes/settle_branches.h"
+#include "passes/stage_passes.h"
 
 #include "passes/analysis/index_analysis.h"
 #include "passes/vocabulary.h"

@@ -1,4 +1,4 @@
-#include "passes/shift_items.h"
+#include "passes/stage_passes.h"
 
 #include "passes/vocabulary.h"
 

@@ -1,4 +1,4 @@
-#include "passes/simplify_ids.h"
+#include "passes/stage_passes.h"
 
 #include "passes/analysis/index_analysis.h"
 #include "passes/vocabulary.h"

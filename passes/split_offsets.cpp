@@ -1,4 +1,4 @@
-#include "passes/split_offsets.h"
+#include "passes/passes.h"
 
 #include "passes/vocabulary.h"
 
@@ -61,11 +61,9 @@ void move_offset_out(llvm::Instruction &masked) {
 
 } // namespace
 
-llvm::PreservedAnalyses SplitOffsetsPass::run(llvm::Function &function,
-                                              llvm::FunctionAnalysisManager &) {
+void split_offsets(llvm::Function &function) {
   for (llvm::Instruction &instruction : llvm::make_early_inc_range(llvm::instructions(function)))
     move_offset_out(instruction);
-  return llvm::PreservedAnalyses::allInSet<llvm::CFGAnalyses>();
 }
 
 } // namespace kweld::passes

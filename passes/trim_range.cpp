@@ -1,4 +1,4 @@
-#include "passes/trim_range.h"
+#include "passes/stage_passes.h"
 
 #include "passes/analysis/index_analysis.h"
 

@@ -2,11 +2,7 @@
 
 #include "passes/analysis/dependence.h"
 #include "passes/builtins.h"
-#include "passes/canonicalize_addresses.h"
-#include "passes/flatten_grid_stride.h"
-#include "passes/settle_branches.h"
-#include "passes/simplify_ids.h"
-#include "passes/trim_range.h"
+#include "passes/stage_passes.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>

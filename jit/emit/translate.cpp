@@ -23,7 +23,7 @@ Result<DeviceCode> compile_unfused(const Program &program, const Target &target)
   for (llvm::Function &function : module)
     if (!function.isDeclaration()) {
       function.removeFnAttr(llvm::Attribute::AlwaysInline);
-      target.arithmetic().pin(function);
+      passes::pin_arithmetic(function, target.arithmetic());
     }
   run_passes(module, "function(" + std::string(pipeline::unroll_and_contract) + ",dce)");
   if (loaded.relaxed_math)

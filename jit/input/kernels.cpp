@@ -72,7 +72,7 @@ void normalize(Function &function, LoadedKernel &kernel, bool is_relaxed, Contex
   // Instructions keep their lines, and copies of the function need no debug information of their
   // own.
   function.setSubprogram(nullptr);
-  context.target->arithmetic().pin(function);
+  passes::pin_arithmetic(function, context.target->arithmetic());
   if (function.getInstructionCount() <= max_kernel_instructions) {
     context.runner.run(pipeline::normalize, function);
     context.runner.run(pipeline::unroll_and_contract, function);

@@ -1,6 +1,6 @@
 #include "jit/ir/signature.h"
 
-#include "passes/mangling.h"
+#include "passes/builtins.h"
 #include "passes/vocabulary.h"
 
 #include <llvm/ADT/SetVector.h>
@@ -78,8 +78,11 @@ bool concerns_groups(const llvm::Value &value) {
   const auto builtin = function && function->isDeclaration()
                            ? passes::demangle_builtin(function->getName())
                            : std::nullopt;
-  return builtin && (builtin->name == "barrier" || builtin->name.contains("group") ||
-                     builtin->name.contains("_local_"));
+  if (!builtin)
+    return false;
+  const passes::BuiltinEffects effects = passes::effects_of(builtin->name);
+  return effects.asks_groups || effects.kind == passes::BuiltinKind::collective ||
+         effects.kind == passes::BuiltinKind::unknown;
 }
 
 bool uses_groups(const llvm::Function &kernel) {

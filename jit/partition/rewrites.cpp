@@ -3,10 +3,8 @@
 #include "jit/analyse/node_builder.h"
 #include "jit/cost/estimate.h"
 #include "jit/cost/work.h"
-#include "passes/attach_map.h"
-#include "passes/inline_producer.h"
 #include "passes/rules.h"
-#include "passes/shift_items.h"
+#include "passes/stage_passes.h"
 
 namespace kweld::jit {
 namespace {

@@ -7,7 +7,7 @@
 #include "jit/schedule/gains.h"
 #include "jit/schedule/private_memory.h"
 #include "jit/schedule/threads.h"
-#include "passes/collect_parameters.h"
+#include "passes/passes.h"
 #include "support/assert.h"
 
 #include <llvm/IR/DebugInfo.h>

@@ -3,8 +3,8 @@
 #include "jit/cost/cost_model.h"
 #include "jit/cost/estimate.h"
 #include "jit/cost/work.h"
-#include "passes/join_neighbours.h"
-#include "passes/schedule.h"
+#include "passes/passes.h"
+#include "passes/stage_passes.h"
 
 #include <llvm/IR/InstIterator.h>
 

@@ -2,7 +2,7 @@
 
 #include "passes/analysis/barriers.h"
 #include "passes/mangling.h"
-#include "passes/pin_arithmetic.h"
+#include "passes/passes.h"
 #include "passes/vocabulary.h"
 #include "runtime/model/profile.h"
 #include "runtime/model/refusal.h"
@@ -52,7 +52,7 @@ public:
   [[nodiscard]] virtual std::string definitions() const { return ""; }
   /// Marks what the driver's compiler would contract in a unit that was source.
   virtual void allow_contraction(llvm::Module &, bool /*of_products*/) const {}
-  [[nodiscard]] virtual passes::PinArithmeticPass arithmetic() const {
+  [[nodiscard]] virtual passes::Arithmetic arithmetic() const {
     return {device.contracts_multiply_add, false};
   }
   /// Whether our build of the function may give other last bits than the driver's.

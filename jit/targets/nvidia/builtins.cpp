@@ -1,7 +1,7 @@
 #include "jit/targets/nvidia/builtins.h"
 
 #include "jit/targets/nvidia/embedded.h"
-#include "passes/collect_parameters.h"
+#include "passes/passes.h"
 #include "passes/vocabulary.h"
 
 #include <llvm/ADT/StringSwitch.h>

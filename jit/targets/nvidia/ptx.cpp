@@ -7,7 +7,7 @@
 #include "jit/targets/nvidia/builtins.h"
 #include "jit/targets/nvidia/embedded.h"
 #include "jit/targets/nvidia/streams.h"
-#include "passes/contract_products.h"
+#include "passes/passes.h"
 #include "passes/vocabulary.h"
 
 #include <llvm/Bitcode/BitcodeReader.h>
@@ -66,8 +66,8 @@ void pin_library_function(llvm::Function &function, const Target &target) {
       instruction.setMetadata(llvm::LLVMContext::MD_fpmath,
                               llvm::MDBuilder(function.getContext()).createFPMath(division_ulps));
   }
-  target.arithmetic().pin(function);
-  passes::ContractProductsPass::contract(function);
+  passes::pin_arithmetic(function, target.arithmetic());
+  passes::contract_products(function);
 }
 
 Result<> link_builtins(llvm::Module &module, const Target &target, llvm::TargetMachine &machine) {

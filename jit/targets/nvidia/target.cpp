@@ -35,7 +35,7 @@ public:
                                           instruction.getOpcode() != llvm::Instruction::FMul);
   }
 
-  [[nodiscard]] passes::PinArithmeticPass arithmetic() const override {
+  [[nodiscard]] passes::Arithmetic arithmetic() const override {
     return {device.contracts_multiply_add, true};
   }
 

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "passes/analysis/coverage.h"
+
+/// The passes that rewrite an analysed stage. What they assume stays in the proof.
+namespace kweld::passes {
+
+/// Where the whole stage is `for (i = id; i < n; i += global_size)`, or a loop over each item's own
+/// chunk, returns a copy with one work-item for each `i`. The copy is right only if its items turn
+/// out to be independent.
+std::optional<Stage> flatten_grid_stride(const Stage &stage, StageContext &context, Proof &proof);
+
+/// Rewrites `group_id * local_size + local_id` as the item itself, which frees a kernel that only
+/// computes its global id that way from its work-groups. Returns whether it changed the code.
+bool simplify_ids(Stage &stage, StageContext &context, Proof &proof);
+
+/// Where everything that a stage does is under `if (id < n)`, shrinks its range to `n` and removes
+/// the test. The stage must not need its groups. Returns whether it changed the code.
+bool trim_range(Stage &stage, StageContext &context, Proof &proof);
+
+/// A copy of the stage without the branches by which scalar arguments choose among its loops. It
+/// assumes that they go as in the sample. Absent if there are none.
+std::optional<Stage> settle_branches(const Stage &stage, StageContext &context, Proof &proof);
+
+/// A copy of the stage over a longer range, in which item `i + shift` does the work of item `i`. It
+/// lines up launches that have different global offsets. The stage must not need its groups.
+Stage shift_items(const Stage &stage, const Box &shift, StageContext &context);
+
+/// Where `producer` is a pure map into `memory`, returns a copy of `consumer` that computes each
+/// element instead of loading it. Nothing may write the producer's inputs until the consumer ends.
+std::optional<Stage> inline_producer(const Stage &producer, const Stage &consumer,
+                                     std::uint32_t memory, const Uniform &memory_size,
+                                     StageContext &context, Proof &proof);
+
+/// Where `host` stores (or loads) each element of `memory` once, or for the last time, and `map`
+/// has one work-item for each, returns a copy of `host` that runs that work-item just after the
+/// store, as an epilogue (or just before the load, as a prologue).
+std::optional<Stage> attach_map(const Stage &host, Direction direction, const Stage &map,
+                                std::uint32_t memory, StageContext &context, Proof &proof);
+
+/// Writes each address that depends only on the item from its summary, so that stages which reach
+/// the same bytes by different arithmetic have the same code for it. The summary is then stale.
+void canonicalize_addresses(Stage &stage, StageContext &context);
+
+/// How many items that lie side by side in the first dimension become one.
+inline constexpr std::int64_t neighbours = 4;
+
+/// A stage whose items each run `neighbours` items of `body`, without the clamps and the tests that
+/// only bite at a row's ends where they cannot. `extent[0]` must be a multiple of `neighbours`.
+Stage join_neighbours(llvm::Function &body, const Box &extent, StageContext &context, Proof &proof);
+
+/// Gives a joined stage's accesses to one row a common address and the alignment that they have, so
+/// that they merge into vectors. Returns whether that works for all rows, and saves a load; if not,
+/// the stage is of no use.
+bool share_rows(Stage &joined, Proof &proof);
+
+} // namespace kweld::passes
