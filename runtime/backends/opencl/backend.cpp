@@ -34,22 +34,14 @@ private:
   Device description_;
 };
 
-std::vector<cl_platform_id> platforms_of(const Dispatch &cl) {
+/// The answer of a clGet...IDs call: empty if the driver gives none.
+template <class Id, class Query, class... Keys>
+std::vector<Id> query_ids(Query query, Keys... keys) {
   cl_uint count = 0;
-  if (cl.clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0)
+  if (query(keys..., 0, nullptr, &count) != CL_SUCCESS || count == 0)
     return {};
-  std::vector<cl_platform_id> platforms(count);
-  if (cl.clGetPlatformIDs(count, platforms.data(), nullptr) != CL_SUCCESS)
-    platforms.clear();
-  return platforms;
-}
-
-std::vector<cl_device_id> devices_of(const Dispatch &cl, cl_platform_id platform) {
-  cl_uint count = 0;
-  if (cl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS || !count)
-    return {};
-  std::vector<cl_device_id> ids(count);
-  if (cl.clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, ids.data(), nullptr) != CL_SUCCESS)
+  std::vector<Id> ids(count);
+  if (query(keys..., count, ids.data(), nullptr) != CL_SUCCESS)
     ids.clear();
   return ids;
 }
@@ -59,8 +51,8 @@ public:
   Result<std::vector<std::shared_ptr<DriverDevice>>> devices() override {
     KWELD_ASSIGN(const Dispatch *cl, load_icd_loader());
     std::vector<std::shared_ptr<DriverDevice>> found;
-    for (cl_platform_id platform : platforms_of(*cl))
-      for (cl_device_id id : devices_of(*cl, platform))
+    for (auto *platform : query_ids<cl_platform_id>(cl->clGetPlatformIDs))
+      for (auto *id : query_ids<cl_device_id>(cl->clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL))
         if (auto description = describe_device(*cl, id))
           found.push_back(std::make_shared<ClDevice>(*cl, platform, id, *std::move(description)));
     if (found.empty())

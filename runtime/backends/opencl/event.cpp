@@ -1,6 +1,6 @@
 #include "runtime/backends/opencl/event.h"
 
-#include "runtime/backends/opencl/connection.h"
+#include "runtime/backends/opencl/context.h"
 
 namespace kweld::opencl {
 namespace {
@@ -84,7 +84,7 @@ DriverEventPtr wrap_event(EventHandle handle) {
 }
 
 DriverEventPtr adopt_event(Context &context, cl_event event) {
-  return wrap_event(EventHandle::retain(connection_of(context)->cl, event));
+  return wrap_event(EventHandle::retain(ClContext::of(context).cl, event));
 }
 
 cl_event native_event(const DriverEvent &event) {

@@ -8,9 +8,9 @@
 namespace kweld::opencl {
 namespace {
 
-KernelLimits query_limits(const Connection &connection, cl_kernel kernel) {
-  const auto info = connection.cl.clGetKernelWorkGroupInfo;
-  cl_device_id device = connection.device_id;
+KernelLimits query_limits(const ClContext &context, cl_kernel kernel) {
+  const auto info = context.cl.clGetKernelWorkGroupInfo;
+  cl_device_id device = context.device_id;
   KernelLimits limits;
   limits.max_group_size = std::max<std::size_t>(
       1, query_value<std::size_t>(info, kernel, device, CL_KERNEL_WORK_GROUP_SIZE));
@@ -65,17 +65,17 @@ bool is_svm(const DriverArgument &argument) {
 
 } // namespace
 
-ClKernel::ClKernel(ConnectionPtr connection, KernelHandle handle)
-    : connection_(std::move(connection)), handle_(std::move(handle)),
-      limits_(query_limits(*connection_, native())),
-      slots_(query_value<cl_uint>(connection_->cl.clGetKernelInfo, native(), CL_KERNEL_NUM_ARGS)) {}
+ClKernel::ClKernel(ClContextPtr context, KernelHandle handle)
+    : context_(std::move(context)), handle_(std::move(handle)),
+      limits_(query_limits(*context_, native())),
+      slots_(query_value<cl_uint>(context_->cl.clGetKernelInfo, native(), CL_KERNEL_NUM_ARGS)) {}
 
 std::string ClKernel::name() const {
-  return query_text(connection_->cl.clGetKernelInfo, native(), CL_KERNEL_FUNCTION_NAME);
+  return query_text(context_->cl.clGetKernelInfo, native(), CL_KERNEL_FUNCTION_NAME);
 }
 
 std::optional<Parameter> ClKernel::parameter(cl_uint index) const {
-  const auto info = connection_->cl.clGetKernelArgInfo;
+  const auto info = context_->cl.clGetKernelArgInfo;
   const auto space = query_value<cl_uint>(info, native(), index, CL_KERNEL_ARG_ADDRESS_QUALIFIER);
   if (space == 0)
     return std::nullopt;
@@ -123,7 +123,7 @@ Result<> ClKernel::renew_if_svm_lingers(std::span<const DriverArgument> argument
   };
   if (std::ranges::equal(slots_, arguments, suits))
     return {};
-  const Dispatch &cl = connection_->cl;
+  const Dispatch &cl = context_->cl;
   auto *program = query_value<cl_program>(cl.clGetKernelInfo, native(), CL_KERNEL_PROGRAM);
   cl_int status = CL_SUCCESS;
   KernelHandle renewed(cl, cl.clCreateKernel(program, name().c_str(), &status));
@@ -146,16 +146,16 @@ Result<> ClKernel::set_arguments(std::span<const DriverArgument> arguments) {
     if (!slots_[index].holds(arguments[index]))
       KWELD_TRY(set_argument(index, arguments[index]));
 
-  if (const auto now = connection_->pointer_generation();
+  if (const auto now = context_->pointer_generation();
       reaches_any_memory_ && now != pointer_generation_) {
-    connection_->allow_indirect_access(launched_.get());
+    context_->allow_indirect_access(launched_.get());
     pointer_generation_ = now;
   }
   return {};
 }
 
 Result<> ClKernel::set_argument(cl_uint index, const DriverArgument &argument) {
-  const auto set = connection_->cl.clSetKernelArg;
+  const auto set = context_->cl.clSetKernelArg;
   Slot &slot = slots_[index];
   slot.known = false;
   slot.is_svm = is_svm(argument);
@@ -182,11 +182,11 @@ Result<> ClKernel::set_argument(cl_uint index, const DriverArgument &argument) {
 }
 
 Result<cl_int> ClKernel::set_pointer(cl_uint index, Allocation &memory, std::uint64_t offset) {
-  const Dispatch &cl = connection_->cl;
+  const Dispatch &cl = context_->cl;
   if (const ClPointer *pointer = as_pointer(memory))
     return pointer->api() == PointerApi::svm
                ? cl.clSetKernelArgSVMPointer(launched_.get(), index, pointer->at(offset))
-               : connection_->usm->set_argument(launched_.get(), index, pointer->at(offset));
+               : context_->usm->set_argument(launched_.get(), index, pointer->at(offset));
 
   auto &buffer = static_cast<ClBuffer &>(memory);
   cl_mem native_memory = buffer.native();

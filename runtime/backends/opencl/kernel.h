@@ -1,12 +1,12 @@
 #pragma once
 
-#include "runtime/backends/opencl/connection.h"
+#include "runtime/backends/opencl/context.h"
 
 namespace kweld::opencl {
 
 class ClKernel final : public DriverKernel {
 public:
-  ClKernel(ConnectionPtr connection, KernelHandle handle);
+  ClKernel(ClContextPtr context, KernelHandle handle);
 
   [[nodiscard]] const KernelLimits &limits() const override { return limits_; }
   [[nodiscard]] std::optional<KernelSignature> signature() const override;
@@ -17,7 +17,7 @@ public:
   template <class Enqueue>
   Result<> launch(std::span<const DriverArgument> arguments, Enqueue enqueue) {
     const std::lock_guard lock(mutex_);
-    const auto pointers_held = connection_->hold_pointers();
+    const auto pointers_held = context_->hold_pointers();
     KWELD_TRY(set_arguments(arguments));
     return enqueue(launched_.get());
   }
@@ -44,12 +44,12 @@ private:
   [[nodiscard]] std::optional<Parameter> parameter(cl_uint index) const;
   [[nodiscard]] std::string name() const;
 
-  ConnectionPtr connection_;
+  ClContextPtr context_;
   KernelHandle handle_;
   KernelLimits limits_;
   std::mutex mutex_;
   /// The object whose arguments `slots_` describes. At first it is `handle_`.
-  KernelHandle launched_ = KernelHandle::retain(connection_->cl, native());
+  KernelHandle launched_ = KernelHandle::retain(context_->cl, native());
   std::vector<Slot> slots_;
   bool reaches_any_memory_ = true;
   std::uint64_t pointer_generation_ = 0;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/backends/opencl/connection.h"
+#include "runtime/backends/opencl/context.h"
 
 #include <map>
 
@@ -24,8 +24,8 @@ private:
 
 class ClPointer final : public Allocation {
 public:
-  ClPointer(ConnectionPtr connection, PointerApi api, MemoryKind kind, void *address,
-            std::uint64_t size, std::function<void()> on_release);
+  ClPointer(ClContext &context, PointerApi api, MemoryKind kind, void *address, std::uint64_t size,
+            std::function<void()> on_release);
   ~ClPointer() override;
 
   [[nodiscard]] PointerApi api() const { return api_; }
@@ -34,7 +34,7 @@ public:
   }
 
 private:
-  ConnectionPtr connection_;
+  ClContextPtr context_;
   PointerApi api_;
   std::function<void()> on_release_;
 };
@@ -43,9 +43,5 @@ private:
 inline ClPointer *as_pointer(Allocation &memory) {
   return memory.kind() == MemoryKind::buffer ? nullptr : static_cast<ClPointer *>(&memory);
 }
-
-bool supports_memory(const Connection &connection, MemoryKind kind);
-Result<std::shared_ptr<Allocation>> allocate_memory(const ConnectionPtr &connection,
-                                                    MemoryKind kind, std::uint64_t size);
 
 } // namespace kweld::opencl

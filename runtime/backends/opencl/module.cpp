@@ -1,5 +1,3 @@
-#include "runtime/backends/opencl/module.h"
-
 #include "runtime/backends/opencl/kernel.h"
 
 #include <algorithm>
@@ -9,12 +7,12 @@ namespace {
 
 class ClModule final : public Module {
 public:
-  ClModule(ConnectionPtr connection, ProgramHandle handle)
-      : connection_(std::move(connection)), handle_(std::move(handle)) {}
+  ClModule(ClContext &context, ProgramHandle handle)
+      : context_(context.shared_from_this()), handle_(std::move(handle)) {}
 
   Result<std::vector<std::string>> kernel_names() override {
     const std::string list =
-        query_text(connection_->cl.clGetProgramInfo, handle_.get(), CL_PROGRAM_KERNEL_NAMES);
+        query_text(context_->cl.clGetProgramInfo, handle_.get(), CL_PROGRAM_KERNEL_NAMES);
     std::vector<std::string> names;
     for (std::size_t start = 0; start < list.size(); start += names.back().size() + 1)
       names.push_back(list.substr(start, list.find(';', start) - start));
@@ -22,18 +20,18 @@ public:
   }
 
   Result<std::shared_ptr<DriverKernel>> make_kernel(const std::string &name) override {
-    const Dispatch &cl = connection_->cl;
+    const Dispatch &cl = context_->cl;
     cl_int status = CL_SUCCESS;
     KernelHandle kernel(cl, cl.clCreateKernel(handle_.get(), name.c_str(), &status));
     KWELD_TRY(check(status, "making kernel " + name));
-    return std::make_shared<ClKernel>(connection_, std::move(kernel));
+    return std::make_shared<ClKernel>(context_, std::move(kernel));
   }
 
   Result<std::string> binary() override {
-    const auto info = connection_->cl.clGetProgramInfo;
+    const auto info = context_->cl.clGetProgramInfo;
     const auto devices = query_list<cl_device_id>(info, handle_.get(), CL_PROGRAM_DEVICES);
     const auto sizes = query_list<std::size_t>(info, handle_.get(), CL_PROGRAM_BINARY_SIZES);
-    const std::size_t ours = std::ranges::find(devices, connection_->device_id) - devices.begin();
+    const std::size_t ours = std::ranges::find(devices, context_->device_id) - devices.begin();
     if (ours >= sizes.size() || sizes[ours] == 0)
       return fail(ErrorKind::unsupported, "the driver gives no binary for this program");
 
@@ -51,49 +49,48 @@ public:
   }
 
 private:
-  ConnectionPtr connection_;
+  ClContextPtr context_;
   ProgramHandle handle_;
 };
 
-Result<> check_build(const Connection &connection, cl_program program, cl_int status) {
+Result<> check_build(const ClContext &context, cl_program program, cl_int status) {
   if (status == CL_SUCCESS)
     return {};
   Error error = driver_error("the driver's build", status).value();
   if (error.kind == ErrorKind::driver)
     error.kind = ErrorKind::build_failed;
   if (program)
-    error.message += ":\n" + query_text(connection.cl.clGetProgramBuildInfo, program,
-                                        connection.device_id, CL_PROGRAM_BUILD_LOG);
+    error.message += ":\n" + query_text(context.cl.clGetProgramBuildInfo, program,
+                                        context.device_id, CL_PROGRAM_BUILD_LOG);
   return tl::unexpected(std::move(error));
 }
 
-Result<ProgramHandle> from_source(const Connection &connection, const std::string &source) {
+Result<ProgramHandle> from_source(const ClContext &context, const std::string &source) {
   const char *text = source.c_str();
   const std::size_t length = source.size();
   cl_int status = CL_SUCCESS;
-  ProgramHandle program(connection.cl, connection.cl.clCreateProgramWithSource(
-                                           connection.context.get(), 1, &text, &length, &status));
+  ProgramHandle program(context.cl, context.cl.clCreateProgramWithSource(context.native(), 1, &text,
+                                                                         &length, &status));
   KWELD_TRY(check(status, "clCreateProgramWithSource"));
   return program;
 }
 
-Result<ProgramHandle> from_spirv(const Connection &connection, std::string_view words) {
-  if (connection.device.format != CodeFormat::spirv)
-    return fail(ErrorKind::unsupported, connection.device.name + " takes no SPIR-V");
+Result<ProgramHandle> from_spirv(const ClContext &context, std::string_view words) {
+  if (context.device().format != CodeFormat::spirv)
+    return fail(ErrorKind::unsupported, context.device().name + " takes no SPIR-V");
   cl_int status = CL_SUCCESS;
-  ProgramHandle program(connection.cl,
-                        connection.cl.clCreateProgramWithIL(connection.context.get(), words.data(),
-                                                            words.size(), &status));
-  KWELD_TRY(check_build(connection, nullptr, status));
+  ProgramHandle program(context.cl, context.cl.clCreateProgramWithIL(context.native(), words.data(),
+                                                                     words.size(), &status));
+  KWELD_TRY(check_build(context, nullptr, status));
   return program;
 }
 
-Result<ProgramHandle> from_unit(const Connection &connection, const TranslationUnit &unit) {
+Result<ProgramHandle> from_unit(const ClContext &context, const TranslationUnit &unit) {
   if (unit.language == Language::opencl_c)
-    return from_source(connection, unit.code);
-  KWELD_ASSIGN(ProgramHandle program, from_spirv(connection, unit.code));
+    return from_source(context, unit.code);
+  KWELD_ASSIGN(ProgramHandle program, from_spirv(context, unit.code));
   for (const SpecializationConstant &constant : unit.specializations)
-    KWELD_TRY(check(connection.cl.clSetProgramSpecializationConstant(
+    KWELD_TRY(check(context.cl.clSetProgramSpecializationConstant(
                         program.get(), constant.id, constant.bytes.size(), constant.bytes.data()),
                     "setting specialization constant " + std::to_string(constant.id)));
   return program;
@@ -104,82 +101,92 @@ std::string options_of(const TranslationUnit &unit) {
   return unit.language == Language::opencl_c ? "-cl-kernel-arg-info " + unit.options : unit.options;
 }
 
-Result<std::shared_ptr<Module>> build_whole(const ConnectionPtr &connection, ProgramHandle program,
+Result<std::shared_ptr<Module>> build_whole(ClContext &context, ProgramHandle program,
                                             const std::string &options) {
-  KWELD_TRY(check_build(*connection, program.get(),
-                        connection->cl.clBuildProgram(program.get(), 1, &connection->device_id,
-                                                      options.c_str(), nullptr, nullptr)));
-  return std::make_shared<ClModule>(connection, std::move(program));
+  KWELD_TRY(check_build(context, program.get(),
+                        context.cl.clBuildProgram(program.get(), 1, &context.device_id,
+                                                  options.c_str(), nullptr, nullptr)));
+  return std::make_shared<ClModule>(context, std::move(program));
 }
 
-Result<ProgramHandle> compile_unit(const Connection &connection, const TranslationUnit &unit) {
+Result<ProgramHandle> compile_unit(const ClContext &context, const TranslationUnit &unit) {
   std::vector<ProgramHandle> owners;
   std::vector<cl_program> headers;
   std::vector<const char *> names;
   for (const IncludedFile &header : unit.headers) {
-    KWELD_ASSIGN(ProgramHandle text, from_source(connection, header.content.value_or("")));
+    KWELD_ASSIGN(ProgramHandle text, from_source(context, header.content.value_or("")));
     headers.push_back(owners.emplace_back(std::move(text)).get());
     names.push_back(header.path.c_str());
   }
-  KWELD_ASSIGN(ProgramHandle program, from_unit(connection, unit));
-  KWELD_TRY(check_build(connection, program.get(),
-                        connection.cl.clCompileProgram(
-                            program.get(), 1, &connection.device_id, options_of(unit).c_str(),
-                            headers.size(), headers.data(), names.data(), nullptr, nullptr)));
+  KWELD_ASSIGN(ProgramHandle program, from_unit(context, unit));
+  KWELD_TRY(check_build(
+      context, program.get(),
+      context.cl.clCompileProgram(program.get(), 1, &context.device_id, options_of(unit).c_str(),
+                                  headers.size(), headers.data(), names.data(), nullptr, nullptr)));
   return program;
 }
 
-Result<std::shared_ptr<Module>> compile_and_link(const ConnectionPtr &connection,
-                                                 const Program &program) {
+Result<std::shared_ptr<Module>> compile_and_link(ClContext &context, const Program &program) {
   std::vector<ProgramHandle> owners;
   std::vector<cl_program> objects;
   for (const TranslationUnit &unit : program.units) {
-    KWELD_ASSIGN(ProgramHandle object, compile_unit(*connection, unit));
+    KWELD_ASSIGN(ProgramHandle object, compile_unit(context, unit));
     objects.push_back(owners.emplace_back(std::move(object)).get());
   }
   cl_int status = CL_SUCCESS;
-  ProgramHandle linked(connection->cl, connection->cl.clLinkProgram(
-                                           connection->context.get(), 1, &connection->device_id,
-                                           program.link_options.c_str(), objects.size(),
-                                           objects.data(), nullptr, nullptr, &status));
-  KWELD_TRY(check_build(*connection, linked.get(), status));
-  return std::make_shared<ClModule>(connection, std::move(linked));
+  ProgramHandle linked(context.cl,
+                       context.cl.clLinkProgram(context.native(), 1, &context.device_id,
+                                                program.link_options.c_str(), objects.size(),
+                                                objects.data(), nullptr, nullptr, &status));
+  KWELD_TRY(check_build(context, linked.get(), status));
+  return std::make_shared<ClModule>(context, std::move(linked));
 }
 
 } // namespace
 
-Result<std::shared_ptr<Module>> build_program(const ConnectionPtr &connection,
-                                              const Program &program) {
+bool ClContext::accepts(const Program &program) const {
+  const bool specializes = device_.opencl_version >= 220 && cl.clSetProgramSpecializationConstant;
+  return std::ranges::all_of(program.units, [&](const TranslationUnit &unit) {
+    return unit.language == Language::opencl_c ||
+           (device_.format == CodeFormat::spirv &&
+            spirv_version(unit.code).value_or(0) <= device_.format_version &&
+            (unit.specializations.empty() || specializes));
+  });
+}
+
+Result<std::shared_ptr<Module>> ClContext::build(const Program &program) {
   if (program.units.size() != 1 || !program.units[0].headers.empty() ||
       !program.link_options.empty())
-    return compile_and_link(connection, program);
-  KWELD_ASSIGN(ProgramHandle handle, from_unit(*connection, program.units[0]));
-  return build_whole(connection, std::move(handle), options_of(program.units[0]));
+    return compile_and_link(*this, program);
+  KWELD_ASSIGN(ProgramHandle handle, from_unit(*this, program.units[0]));
+  return build_whole(*this, std::move(handle), options_of(program.units[0]));
 }
 
-Result<std::shared_ptr<Module>> build_spirv(const ConnectionPtr &connection, std::string_view words,
-                                            const std::string &options) {
-  KWELD_ASSIGN(ProgramHandle handle, from_spirv(*connection, words));
-  return build_whole(connection, std::move(handle), options);
+Result<std::shared_ptr<Module>> ClContext::load(const DeviceCode &code) {
+  if (code.format == CodeFormat::none || code.format != device_.format)
+    return fail(ErrorKind::unsupported, device_.name + " does not take code of this format");
+  if (code.format != CodeFormat::spirv)
+    return load_binary(code.bytes, code.build_options);
+  KWELD_ASSIGN(ProgramHandle handle, from_spirv(*this, code.bytes));
+  return build_whole(*this, std::move(handle), code.build_options);
 }
 
-Result<std::shared_ptr<Module>> build_binary(const ConnectionPtr &connection,
-                                             std::string_view binary, const std::string &options) {
+Result<std::shared_ptr<Module>> ClContext::load_binary(std::string_view binary,
+                                                       const std::string &build_options) {
   // NVIDIA's driver reads PTX up to a terminator, whatever the length says.
   const std::string terminated(binary);
   const auto *bytes = reinterpret_cast<const unsigned char *>(terminated.c_str());
   const std::size_t size = terminated.size();
   cl_int status = CL_SUCCESS;
-  ProgramHandle handle(connection->cl, connection->cl.clCreateProgramWithBinary(
-                                           connection->context.get(), 1, &connection->device_id,
-                                           &size, &bytes, nullptr, &status));
-  KWELD_TRY(check_build(*connection, nullptr, status));
-  return build_whole(connection, std::move(handle), options);
+  ProgramHandle handle(
+      cl, cl.clCreateProgramWithBinary(native(), 1, &device_id, &size, &bytes, nullptr, &status));
+  KWELD_TRY(check_build(*this, nullptr, status));
+  return build_whole(*this, std::move(handle), build_options);
 }
 
 std::shared_ptr<Module> adopt_program(Context &context, cl_program program) {
-  const ConnectionPtr &connection = connection_of(context);
-  return std::make_shared<ClModule>(connection, ProgramHandle::retain(connection->cl, program));
+  ClContext &owner = ClContext::of(context);
+  return std::make_shared<ClModule>(owner, ProgramHandle::retain(owner.cl, program));
 }
 
 } // namespace kweld::opencl

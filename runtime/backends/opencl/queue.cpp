@@ -15,13 +15,13 @@ bool is_coarse(Allocation &memory) {
 
 class ClQueue final : public DriverQueue {
 public:
-  ClQueue(ConnectionPtr connection, QueueHandle handle, cl_command_queue_properties flags)
-      : connection_(std::move(connection)), cl_(connection_->cl), handle_(std::move(handle)),
+  ClQueue(ClContext &context, QueueHandle handle, cl_command_queue_properties flags)
+      : context_(context.shared_from_this()), cl_(context.cl), handle_(std::move(handle)),
         properties_{.in_order = (flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0,
                     .profiling = (flags & CL_QUEUE_PROFILING_ENABLE) != 0} {
-    connection_->add_queue(native());
+    context_->add_queue(native());
   }
-  ~ClQueue() override { connection_->remove_queue(native()); }
+  ~ClQueue() override { context_->remove_queue(native()); }
 
   [[nodiscard]] cl_command_queue native() const { return handle_.get(); }
   [[nodiscard]] QueueProperties properties() const override { return properties_; }
@@ -53,7 +53,7 @@ public:
     if (pointer->api() == PointerApi::svm)
       return enqueue("clEnqueueSVMMemFill", cl_.clEnqueueSVMMemFill, ordering, pointer->at(offset),
                      pattern.data(), pattern.size(), size);
-    return enqueue("clEnqueueMemFillINTEL", connection_->usm->fill, ordering, pointer->at(offset),
+    return enqueue("clEnqueueMemFillINTEL", context_->usm->fill, ordering, pointer->at(offset),
                    pattern.data(), pattern.size(), size);
   }
 
@@ -107,7 +107,7 @@ private:
   /// PoCL does not check this, and overruns its arena.
   Result<> check_local_memory(const KernelLimits &limits,
                               std::span<const DriverArgument> arguments) const {
-    const std::uint64_t most = connection_->device.local_memory_bytes;
+    const std::uint64_t most = context_->device().local_memory_bytes;
     std::uint64_t needed = limits.local_memory_bytes;
     for (const DriverArgument &argument : arguments)
       if (argument.kind == ArgumentKind::local)
@@ -140,8 +140,8 @@ private:
     if (api == PointerApi::svm)
       return enqueue("clEnqueueSVMMemcpy", cl_.clEnqueueSVMMemcpy, ordering, CL_FALSE, target,
                      source, size);
-    return enqueue("clEnqueueMemcpyINTEL", connection_->usm->copy, ordering, CL_FALSE, target,
-                   source, size);
+    return enqueue("clEnqueueMemcpyINTEL", context_->usm->copy, ordering, CL_FALSE, target, source,
+                   size);
   }
 
   /// Calls a clEnqueue function: they all start with the queue and end with the events.
@@ -163,7 +163,7 @@ private:
     return {};
   }
 
-  ConnectionPtr connection_;
+  ClContextPtr context_;
   const Dispatch &cl_;
   QueueHandle handle_;
   QueueProperties properties_;
@@ -171,13 +171,25 @@ private:
 
 } // namespace
 
+Result<std::shared_ptr<DriverQueue>> ClContext::make_queue(const QueueProperties &properties) {
+  const auto offered = query_value<cl_command_queue_properties>(cl.clGetDeviceInfo, device_id,
+                                                                CL_DEVICE_QUEUE_ON_HOST_PROPERTIES);
+  const cl_command_queue_properties flags =
+      (properties.in_order ? 0 : offered & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) |
+      (properties.profiling ? CL_QUEUE_PROFILING_ENABLE : 0);
+  cl_int status = CL_SUCCESS;
+  const QueueHandle queue(cl, cl.clCreateCommandQueue(native(), device_id, flags, &status));
+  KWELD_TRY(check(status, "clCreateCommandQueue"));
+  return adopt_queue(*this, queue.get());
+}
+
 Result<std::shared_ptr<DriverQueue>> adopt_queue(Context &context, cl_command_queue queue) {
-  const ConnectionPtr &connection = connection_of(context);
+  ClContext &owner = ClContext::of(context);
   cl_command_queue_properties flags = 0;
-  KWELD_TRY(check(connection->cl.clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof(flags),
-                                                       &flags, nullptr),
-                  "clGetCommandQueueInfo"));
-  return std::make_shared<ClQueue>(connection, QueueHandle::retain(connection->cl, queue), flags);
+  KWELD_TRY(check(
+      owner.cl.clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof(flags), &flags, nullptr),
+      "clGetCommandQueueInfo"));
+  return std::make_shared<ClQueue>(owner, QueueHandle::retain(owner.cl, queue), flags);
 }
 
 cl_command_queue native_queue(const DriverQueue &queue) {

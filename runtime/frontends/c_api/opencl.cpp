@@ -1,7 +1,7 @@
 #include "runtime/frontends/c_api/queue.h"
 
 #ifdef KWELD_WITH_OPENCL
-#include "runtime/backends/opencl/connection.h"
+#include "runtime/backends/opencl/context.h"
 #endif
 
 namespace kweld::c_api {
@@ -22,9 +22,9 @@ public:
       return Location{known->second.allocation, 0};
     }
     auto *native = static_cast<cl_mem>(const_cast<void *>(buffer));
-    const auto info = connection().cl.clGetMemObjectInfo;
+    const auto info = context().cl.clGetMemObjectInfo;
     if (query_value<cl_mem_object_type>(info, native, CL_MEM_TYPE) != CL_MEM_OBJECT_BUFFER ||
-        query_value<cl_context>(info, native, CL_MEM_CONTEXT) != connection().context.get())
+        query_value<cl_context>(info, native, CL_MEM_CONTEXT) != context().native())
       return invalid("it is not a buffer of this context");
     if (auto *parent = query_value<cl_mem>(info, native, CL_MEM_ASSOCIATED_MEMOBJECT)) {
       KWELD_ASSIGN(const Location whole, locate_buffer(parent, names));
@@ -37,28 +37,28 @@ public:
           shared && shared->offset < shared->memory->size())
         return fail(ErrorKind::unsupported,
                     "the buffer lies in memory that was added; pass that memory's pointer");
-    auto allocation = opencl::adopt_buffer(engine->context(), native, size);
+    auto allocation = opencl::adopt_buffer(context(), native, size);
     names.emplace(buffer, NamedMemory{KWELD_ARGUMENT_BUFFER, allocation});
     return Location{std::move(allocation), 0};
   }
 
   Result<std::shared_ptr<DriverQueue>> adopt_queue(cl_command_queue native) {
-    const auto info = connection().cl.clGetCommandQueueInfo;
-    if (query_value<cl_context>(info, native, CL_QUEUE_CONTEXT) != connection().context.get() ||
-        query_value<cl_device_id>(info, native, CL_QUEUE_DEVICE) != connection().device_id)
+    const auto info = context().cl.clGetCommandQueueInfo;
+    if (query_value<cl_context>(info, native, CL_QUEUE_CONTEXT) != context().native() ||
+        query_value<cl_device_id>(info, native, CL_QUEUE_DEVICE) != context().device_id)
       return invalid("the queue belongs to another context or device");
-    return opencl::adopt_queue(engine->context(), native);
+    return opencl::adopt_queue(context(), native);
   }
 
 private:
-  opencl::Connection &connection() { return *opencl::connection_of(engine->context()); }
+  opencl::ClContext &context() { return opencl::ClContext::of(engine->context()); }
 
   Result<std::shared_ptr<Allocation>> adopt_memory(std::uint32_t kind, void *start,
                                                    std::size_t size) override {
     const bool is_svm = kind == KWELD_MEMORY_SVM;
-    if (is_svm ? engine->device().opencl_version < 200 : !connection().usm)
+    if (is_svm ? engine->device().opencl_version < 200 : !context().usm)
       return fail(ErrorKind::unsupported, engine->device().name + " has no such kind of memory");
-    return opencl::adopt_pointer(engine->context(),
+    return opencl::adopt_pointer(context(),
                                  is_svm ? opencl::PointerApi::svm : opencl::PointerApi::intel_usm,
                                  MemoryKind::device, start, size);
   }

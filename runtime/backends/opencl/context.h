@@ -20,19 +20,30 @@ struct IntelUsm {
   clEnqueueMemcpyINTEL_fn copy = nullptr;
 };
 
-/// What every object of one context and device shares.
-class Connection {
+/// One device of an OpenCL context. Every object made in it keeps it alive.
+class ClContext final : public Context, public std::enable_shared_from_this<ClContext> {
 public:
-  Connection(const Dispatch &table, cl_context native, cl_device_id id, Device description);
-  ~Connection();
+  static ClContext &of(Context &context) { return static_cast<ClContext &>(context); }
+
+  ClContext(const Dispatch &table, cl_context native, cl_device_id id, Device description);
+  ~ClContext() override;
+
+  [[nodiscard]] cl_context native() const { return handle_.get(); }
+  [[nodiscard]] const Device &device() const override { return device_; }
+
+  // These are in module.cpp, memory.cpp and queue.cpp, beside what they make.
+  [[nodiscard]] bool accepts(const Program &program) const override;
+  Result<std::shared_ptr<Module>> build(const Program &program) override;
+  Result<std::shared_ptr<Module>> load(const DeviceCode &code) override;
+  Result<std::shared_ptr<Module>> load_binary(std::string_view binary,
+                                              const std::string &build_options) override;
+  [[nodiscard]] bool supports(MemoryKind kind) const override;
+  Result<std::shared_ptr<Allocation>> allocate(MemoryKind kind, std::uint64_t size) override;
+  Result<std::shared_ptr<DriverQueue>> make_queue(const QueueProperties &properties) override;
 
   const Dispatch &cl;
-  const ContextHandle context;
   cl_device_id device_id;
-  const Device device;
   const std::optional<IntelUsm> usm;
-  const std::uint64_t global_memory_bytes =
-      query_value<cl_ulong>(cl.clGetDeviceInfo, device_id, CL_DEVICE_GLOBAL_MEM_SIZE);
 
   /// A kernel must be told which memory it may reach through pointers that it loads.
   void add_pointer(PointerApi api, void *address);
@@ -51,6 +62,10 @@ public:
   void finish_queues();
 
 private:
+  ContextHandle handle_;
+  Device device_;
+  std::uint64_t global_memory_bytes_ =
+      query_value<cl_ulong>(cl.clGetDeviceInfo, device_id, CL_DEVICE_GLOBAL_MEM_SIZE);
   std::mutex mutex_;
   std::shared_mutex freeing_;
   /// Stands in a kernel's list of pointers, which a driver will not replace with an empty one.
@@ -64,8 +79,6 @@ private:
   std::vector<EventHandle> orphans_;
 };
 
-using ConnectionPtr = std::shared_ptr<Connection>;
-
-const ConnectionPtr &connection_of(Context &context);
+using ClContextPtr = std::shared_ptr<ClContext>;
 
 } // namespace kweld::opencl
