@@ -1,4 +1,3 @@
-kweld_library(kweld_level_zero
-  SOURCES backend.cpp callbacks.cpp capabilities.cpp clock.cpp event_pool.cpp kernel.cpp loader.cpp
-          memory.cpp module.cpp queue.cpp session.cpp signal.cpp stream.cpp
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+kweld_library(kweld_level_zero SOURCES ${sources}
   DEPS kweld_execute deps::level_zero_headers deps::system)

@@ -14,15 +14,15 @@ constexpr std::chrono::microseconds shortest_pause{20};
 constexpr std::chrono::microseconds longest_pause{1000};
 
 struct Watch {
-  std::function<Result<bool>()> is_complete;
+  DriverEventPtr event;
   CompletionCallback callback;
 
   /// Runs the callback, and says so, if the command has completed or failed.
   [[nodiscard]] bool fire() const {
-    const Result<bool> complete = is_complete();
-    if (complete && !*complete)
+    const Result<EventStatus> status = event->status();
+    if (status && *status != EventStatus::complete)
       return false;
-    callback(complete.map([](bool) {}));
+    callback(status.map([](EventStatus) {}));
     return true;
   }
 };
@@ -63,10 +63,10 @@ private:
 
 } // namespace
 
-void call_when_complete(std::function<Result<bool>()> is_complete, CompletionCallback callback) {
+void call_when_complete(DriverEventPtr event, CompletionCallback callback) {
   // Never destroyed, because its thread may outlive every other object.
   static auto *const watcher = new Watcher;
-  Watch watch{std::move(is_complete), std::move(callback)};
+  Watch watch{std::move(event), std::move(callback)};
   if (!watch.fire())
     watcher->add(std::move(watch));
 }

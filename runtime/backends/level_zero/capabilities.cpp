@@ -105,24 +105,24 @@ Result<> query_code_format(Capabilities &out) {
 }
 
 Result<> query_engines(Capabilities &out) {
-  KWELD_ASSIGN(const auto groups,
+  KWELD_ASSIGN(const auto families,
                list_of<ze_command_queue_group_properties_t>(
                    describing,
                    std::bind_front(ze().zeDeviceGetCommandQueueGroupProperties, out.device),
                    {ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES}));
   bool computes = false;
-  for (std::uint32_t ordinal = 0; ordinal < groups.size(); ++ordinal) {
-    const auto &group = groups[ordinal];
-    const bool can_compute = (group.flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE) != 0;
-    const bool can_copy = (group.flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY) != 0;
-    if (group.numQueues == 0 || !can_copy)
+  for (std::uint32_t ordinal = 0; ordinal < families.size(); ++ordinal) {
+    const auto &family = families[ordinal];
+    const bool can_compute = (family.flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE) != 0;
+    const bool can_copy = (family.flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY) != 0;
+    if (family.numQueues == 0 || !can_copy)
       continue;
     if (can_compute && !computes) {
       computes = true;
-      out.compute = {ordinal, group.numQueues};
-      out.max_fill_pattern = group.maxMemoryFillPatternSize;
+      out.compute = {ordinal, family.numQueues};
+      out.max_fill_pattern = family.maxMemoryFillPatternSize;
     } else if (!can_compute && !out.copy) {
-      out.copy = {ordinal, group.numQueues};
+      out.copy = {ordinal, family.numQueues};
     }
   }
   if (!computes)

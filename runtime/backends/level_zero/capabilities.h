@@ -8,7 +8,8 @@
 
 namespace kweld::level_zero {
 
-struct EngineGroup {
+/// Engines of one kind, which Level Zero calls a command queue group.
+struct QueueFamily {
   std::uint32_t ordinal = 0;
   std::uint32_t engines = 1;
 };
@@ -30,9 +31,9 @@ struct Capabilities {
   std::uint64_t max_allocation_bytes = 0;
   std::size_t max_fill_pattern = 1;
   Extent max_group_count{};
-  EngineGroup compute;
+  QueueFamily compute;
   /// Engines that only copy.
-  std::optional<EngineGroup> copy;
+  std::optional<QueueFamily> copy;
   Timer timer;
 
   bool host_memory = false;

@@ -28,7 +28,7 @@ ze_result_t set_argument(ze_kernel_handle_t kernel, std::uint32_t index,
 
 } // namespace
 
-Result<std::shared_ptr<DriverKernel>> ZeKernel::make(const SessionPtr &session, Resource module,
+Result<std::shared_ptr<DriverKernel>> ZeKernel::make(const ZeContextPtr &context, Resource module,
                                                      ze_module_handle_t module_handle,
                                                      const std::string &name) {
   const ze_kernel_desc_t description{.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC,
@@ -36,7 +36,7 @@ Result<std::shared_ptr<DriverKernel>> ZeKernel::make(const SessionPtr &session, 
   const std::string action = "create kernel " + name;
   ze_kernel_handle_t handle = nullptr;
   KWELD_TRY(check(ze().zeKernelCreate(module_handle, &description, &handle), action));
-  auto kernel = std::make_shared<ZeKernel>(session, std::move(module), handle, name);
+  auto kernel = std::make_shared<ZeKernel>(context, std::move(module), handle, name);
   constexpr ze_kernel_indirect_access_flags_t any_memory = ZE_KERNEL_INDIRECT_ACCESS_FLAG_HOST |
                                                            ZE_KERNEL_INDIRECT_ACCESS_FLAG_DEVICE |
                                                            ZE_KERNEL_INDIRECT_ACCESS_FLAG_SHARED;
@@ -45,16 +45,17 @@ Result<std::shared_ptr<DriverKernel>> ZeKernel::make(const SessionPtr &session, 
   return kernel;
 }
 
-ZeKernel::ZeKernel(SessionPtr session, Resource module, ze_kernel_handle_t handle, std::string name)
-    : session_(std::move(session)), handles_(std::make_shared<Handles>()), name_(std::move(name)) {
+ZeKernel::ZeKernel(ZeContextPtr context, Resource module, ze_kernel_handle_t handle,
+                   std::string name)
+    : context_(std::move(context)), handles_(std::make_shared<Handles>()), name_(std::move(name)) {
   handles_->module = std::move(module);
   handles_->kernel.reset(handle);
 }
 
-ZeKernel::~ZeKernel() { session_->release_when_idle(handles_); }
+ZeKernel::~ZeKernel() { context_->release_when_idle(handles_); }
 
 Result<> ZeKernel::read_limits() {
-  const Capabilities &capabilities = session_->capabilities();
+  const Capabilities &capabilities = context_->capabilities();
   ze_kernel_max_group_size_properties_ext_t reported{
       ZE_STRUCTURE_TYPE_KERNEL_MAX_GROUP_SIZE_EXT_PROPERTIES};
   ze_kernel_properties_t properties{ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES,
@@ -84,7 +85,7 @@ Result<> ZeKernel::check_arguments(std::span<const DriverArgument> arguments) co
     return fail(ErrorKind::kernel_argument,
                 "kernel " + name_ + " takes " + std::to_string(parameter_count_) +
                     " arguments, but was given " + std::to_string(arguments.size()));
-  const std::uint64_t local_limit = session_->capabilities().description.local_memory_bytes;
+  const std::uint64_t local_limit = context_->device().local_memory_bytes;
   std::uint64_t local_bytes = limits_.local_memory_bytes;
   for (const DriverArgument &argument : arguments) {
     if (argument.kind == ArgumentKind::pointer)
@@ -104,7 +105,7 @@ Result<> ZeKernel::check_arguments(std::span<const DriverArgument> arguments) co
 }
 
 Result<Extent> ZeKernel::group_for(const NdRange &range) const {
-  const Capabilities &capabilities = session_->capabilities();
+  const Capabilities &capabilities = context_->capabilities();
   const Device &device = capabilities.description;
   const Extent group =
       range.has_local() ? range.local : choose_dividing_group(device, limits_, range);
@@ -148,7 +149,7 @@ Result<> ZeKernel::set_arguments(std::span<const DriverArgument> arguments) {
 Result<> ZeKernel::set_offset(const Extent &offset) {
   if (offset == offset_)
     return {};
-  if (!session_->capabilities().global_offsets)
+  if (!context_->capabilities().global_offsets)
     return fail(ErrorKind::unsupported,
                 "this Level Zero driver cannot launch with a global offset");
   KWELD_TRY(check(ze().zeKernelSetGlobalOffsetExp(handle(), offset[0], offset[1], offset[2]),

@@ -7,12 +7,10 @@ namespace kweld::level_zero {
 class ZeKernel final : public DriverKernel {
 public:
   /// `module` owns `module_handle`.
-  static Result<std::shared_ptr<DriverKernel>> make(const SessionPtr &session, Resource module,
+  static Result<std::shared_ptr<DriverKernel>> make(const ZeContextPtr &context, Resource module,
                                                     ze_module_handle_t module_handle,
                                                     const std::string &name);
-  ZeKernel(SessionPtr session, Resource module, ze_kernel_handle_t handle, std::string name);
-  ZeKernel(const ZeKernel &) = delete;
-  ZeKernel &operator=(const ZeKernel &) = delete;
+  ZeKernel(ZeContextPtr context, Resource module, ze_kernel_handle_t handle, std::string name);
   ~ZeKernel() override;
 
   [[nodiscard]] const KernelLimits &limits() const override { return limits_; }
@@ -28,7 +26,7 @@ private:
     Owned<ze_kernel_handle_t, &Functions::zeKernelDestroy> kernel;
   };
 
-  SessionPtr session_;
+  ZeContextPtr context_;
   std::shared_ptr<Handles> handles_;
   std::string name_;
   std::uint32_t parameter_count_ = 0;

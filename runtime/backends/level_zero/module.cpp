@@ -1,8 +1,5 @@
-#include "runtime/backends/level_zero/module.h"
-
 #include "runtime/backends/level_zero/kernel.h"
 
-#include <algorithm>
 #include <cstring>
 
 namespace kweld::level_zero {
@@ -13,8 +10,8 @@ constexpr std::string_view symbol_table_name = "Intel_Symbol_Table_Void_Program"
 
 class ZeModule final : public Module, public std::enable_shared_from_this<ZeModule> {
 public:
-  ZeModule(SessionPtr session, ze_module_handle_t handle)
-      : session_(std::move(session)), handle_(handle) {}
+  ZeModule(ZeContextPtr context, ze_module_handle_t handle)
+      : context_(std::move(context)), handle_(handle) {}
 
   Result<std::vector<std::string>> kernel_names() override {
     KWELD_ASSIGN(
@@ -29,7 +26,7 @@ public:
   Result<std::shared_ptr<DriverKernel>> make_kernel(const std::string &name) override {
     if (name == symbol_table_name || name.find('\0') != std::string::npos)
       return driver_error(ZE_RESULT_ERROR_INVALID_KERNEL_NAME, "create kernel " + name);
-    return ZeKernel::make(session_, shared_from_this(), handle_.get(), name);
+    return ZeKernel::make(context_, shared_from_this(), handle_.get(), name);
   }
 
   Result<std::string> binary() override {
@@ -43,7 +40,7 @@ public:
   }
 
 private:
-  SessionPtr session_;
+  ZeContextPtr context_;
   Owned<ze_module_handle_t, &Functions::zeModuleDestroy> handle_;
 };
 
@@ -57,8 +54,9 @@ std::string text_of(ze_module_build_log_handle_t log) {
   return text;
 }
 
-Result<std::shared_ptr<Module>> create_module(const SessionPtr &session, ze_module_format_t format,
-                                              std::string_view code, const char *flags = "",
+Result<std::shared_ptr<Module>> create_module(const ZeContextPtr &context,
+                                              ze_module_format_t format, std::string_view code,
+                                              const char *flags = "",
                                               const ze_module_constants_t *constants = nullptr) {
   const ze_module_desc_t description{.stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
                                      .format = format,
@@ -70,10 +68,10 @@ Result<std::shared_ptr<Module>> create_module(const SessionPtr &session, ze_modu
   ze_module_handle_t handle = nullptr;
   ze_module_build_log_handle_t log = nullptr;
   const ze_result_t result =
-      ze().zeModuleCreate(session->context(), session->device(), &description, &handle, &log);
+      ze().zeModuleCreate(context->handle(), context->device_handle(), &description, &handle, &log);
   const Owned<ze_module_build_log_handle_t, &Functions::zeModuleBuildLogDestroy> log_owner(log);
   if (result == ZE_RESULT_SUCCESS)
-    return std::make_shared<ZeModule>(session, handle);
+    return std::make_shared<ZeModule>(context, handle);
 
   auto failure = driver_error(result, "build a module");
   Error &error = failure.value();
@@ -84,9 +82,7 @@ Result<std::shared_ptr<Module>> create_module(const SessionPtr &session, ze_modu
   return failure;
 }
 
-} // namespace
-
-Result<std::shared_ptr<Module>> build_spirv(const SessionPtr &session, std::string_view spirv,
+Result<std::shared_ptr<Module>> build_spirv(const ZeContextPtr &context, std::string_view spirv,
                                             const std::string &options,
                                             std::span<const SpecializationConstant> constants) {
   if (!spirv_version(spirv))
@@ -110,16 +106,38 @@ Result<std::shared_ptr<Module>> build_spirv(const SessionPtr &session, std::stri
 
   // Unless told, the compiler may address buffers with 32-bit offsets.
   std::string flags = options;
-  if (session->capabilities().max_allocation_bytes > std::uint64_t{4} << 30)
+  if (context->capabilities().max_allocation_bytes > std::uint64_t{4} << 30)
     flags += " -ze-opt-greater-than-4GB-buffer-required";
-  return create_module(session, ZE_MODULE_FORMAT_IL_SPIRV, spirv, flags.c_str(),
+  return create_module(context, ZE_MODULE_FORMAT_IL_SPIRV, spirv, flags.c_str(),
                        ids.empty() ? nullptr : &given);
 }
 
-Result<std::shared_ptr<Module>> load_native(const SessionPtr &session, std::string_view binary) {
+} // namespace
+
+bool ZeContext::accepts(const Program &program) const {
+  return program.units.size() == 1 && program.units[0].language == Language::spirv &&
+         spirv_version(program.units[0].code) <= device().format_version;
+}
+
+Result<std::shared_ptr<Module>> ZeContext::build(const Program &program) {
+  if (!accepts(program))
+    return fail(ErrorKind::unsupported,
+                "Level Zero builds only one SPIR-V module, of a version that the device takes");
+  const TranslationUnit &unit = program.units[0];
+  return build_spirv(shared_from_this(), unit.code, unit.options, unit.specializations);
+}
+
+Result<std::shared_ptr<Module>> ZeContext::load(const DeviceCode &code) {
+  if (code.format != CodeFormat::spirv)
+    return fail(ErrorKind::unsupported, "Level Zero takes no device code but SPIR-V");
+  return build_spirv(shared_from_this(), code.bytes, code.build_options, {});
+}
+
+Result<std::shared_ptr<Module>> ZeContext::load_binary(std::string_view binary,
+                                                       const std::string & /*build_options*/) {
   if (binary.empty())
     return driver_error(ZE_RESULT_ERROR_INVALID_NATIVE_BINARY, "build a module");
-  return create_module(session, ZE_MODULE_FORMAT_NATIVE, binary);
+  return create_module(shared_from_this(), ZE_MODULE_FORMAT_NATIVE, binary);
 }
 
 } // namespace kweld::level_zero

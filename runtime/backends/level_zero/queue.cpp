@@ -1,5 +1,4 @@
-#include "runtime/backends/level_zero/queue.h"
-
+#include "runtime/backends/level_zero/interop.h"
 #include "runtime/backends/level_zero/kernel.h"
 #include "runtime/backends/level_zero/memory.h"
 
@@ -113,13 +112,24 @@ private:
   }
 };
 
-} // namespace
-
-Result<std::shared_ptr<DriverQueue>> open_queue(const SessionPtr &session,
+Result<std::shared_ptr<DriverQueue>> open_queue(ZeContext &context,
                                                 const QueueProperties &properties,
                                                 const std::optional<BorrowedList> &borrowed) {
-  KWELD_ASSIGN(auto stream, Stream::make(session, properties, borrowed));
-  return std::make_shared<ZeQueue>(std::move(stream), session->capabilities().max_fill_pattern);
+  KWELD_ASSIGN(auto stream, Stream::make(context.shared_from_this(), properties, borrowed));
+  return std::make_shared<ZeQueue>(std::move(stream), context.capabilities().max_fill_pattern);
+}
+
+} // namespace
+
+Result<std::shared_ptr<DriverQueue>> ZeContext::make_queue(const QueueProperties &properties) {
+  return open_queue(*this, properties, std::nullopt);
+}
+
+Result<std::shared_ptr<DriverQueue>> adopt_queue(Context &context, ze_command_list_handle_t list,
+                                                 bool list_is_in_order) {
+  if (!list)
+    return fail(ErrorKind::invalid_argument, "a Level Zero command list is null");
+  return open_queue(static_cast<ZeContext &>(context), {}, BorrowedList{list, list_is_in_order});
 }
 
 } // namespace kweld::level_zero

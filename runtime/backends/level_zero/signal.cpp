@@ -4,17 +4,18 @@
 
 namespace kweld::level_zero {
 
-Result<SignalPtr> Signal::make(const SessionPtr &session, EventPool &pool, const Stream &stream) {
+Result<SignalPtr> Signal::make(const ZeContextPtr &context, EventPool &pool, const Stream &stream) {
   KWELD_ASSIGN(ze_event_handle_t handle, pool.take());
-  auto signal = std::make_shared<Signal>(session, pool, handle, stream);
+  auto signal = std::make_shared<Signal>(context, pool, handle, stream);
   if (pool.flavor().timestamps) {
-    KWELD_ASSIGN(signal->submitted_, session->clock().now());
+    KWELD_ASSIGN(signal->submitted_, context->clock().now());
   }
   return signal;
 }
 
-Signal::Signal(SessionPtr session, EventPool &pool, ze_event_handle_t handle, const Stream &stream)
-    : session_(std::move(session)), pool_(pool), handle_(handle), stream_(&stream) {}
+Signal::Signal(ZeContextPtr context, EventPool &pool, ze_event_handle_t handle,
+               const Stream &stream)
+    : context_(std::move(context)), pool_(pool), handle_(handle), stream_(&stream) {}
 
 Signal::~Signal() { pool_.give_back(handle_); }
 
@@ -42,8 +43,7 @@ Result<EventStatus> Signal::status() {
 }
 
 Result<> Signal::on_complete(CompletionCallback callback) {
-  call_when_complete([self = shared_from_this()] { return self->is_complete(); },
-                     std::move(callback));
+  call_when_complete(shared_from_this(), std::move(callback));
   return {};
 }
 
@@ -55,7 +55,7 @@ Result<Timestamps> Signal::timestamps() {
     return fail(ErrorKind::invalid_argument, "the command has no times until it is complete");
   ze_kernel_timestamp_result_t recorded{};
   KWELD_TRY(check(ze().zeEventQueryKernelTimestamp(handle_, &recorded), "time a command"));
-  return session_->clock().timestamps(submitted_, recorded.global);
+  return context_->clock().timestamps(submitted_, recorded.global);
 }
 
 } // namespace kweld::level_zero

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/backends/level_zero/session.h"
+#include "runtime/backends/level_zero/context.h"
 
 namespace kweld::level_zero {
 
@@ -10,11 +10,9 @@ class Stream;
 /// for, until it has completed: the driver's event goes back to its pool with the last reference.
 class Signal final : public DriverEvent, public std::enable_shared_from_this<Signal> {
 public:
-  static Result<std::shared_ptr<Signal>> make(const SessionPtr &session, EventPool &pool,
+  static Result<std::shared_ptr<Signal>> make(const ZeContextPtr &context, EventPool &pool,
                                               const Stream &stream);
-  Signal(SessionPtr session, EventPool &pool, ze_event_handle_t handle, const Stream &stream);
-  Signal(const Signal &) = delete;
-  Signal &operator=(const Signal &) = delete;
+  Signal(ZeContextPtr context, EventPool &pool, ze_event_handle_t handle, const Stream &stream);
   ~Signal() override;
 
   [[nodiscard]] ze_event_handle_t handle() const { return handle_; }
@@ -29,7 +27,7 @@ public:
   Result<Timestamps> timestamps() override;
 
 private:
-  SessionPtr session_;
+  ZeContextPtr context_;
   EventPool &pool_;
   ze_event_handle_t handle_;
   /// Only compared: the stream may be gone.

@@ -12,47 +12,47 @@ struct CopyOffloadHint {
 
 } // namespace
 
-Result<std::unique_ptr<Stream>> Stream::make(const SessionPtr &session,
+Result<std::unique_ptr<Stream>> Stream::make(const ZeContextPtr &context,
                                              const QueueProperties &properties,
                                              const std::optional<BorrowedList> &borrowed) {
-  auto stream = std::make_unique<Stream>(session, properties, borrowed);
+  auto stream = std::make_unique<Stream>(context, properties, borrowed);
   if (borrowed)
     stream->compute_.handle = {borrowed->handle, {.owns = false}};
   else
-    KWELD_TRY(stream->open_list(stream->compute_, session->capabilities().compute));
-  session->add_stream(*stream);
+    KWELD_TRY(stream->open_list(stream->compute_, context->capabilities().compute));
+  context->add_stream(*stream);
   return stream;
 }
 
-Stream::Stream(SessionPtr session, const QueueProperties &properties,
+Stream::Stream(ZeContextPtr context, const QueueProperties &properties,
                const std::optional<BorrowedList> &borrowed)
-    : session_(std::move(session)), properties_(properties), borrowed_(borrowed),
-      ordered_lists_(borrowed || (properties.in_order && session_->capabilities().in_order_lists)),
-      offloads_copies_(ordered_lists_ && session_->capabilities().copy_offload),
-      events_(session_->event_pool(
-          {ordered_lists_ && !borrowed && session_->capabilities().counter_based_events,
+    : context_(std::move(context)), properties_(properties), borrowed_(borrowed),
+      ordered_lists_(borrowed || (properties.in_order && context_->capabilities().in_order_lists)),
+      offloads_copies_(ordered_lists_ && context_->capabilities().copy_offload),
+      events_(context_->event_pool(
+          {ordered_lists_ && !borrowed && context_->capabilities().counter_based_events,
            properties.profiling})) {}
 
 Stream::~Stream() {
   // Waiting for a whole list needs no new event, so it can work where `finish` cannot.
   if (!driver_is_gone() && !finish())
     synchronize_lists();
-  session_->remove_stream(*this);
+  context_->remove_stream(*this);
 }
 
-Result<> Stream::open_list(List &list, const EngineGroup &group) {
+Result<> Stream::open_list(List &list, const QueueFamily &family) {
   const CopyOffloadHint offload;
-  EngineLease engine = session_->lease_engine(group);
+  EngineLease engine = context_->lease_engine(family);
   const ze_command_queue_desc_t description{
       .stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
       .pNext = offloads_copies_ ? &offload : nullptr,
-      .ordinal = group.ordinal,
+      .ordinal = family.ordinal,
       .index = *engine,
       .flags = ordered_lists_ ? ze_command_queue_flags_t{ZE_COMMAND_QUEUE_FLAG_IN_ORDER} : 0,
       .mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS,
       .priority = ZE_COMMAND_QUEUE_PRIORITY_NORMAL};
   ze_command_list_handle_t handle = nullptr;
-  KWELD_TRY(check(ze().zeCommandListCreateImmediate(session_->context(), session_->device(),
+  KWELD_TRY(check(ze().zeCommandListCreateImmediate(context_->handle(), context_->device_handle(),
                                                     &description, &handle),
                   "create a queue"));
   list.engine = std::move(engine);
@@ -61,7 +61,7 @@ Result<> Stream::open_list(List &list, const EngineGroup &group) {
 }
 
 Result<const Stream::List *> Stream::list_for(Work work) {
-  const auto &copy_engines = session_->capabilities().copy;
+  const auto &copy_engines = context_->capabilities().copy;
   if (work == Work::compute || !copy_engines || offloads_copies_ || borrowed_)
     return &compute_;
   if (!copy_.handle)
@@ -95,7 +95,7 @@ Result<Stream::Pending> Stream::prepare(Work work, const Ordering &ordering) {
 
   // A signal makes the device flush its caches, so a plain run of commands goes without.
   if (ordering.done || !ordered_lists_ || !command.waits.empty()) {
-    KWELD_ASSIGN(command.done, Signal::make(session_, events_, *this));
+    KWELD_ASSIGN(command.done, Signal::make(context_, events_, *this));
   }
   return command;
 }
@@ -135,7 +135,7 @@ Result<> Stream::signal_last_command() {
   if (!unsignalled_)
     return {};
   Pending barrier{.list = unsignalled_, .follows_all_earlier = true};
-  KWELD_ASSIGN(barrier.done, Signal::make(session_, events_, *this));
+  KWELD_ASSIGN(barrier.done, Signal::make(context_, events_, *this));
   return append_barrier(std::move(barrier), nullptr);
 }
 
@@ -194,7 +194,7 @@ void Stream::keep_until_idle(const Resource &resource) {
 }
 
 Result<> Stream::collect(bool wait) {
-  if (wait && !is_borrowed())
+  if (wait && !borrowed_)
     return finish();
   const std::scoped_lock lock(mutex_);
   return drop_completed();

@@ -28,17 +28,14 @@ struct BorrowedList {
 class Stream final : public ResourceKeeper {
 public:
   /// With a borrowed list, the stream must be in order, and uses no other.
-  static Result<std::unique_ptr<Stream>> make(const SessionPtr &session,
+  static Result<std::unique_ptr<Stream>> make(const ZeContextPtr &context,
                                               const QueueProperties &properties,
                                               const std::optional<BorrowedList> &borrowed);
-  Stream(SessionPtr session, const QueueProperties &properties,
+  Stream(ZeContextPtr context, const QueueProperties &properties,
          const std::optional<BorrowedList> &borrowed);
-  Stream(const Stream &) = delete;
-  Stream &operator=(const Stream &) = delete;
   /// Waits for its commands.
   ~Stream();
 
-  [[nodiscard]] bool is_borrowed() const { return borrowed_.has_value(); }
   [[nodiscard]] QueueProperties properties() const { return properties_; }
 
   /// `append(slot)` appends one command, and returns a `Result<>`.
@@ -71,7 +68,7 @@ private:
     bool follows_all_earlier = false;
   };
 
-  SessionPtr session_;
+  ZeContextPtr context_;
   QueueProperties properties_;
   std::optional<BorrowedList> borrowed_;
   /// Whether each list keeps itself in order. If not, events chain an in-order stream.
@@ -89,7 +86,7 @@ private:
   std::vector<Resource> unsignalled_resources_;
   std::vector<ze_event_handle_t> wait_handles_;
 
-  Result<> open_list(List &list, const EngineGroup &group);
+  Result<> open_list(List &list, const QueueFamily &family);
   Result<const List *> list_for(Work work);
   Result<Pending> prepare(Work work, const Ordering &ordering);
   ListSlot slot_for(const Pending &command);

@@ -8,7 +8,7 @@ namespace kweld::level_zero {
 /// Anything that pending commands may need. Letting go of the last reference destroys it.
 using Resource = std::shared_ptr<const void>;
 
-/// What a session needs of a stream of commands.
+/// What a context needs of a stream of commands.
 class ResourceKeeper {
 public:
   /// Keeps the resource until the commands submitted so far have completed.
@@ -20,23 +20,34 @@ protected:
   ~ResourceKeeper() = default;
 };
 
-/// The index of an engine within its group, which counts as busy while this lives.
+/// The index of an engine within its family, which counts as busy while this lives.
 using EngineLease = std::shared_ptr<const std::uint32_t>;
 
-/// A Level Zero context on one device, and what the objects made in it share.
-class Session {
+/// A Level Zero context on one device. Every object made in it keeps it alive.
+class ZeContext final : public Context, public std::enable_shared_from_this<ZeContext> {
 public:
-  static Result<std::shared_ptr<Session>> open(const Capabilities &capabilities);
-  Session(Capabilities capabilities, ze_context_handle_t context, bool owns_context);
+  ZeContext(Capabilities capabilities, ze_context_handle_t handle, bool owns_handle);
+
+  [[nodiscard]] const Device &device() const override { return capabilities_.description; }
+
+  // These are in module.cpp, memory.cpp and queue.cpp, beside what they make.
+  [[nodiscard]] bool accepts(const Program &program) const override;
+  Result<std::shared_ptr<Module>> build(const Program &program) override;
+  Result<std::shared_ptr<Module>> load(const DeviceCode &code) override;
+  Result<std::shared_ptr<Module>> load_binary(std::string_view binary,
+                                              const std::string &build_options) override;
+  [[nodiscard]] bool supports(MemoryKind kind) const override;
+  Result<std::shared_ptr<Allocation>> allocate(MemoryKind kind, std::uint64_t size) override;
+  Result<std::shared_ptr<DriverQueue>> make_queue(const QueueProperties &properties) override;
 
   [[nodiscard]] const Capabilities &capabilities() const { return capabilities_; }
-  [[nodiscard]] ze_context_handle_t context() const { return context_.get(); }
-  [[nodiscard]] ze_device_handle_t device() const { return capabilities_.device; }
+  [[nodiscard]] ze_context_handle_t handle() const { return handle_.get(); }
+  [[nodiscard]] ze_device_handle_t device_handle() const { return capabilities_.device; }
   Clock &clock() { return clock_; }
   EventPool &event_pool(EventFlavor flavor);
 
-  /// The engine of the group that the fewest lists use.
-  EngineLease lease_engine(const EngineGroup &group);
+  /// The engine of the family that the fewest lists use.
+  EngineLease lease_engine(const QueueFamily &family);
 
   void add_stream(ResourceKeeper &stream);
   void remove_stream(ResourceKeeper &stream);
@@ -49,7 +60,7 @@ public:
 
 private:
   Capabilities capabilities_;
-  Owned<ze_context_handle_t, &Functions::zeContextDestroy> context_;
+  Owned<ze_context_handle_t, &Functions::zeContextDestroy> handle_;
   Clock clock_;
   std::mutex mutex_;
   std::array<std::optional<EventPool>, 4> event_pools_;
@@ -59,6 +70,6 @@ private:
   std::vector<ResourceKeeper *> streams_;
 };
 
-using SessionPtr = std::shared_ptr<Session>;
+using ZeContextPtr = std::shared_ptr<ZeContext>;
 
 } // namespace kweld::level_zero
