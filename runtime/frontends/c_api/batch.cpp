@@ -193,9 +193,8 @@ kweld_argument kweld_batch::argument_for(const kweld::Memory &memory) const {
 }
 
 kweld_status kweld_batch_create(kweld_context *context, kweld_batch **batch) {
-  return create(batch, {context}, [&]() -> kweld::Result<std::unique_ptr<kweld_batch>> {
-    return std::make_unique<kweld_batch>(context->host);
-  });
+  return create(batch, {context},
+                [&] { return kweld::Result<std::shared_ptr<Host>>(context->host); });
 }
 
 kweld_status kweld_batch_add(kweld_batch *batch, const kweld_launch *launch) {

@@ -2,7 +2,6 @@
 
 #include "runtime/execute/address_map.h"
 #include "runtime/execute/build_program.h"
-#include "runtime/execute/built_program.h"
 
 namespace kweld::c_api {
 

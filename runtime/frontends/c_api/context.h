@@ -20,8 +20,6 @@ using MemoryNames = std::map<const void *, NamedMemory>;
 class Host {
 public:
   explicit Host(std::shared_ptr<Context> context) : engine(Engine::create(std::move(context))) {}
-  Host(const Host &) = delete;
-  Host &operator=(const Host &) = delete;
   virtual ~Host() = default;
 
   virtual Result<std::shared_ptr<BuiltProgram>> build(Program program);

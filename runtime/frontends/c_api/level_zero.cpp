@@ -22,28 +22,28 @@ private:
   }
 };
 
-Result<std::unique_ptr<kweld_context>>
-wrap_context(ze_driver_handle_t driver, ze_device_handle_t device, ze_context_handle_t native) {
+Result<std::shared_ptr<Host>> wrap_context(ze_driver_handle_t driver, ze_device_handle_t device,
+                                           ze_context_handle_t native) {
   KWELD_ASSIGN(auto context, level_zero::adopt_context(driver, device, native));
-  return std::make_unique<kweld_context>(std::make_shared<LevelZeroHost>(std::move(context)));
+  return std::make_shared<LevelZeroHost>(std::move(context));
 }
 
-Result<std::unique_ptr<kweld_queue>> wrap_queue(Host &host, ze_command_list_handle_t native,
-                                                bool is_in_order) {
+Result<std::shared_ptr<Queue>> wrap_queue(Host &host, ze_command_list_handle_t native,
+                                          bool is_in_order) {
   if (dynamic_cast<LevelZeroHost *>(&host) == nullptr)
     return invalid("a command list needs a context from kweld_context_from_level_zero");
   KWELD_ASSIGN(auto driver, level_zero::adopt_queue(host.engine->context(), native, is_in_order));
-  return std::make_unique<kweld_queue>(host, std::move(driver));
+  return Queue::create(host.engine, std::move(driver));
 }
 
 #else
 
-Result<std::unique_ptr<kweld_context>> wrap_context(_ze_driver_handle_t *, _ze_device_handle_t *,
-                                                    _ze_context_handle_t *) {
+Result<std::shared_ptr<Host>> wrap_context(_ze_driver_handle_t *, _ze_device_handle_t *,
+                                           _ze_context_handle_t *) {
   return fail(ErrorKind::unsupported, "this build of kweld has no Level Zero back end");
 }
 
-Result<std::unique_ptr<kweld_queue>> wrap_queue(Host &, _ze_command_list_handle_t *, bool) {
+Result<std::shared_ptr<Queue>> wrap_queue(Host &, _ze_command_list_handle_t *, bool) {
   return fail(ErrorKind::unsupported, "this build of kweld has no Level Zero back end");
 }
 

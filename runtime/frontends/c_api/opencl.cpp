@@ -42,14 +42,6 @@ public:
     return Location{std::move(allocation), 0};
   }
 
-  Result<std::shared_ptr<DriverQueue>> adopt_queue(cl_command_queue native) {
-    const auto info = context().cl.clGetCommandQueueInfo;
-    if (query_value<cl_context>(info, native, CL_QUEUE_CONTEXT) != context().native() ||
-        query_value<cl_device_id>(info, native, CL_QUEUE_DEVICE) != context().device_id)
-      return invalid("the queue belongs to another context or device");
-    return opencl::adopt_queue(context(), native);
-  }
-
 private:
   opencl::ClContext &context() { return opencl::ClContext::of(engine->context()); }
 
@@ -64,27 +56,31 @@ private:
   }
 };
 
-Result<std::unique_ptr<kweld_context>> wrap_context(cl_context native, cl_device_id device) {
+Result<std::shared_ptr<Host>> wrap_context(cl_context native, cl_device_id device) {
   KWELD_ASSIGN(const opencl::Dispatch *cl, opencl::load_icd_loader());
   KWELD_ASSIGN(auto context, opencl::adopt_context(*cl, native, device));
-  return std::make_unique<kweld_context>(std::make_shared<OpenClHost>(std::move(context)));
+  return std::make_shared<OpenClHost>(std::move(context));
 }
 
-Result<std::unique_ptr<kweld_queue>> wrap_queue(Host &host, cl_command_queue native) {
-  auto *opencl_host = dynamic_cast<OpenClHost *>(&host);
-  if (opencl_host == nullptr)
+Result<std::shared_ptr<Queue>> wrap_queue(Host &host, cl_command_queue native) {
+  auto *context = dynamic_cast<opencl::ClContext *>(&host.engine->context());
+  if (context == nullptr)
     return invalid("an OpenCL queue needs a context from kweld_context_from_opencl");
-  KWELD_ASSIGN(auto driver, opencl_host->adopt_queue(native));
-  return std::make_unique<kweld_queue>(host, std::move(driver));
+  const auto info = context->cl.clGetCommandQueueInfo;
+  if (query_value<cl_context>(info, native, CL_QUEUE_CONTEXT) != context->native() ||
+      query_value<cl_device_id>(info, native, CL_QUEUE_DEVICE) != context->device_id)
+    return invalid("the queue belongs to another context or device");
+  KWELD_ASSIGN(auto driver, opencl::adopt_queue(*context, native));
+  return Queue::create(host.engine, std::move(driver));
 }
 
 #else
 
-Result<std::unique_ptr<kweld_context>> wrap_context(_cl_context *, _cl_device_id *) {
+Result<std::shared_ptr<Host>> wrap_context(_cl_context *, _cl_device_id *) {
   return fail(ErrorKind::unsupported, "this build of kweld has no OpenCL back end");
 }
 
-Result<std::unique_ptr<kweld_queue>> wrap_queue(Host &, _cl_command_queue *) {
+Result<std::shared_ptr<Queue>> wrap_queue(Host &, _cl_command_queue *) {
   return fail(ErrorKind::unsupported, "this build of kweld has no OpenCL back end");
 }
 

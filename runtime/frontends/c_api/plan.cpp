@@ -109,21 +109,21 @@ bool bind_plan(kweld_plan &made, const kweld_batch &batch, const BoundRequest &b
   return true;
 }
 
-Result<std::unique_ptr<kweld_plan>> compile_batch(const kweld_batch &batch, std::uint32_t flags) {
-  auto made = std::make_unique<kweld_plan>();
-  KWELD_ASSIGN(made->options, options_from(flags));
-  KWELD_ASSIGN(const BoundRequest bound, describe_batch(batch, made->options));
-  made->key = encode(bound.request);
+Result<kweld_plan> compile_batch(const kweld_batch &batch, std::uint32_t flags) {
+  kweld_plan made;
+  KWELD_ASSIGN(made.options, options_from(flags));
+  KWELD_ASSIGN(const BoundRequest bound, describe_batch(batch, made.options));
+  made.key = encode(bound.request);
   const std::size_t launches = batch.batch.launches.size();
-  KWELD_ASSIGN(made->plan,
+  KWELD_ASSIGN(made.plan,
                (flags & KWELD_UNFUSED) != 0 ? unfused_plan(launches) : find_plan(batch, bound));
-  if (!bind_plan(*made, batch, bound)) {
-    made->plan = plan_for_failed_guard(launches);
-    bind_plan(*made, batch, bound);
+  if (!bind_plan(made, batch, bound)) {
+    made.plan = plan_for_failed_guard(launches);
+    bind_plan(made, batch, bound);
   }
-  for (const Refusal &refusal : made->plan.refusals)
+  for (const Refusal &refusal : made.plan.refusals)
     count_refusal(refusal.reason);
-  write_texts(*made, bound.request);
+  write_texts(made, bound.request);
   return made;
 }
 
@@ -172,16 +172,16 @@ kweld_status kweld_compile(const kweld_batch *batch, uint32_t flags, kweld_plan 
 }
 
 kweld_status kweld_plan_bind(kweld_plan *plan, const kweld_batch *batch) {
-  const char *misfit = nullptr;
+  const char *mismatch = nullptr;
   const kweld_status status = enter({plan, batch}, [&] {
     const auto bound = describe_batch(*batch, plan->options);
     if (!bound || kweld::encode(bound->request) != plan->key)
-      misfit = "the batch differs in its device, kernels, identities, constants or properties";
+      mismatch = "the batch differs in its device, kernels, identities, constants or properties";
     else if (!bind_plan(*plan, *batch, *bound))
-      misfit = "a guard of the plan does not hold for the batch's sizes and values";
+      mismatch = "a guard of the plan does not hold for the batch's sizes and values";
     return kweld::Result<>();
   });
-  return misfit != nullptr ? report(KWELD_PLAN_DOES_NOT_FIT, misfit) : status;
+  return mismatch != nullptr ? report(KWELD_PLAN_DOES_NOT_FIT, mismatch) : status;
 }
 
 size_t kweld_plan_step_count(const kweld_plan *plan) { return plan ? plan->plan.steps.size() : 0; }

@@ -1,7 +1,5 @@
 #include "runtime/frontends/c_api/program.h"
 
-#include "runtime/execute/built_program.h"
-
 namespace kweld::c_api {
 namespace {
 
@@ -29,12 +27,6 @@ Result<Program> program_from(const kweld_source &source) {
   return program;
 }
 
-Result<std::unique_ptr<kweld_program>> build_program(Host &host, const kweld_source &source) {
-  KWELD_ASSIGN(Program program, program_from(source));
-  KWELD_ASSIGN(auto built, host.build(std::move(program)));
-  return std::make_unique<kweld_program>(std::move(built));
-}
-
 } // namespace
 } // namespace kweld::c_api
 
@@ -56,7 +48,9 @@ kweld_program::kernel(const std::string &name) {
 
 kweld_status kweld_program_create(kweld_context *context, const kweld_source *source,
                                   kweld_program **program) {
-  return create(program, {context, source}, [&] { return build_program(*context->host, *source); });
+  return create(program, {context, source}, [&] {
+    return program_from(*source).and_then(std::bind_front(&Host::build, context->host));
+  });
 }
 
 void kweld_program_release(kweld_program *program) { delete program; }

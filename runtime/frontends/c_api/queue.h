@@ -4,9 +4,6 @@
 #include "runtime/frontends/c_api/context.h"
 
 struct kweld_queue {
-  kweld_queue(const kweld::c_api::Host &host, std::shared_ptr<kweld::DriverQueue> driver)
-      : commands(kweld::Queue::create(host.engine, std::move(driver))) {}
-
   const std::shared_ptr<kweld::Queue> commands;
   /// Keeps the launches of two threads' batches from being recorded as one.
   std::mutex submitting;

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <memory>
 #include <new>
 
 namespace kweld::c_api {
@@ -33,14 +34,17 @@ kweld_status enter(std::initializer_list<const void *> needed, Body body) noexce
   }
 }
 
-/// Like `enter`, for a body that makes a handle. A failure leaves it null.
+/// Like `enter`, for a body that gives the content of a new handle. A failure leaves that null.
 template <class Handle, class Body>
 kweld_status create(Handle **handle, std::initializer_list<const void *> needed,
                     Body body) noexcept {
   if (handle == nullptr)
     return report(KWELD_INVALID_ARGUMENT, "the place for the new handle is NULL");
   *handle = nullptr;
-  return enter(needed, [&] { return body().map([&](auto made) { *handle = made.release(); }); });
+  return enter(needed, [&] {
+    return body().map(
+        [&](auto content) { *handle = std::make_unique<Handle>(std::move(content)).release(); });
+  });
 }
 
 /// A struct from a newer header is accepted if the fields that this release lacks are zero.

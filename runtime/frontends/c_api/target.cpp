@@ -75,8 +75,8 @@ Result<Device> device_of(const kweld_target &target) {
   return device;
 }
 
-std::unique_ptr<kweld_context> compiling_context(Device device) {
-  return std::make_unique<kweld_context>(std::make_shared<CompilingHost>(std::move(device)));
+std::shared_ptr<Host> compiling_host(Device device) {
+  return std::make_shared<CompilingHost>(std::move(device));
 }
 
 } // namespace
@@ -85,12 +85,12 @@ std::unique_ptr<kweld_context> compiling_context(Device device) {
 using namespace kweld::c_api;
 
 kweld_status kweld_context_from_target(const kweld_target *target, kweld_context **context) {
-  return create(context, {target}, [&] { return device_of(*target).map(compiling_context); });
+  return create(context, {target}, [&] { return device_of(*target).map(compiling_host); });
 }
 
 kweld_status kweld_context_from_selector(const char *selector, kweld_context **context) {
   return create(context, {}, [&] {
     return (selector != nullptr ? kweld::select_device(selector) : kweld::default_device())
-        .map([](const auto &device) { return compiling_context(device->description()); });
+        .map([](const auto &device) { return compiling_host(device->description()); });
   });
 }
