@@ -1,12 +1,17 @@
 # The operations are part of libkweld.
-set(sources gemm.cpp gemm_own.cpp half.cpp operands.cpp row_operations.cpp transpose.cpp
-            variants.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/gemm_(onednn|clblast|library)\\.cpp$")
 
-foreach(name common dot reduce rows tiled transpose)
-  file(READ kernels/${name}.cl ${name}_source)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS kernels/${name}.cl)
+file(GLOB kernels CONFIGURE_DEPENDS kernels/*.cl)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kernels})
+set(definitions "")
+foreach(kernel IN LISTS kernels)
+  cmake_path(GET kernel STEM name)
+  file(READ "${kernel}" text)
+  string(APPEND definitions "inline constexpr char ${name}[] = R\"cl(${text})cl\";\n")
 endforeach()
-configure_file(sources.cpp.in sources.cpp @ONLY)
+configure_file(sources.h.in sources.h @ONLY)
+target_include_directories(kweld PRIVATE "${PROJECT_BINARY_DIR}")
 
 # Only their headers are needed to build. The libraries are loaded by the first product that suits.
 option(KWELD_ONEDNN "Use oneDNN for matrix products, if it is found" ON)
@@ -27,4 +32,4 @@ if(libraries)
   target_compile_definitions(kweld PRIVATE ${libraries})
 endif()
 
-target_sources(kweld PRIVATE ${sources} "${CMAKE_CURRENT_BINARY_DIR}/sources.cpp")
+target_sources(kweld PRIVATE ${sources})

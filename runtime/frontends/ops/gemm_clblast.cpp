@@ -36,19 +36,20 @@ const char *clblast_objection(const Product &product) {
 event run_clblast(const Product &product) {
   return run_in_library(product, [&](Queue &commands, const ProductMemories &memories) {
     const gemm_shape &shape = product.shape;
-    const auto turned = [](bool is_transposed) {
+    const auto transposition = [](bool is_transposed) {
       return is_transposed ? CLBlastTransposeYes : CLBlastTransposeNo;
     };
     const auto first = [](const Array &array) { return array.offset / sizeof(float); };
     cl_command_queue native = opencl::native_queue(*commands.driver());
     for (std::size_t batch = 0; batch < shape.batches; ++batch)
       if (const CLBlastStatusCode status = clblast_sgemm()(
-              CLBlastLayoutRowMajor, turned(shape.transpose_a), turned(shape.transpose_b), shape.m,
-              shape.n, shape.k, 1, opencl::native_buffer(*memories[1]),
-              first(product.a) + batch * product.a_stride, product.a_pitch(),
-              opencl::native_buffer(*memories[2]), first(product.b) + batch * product.b_stride,
-              product.b_pitch(), 0, opencl::native_buffer(*memories[0]),
-              first(product.c) + batch * shape.m * shape.n, shape.n, &native, nullptr);
+              CLBlastLayoutRowMajor, transposition(shape.transpose_a),
+              transposition(shape.transpose_b), shape.m, shape.n, shape.k, 1,
+              opencl::native_buffer(*memories[1]), first(product.a) + batch * product.a_stride,
+              product.a_pitch(), opencl::native_buffer(*memories[2]),
+              first(product.b) + batch * product.b_stride, product.b_pitch(), 0,
+              opencl::native_buffer(*memories[0]), first(product.c) + batch * shape.m * shape.n,
+              shape.n, &native, nullptr);
           status != CLBlastSuccess)
         throw exception(errc::runtime, "CLBlast failed with status " + std::to_string(status));
   });

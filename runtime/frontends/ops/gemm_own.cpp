@@ -28,10 +28,10 @@ event dot_rows(const Product &product) {
   const std::size_t vectors = shape.k / width;
   const auto [variant, code] =
       fit(call, schedule_for(call.device()).reduce_threads, [&](std::uint32_t threads) {
-        return Variant{sources::dot, "dot_rows",     threads, lanes_for(vectors, threads),
+        return Variant{sources::dot, "dot_rows",     threads, team_size_for(vectors, threads),
                        width,        loads_in_flight};
       });
-  const std::size_t across = rounded_up(shape.n * variant.lanes, variant.threads);
+  const std::size_t across = rounded_up(shape.n * variant.team_size, variant.threads);
   return launch_product(product, code,
                         nd_range<2>({shape.batches * shape.m, across}, {1, variant.threads}));
 }
@@ -41,10 +41,11 @@ event dot_columns(const Product &product) {
   const std::uint32_t width = call.width_for(shape.n | b_stride, {&c, &b});
   const auto [variant, code] =
       fit(call, schedule_for(call.device()).reduce_threads, [&](std::uint32_t threads) {
-        const std::uint32_t lanes = std::min(threads, columns_side_by_side * (width > 1 ? 1 : 4));
-        return Variant{sources::dot, "dot_columns", threads, lanes, width, loads_in_flight};
+        const std::uint32_t team_size =
+            std::min(threads, columns_side_by_side * (width > 1 ? 1 : 4));
+        return Variant{sources::dot, "dot_columns", threads, team_size, width, loads_in_flight};
       });
-  const range<2> group(variant.slices(), variant.lanes);
+  const range<2> group(variant.slices(), variant.team_size);
   const range<2> all(shape.batches * shape.m * group[0], rounded_up(shape.n / width, group[1]));
   return launch_product(product, code, nd_range<2>(all, group));
 }
@@ -63,7 +64,7 @@ Variant tiles_of(const Product &product, std::uint32_t threads, std::uint32_t pa
   return {.source = sources::tiled,
           .name = "tiled_product",
           .threads = threads,
-          .lanes = 1U << (std::countr_zero(threads / parts) / 2),
+          .team_size = 1U << (std::countr_zero(threads / parts) / 2),
           .width = product.call.full_width(),
           .held = rows_for_an_item,
           .parts = parts,
@@ -74,7 +75,7 @@ Variant tiles_of(const Product &product, std::uint32_t threads, std::uint32_t pa
 
 range<3> groups_for(const gemm_shape &shape, const Variant &variant) {
   return {shape.batches, divided_up(shape.m, std::size_t{variant.held} * variant.slices()),
-          divided_up(shape.n, std::size_t{variant.width} * variant.lanes)};
+          divided_up(shape.n, std::size_t{variant.width} * variant.team_size)};
 }
 
 event tiled_product(const Product &product) {
@@ -90,7 +91,7 @@ event tiled_product(const Product &product) {
                ? tiles_of(product, threads, parts_of_a_small_tile)
                : whole;
   });
-  const range<3> group(variant.parts, variant.slices(), variant.lanes);
+  const range<3> group(variant.parts, variant.slices(), variant.team_size);
   const range<3> groups = groups_for(product.shape, variant);
   const range<3> all(groups[0] * group[0], groups[1] * group[1], groups[2] * group[2]);
   return launch_product(product, code, nd_range<3>(all, group));
@@ -98,12 +99,12 @@ event tiled_product(const Product &product) {
 
 /// A column and a row are the same in memory, so `a * b` is also `b' * a'`.
 Product with_vector_first(const Product &product) {
-  Product turned = product;
-  std::swap(turned.a, turned.b);
-  std::swap(turned.a_stride, turned.b_stride);
-  std::swap(turned.shape.m, turned.shape.n);
-  turned.shape.transpose_b = !product.shape.transpose_a;
-  return turned;
+  Product transposed = product;
+  std::swap(transposed.a, transposed.b);
+  std::swap(transposed.a_stride, transposed.b_stride);
+  std::swap(transposed.shape.m, transposed.shape.n);
+  transposed.shape.transpose_b = !product.shape.transpose_a;
+  return transposed;
 }
 
 } // namespace

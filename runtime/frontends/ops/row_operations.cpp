@@ -18,26 +18,18 @@ std::uint32_t most_held(const Schedule &schedule, std::uint32_t width) {
   return std::clamp(schedule.reduce_unroll / steps_for_a_vector, 1U, max_held_floats / width);
 }
 
-std::size_t held_for(std::size_t vectors, std::uint32_t lanes) {
-  return std::bit_ceil(divided_up(vectors, lanes));
+std::size_t held_for(std::size_t vectors, std::uint32_t team_size) {
+  return std::bit_ceil(divided_up(vectors, team_size));
 }
 
 /// Room for the pieces of one reduction. Each queue has its own, so queues never wait for it.
 buffer<float> pieces_buffer(const Call &call) {
-  struct Buffers {
-    std::mutex mutex;
-    std::map<std::shared_ptr<detail::Stream>, buffer<float>> of_stream;
-  };
-  static auto &buffers = *new Buffers;
-  const std::lock_guard lock(buffers.mutex);
-  std::erase_if(buffers.of_stream, [](const auto &entry) { return entry.first->is_closed(); });
-  const auto &stream = detail::stream_of(call.commands());
-  auto found = buffers.of_stream.find(stream);
-  if (found == buffers.of_stream.end())
-    found = buffers.of_stream
-                .emplace(stream, range<1>(pieces_for_each_core * call.device().compute_units))
-                .first;
-  return found->second;
+  static std::mutex mutex;
+  static auto &buffers = *new std::map<std::shared_ptr<detail::Stream>, buffer<float>>;
+  const std::lock_guard lock(mutex);
+  std::erase_if(buffers, [](const auto &entry) { return entry.first->is_closed(); });
+  const range<1> size(pieces_for_each_core * call.device().compute_units);
+  return buffers.try_emplace(detail::stream_of(call.commands()), size).first->second;
 }
 
 event reduce_in_pieces(const Call &call, const Array &out, const Array &in, std::size_t rows,
@@ -46,7 +38,7 @@ event reduce_in_pieces(const Call &call, const Array &out, const Array &in, std:
   const auto whole_groups = [&](const char *name) {
     return fit(call, schedule.reduce_threads, [&](std::uint32_t threads) {
       like.name = name;
-      like.threads = like.lanes = threads;
+      like.threads = like.team_size = threads;
       like.held = most_held(schedule, like.width);
       return like;
     });
@@ -88,9 +80,9 @@ event reduce(queue &commands, const operand &result, const operand &source, std:
   const Schedule schedule = schedule_for(device);
   const Fitted fitted = fit(call, schedule.reduce_threads, [&](std::uint32_t threads) {
     variant.threads = threads;
-    variant.lanes = are_few(rows, device) ? threads : lanes_for(vectors, threads);
+    variant.team_size = are_few(rows, device) ? threads : team_size_for(vectors, threads);
     const std::uint32_t most = most_held(schedule, variant.width);
-    variant.held = held_for(vectors, variant.lanes) > 4 ? most : std::min(most, 4U);
+    variant.held = held_for(vectors, variant.team_size) > 4 ? most : std::min(most, 4U);
     return variant;
   });
   return call.launch(fitted.code, teams_of(fitted.variant, rows), out, {&in},
@@ -117,9 +109,9 @@ event rescale(const Call &call, const char *name, std::uint32_t Schedule::*wante
     // With an item to spare for each element, one build serves every length.
     const std::uint32_t width = few && columns <= threads ? 1 : widest;
     const std::size_t vectors = columns / width;
-    Variant variant{sources::rows, name, threads, few ? threads : lanes_for(vectors, threads),
+    Variant variant{sources::rows, name, threads, few ? threads : team_size_for(vectors, threads),
                     width};
-    const std::size_t held = held_for(vectors, variant.lanes);
+    const std::size_t held = held_for(vectors, variant.team_size);
     // A lone item finds its row in the cache again.
     variant.held = threads > 1 && held <= most_held(schedule, width) ? held : 0;
     variant.ragged = variant.held != 0 && vectors % held != 0;

@@ -31,7 +31,7 @@ event transpose(queue &commands, const operand &out, const operand &in, std::siz
   const auto [variant, code] =
       fit(call, schedule.transpose_width * schedule.transpose_height,
           [&](std::uint32_t threads) { return transpose_variant(schedule, threads); });
-  const range<2> group(variant.slices(), variant.lanes);
+  const range<2> group(variant.slices(), variant.team_size);
   const range<2> tiles(divided_up(rows, variant.held), divided_up(columns, variant.held));
   const nd_range<2> items({tiles[0] * group[0], tiles[1] * group[1]}, group);
   return call.launch(code, items, result, {&source}, static_cast<int>(rows),

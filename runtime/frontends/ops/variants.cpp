@@ -17,7 +17,7 @@ std::string options_of(const Variant &variant) {
     options.append(" -D").append(name).append("=").append(std::to_string(value));
   };
   define("THREADS", variant.threads);
-  define("LANES", variant.lanes);
+  define("LANES", variant.team_size);
   define("WIDTH", variant.width);
   define("HELD", variant.held);
   define("PARTS", variant.parts);
@@ -52,22 +52,19 @@ std::optional<kernel> build_if_it_fits(const Call &call, const Variant &variant)
 } // namespace
 
 const kernel *build(const Call &call, Variant variant) {
-  struct Builds {
-    std::mutex mutex;
-    std::map<std::pair<const Device *, Variant>, std::optional<kernel>> kernels;
-  };
+  static std::mutex mutex;
   // Like the devices, it lasts as long as the process.
-  static auto &builds = *new Builds;
+  static auto &builds = *new std::map<std::pair<const Device *, Variant>, std::optional<kernel>>;
   variant.half = call.is_half();
   const std::pair key(&call.device(), variant);
 
-  std::unique_lock lock(builds.mutex);
-  auto found = builds.kernels.find(key);
-  if (found == builds.kernels.end()) {
+  std::unique_lock lock(mutex);
+  auto found = builds.find(key);
+  if (found == builds.end()) {
     lock.unlock();
     std::optional<kernel> built = build_if_it_fits(call, variant);
     lock.lock();
-    found = builds.kernels.try_emplace(key, std::move(built)).first;
+    found = builds.try_emplace(key, std::move(built)).first;
   }
   const std::optional<kernel> &code = found->second;
   return code ? &*code : nullptr;
@@ -77,13 +74,13 @@ bool are_few(std::size_t rows, const Device &device) {
   return rows < std::size_t{2} * device.compute_units;
 }
 
-std::uint32_t lanes_for(std::size_t vectors, std::uint32_t threads) {
+std::uint32_t team_size_for(std::size_t vectors, std::uint32_t threads) {
   constexpr std::size_t narrowest_team = 8;
   return std::min<std::size_t>(std::max(std::bit_ceil(vectors) / 4, narrowest_team), threads);
 }
 
 nd_range<1> teams_of(const Variant &variant, std::size_t rows) {
-  return {rounded_up(rows * variant.lanes, variant.threads), variant.threads};
+  return {rounded_up(rows * variant.team_size, variant.threads), variant.threads};
 }
 
 event nothing_to_do(const Call &call) {

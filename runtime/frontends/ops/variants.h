@@ -14,7 +14,7 @@ struct Variant {
   const char *source;
   const char *name;
   std::uint32_t threads;
-  std::uint32_t lanes;
+  std::uint32_t team_size; ///< LANES
   std::uint32_t width = 1;
   std::uint32_t held = 1;
   std::uint32_t parts = 1;
@@ -25,7 +25,7 @@ struct Variant {
   /// `build` sets this one.
   bool half = false;
 
-  [[nodiscard]] std::uint32_t slices() const { return threads / lanes / parts; }
+  [[nodiscard]] std::uint32_t slices() const { return threads / team_size / parts; }
   auto operator<=>(const Variant &) const = default;
 };
 
@@ -57,7 +57,7 @@ template <class Choose> Fitted fit(const Call &call, std::uint32_t wanted, Choos
 bool are_few(std::size_t rows, const Device &device);
 
 /// The items that share a row: about one for every four vectors.
-std::uint32_t lanes_for(std::size_t vectors, std::uint32_t threads);
+std::uint32_t team_size_for(std::size_t vectors, std::uint32_t threads);
 
 /// One team for each of `rows`, in whole groups.
 nd_range<1> teams_of(const Variant &variant, std::size_t rows);
