@@ -1,8 +1,5 @@
-kweld_library(kweld SHARED
-  SOURCES buffer.cpp buffer_state.cpp device.cpp device_state.cpp event.cpp exception.cpp fusion.cpp
-          handler.cpp kernel_launch.cpp program.cpp queue.cpp statistics.cpp stream.cpp submit.cpp
-          transfer.cpp usm.cpp
-  PRIVATE_DEPS kweld_devices kweld_execute)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+kweld_library(kweld SHARED SOURCES ${sources} PRIVATE_DEPS kweld_devices kweld_execute)
 add_library(kweld::kweld ALIAS kweld)
 
 # Users see the public headers and nothing else.

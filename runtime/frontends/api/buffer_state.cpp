@@ -52,8 +52,8 @@ void buffer_state::finish() {
         use.stream->commands().mark_dead(*allocation_);
     return;
   }
-  wait_for_all(settle("a buffer over host memory that it uses was destroyed",
-                      host_is_current_ ? nullptr : final_data_));
+  wait_for_all(issue_uses("a buffer over host memory that it uses was destroyed",
+                          host_is_current_ ? nullptr : final_data_));
   if (host_is_current_ && final_data_ != nullptr && final_data_ != host_)
     std::memmove(final_data_, host_, size_);
 }
@@ -70,7 +70,7 @@ void buffer_state::set_write_back(bool enabled) {
 }
 
 /// Issues all commands that use the buffer, and then a copy of the result. Gives what to wait for.
-std::vector<EventPtr> buffer_state::settle(std::string_view cause, std::byte *copy_to) {
+std::vector<EventPtr> buffer_state::issue_uses(std::string_view cause, std::byte *copy_to) {
   std::vector<EventPtr> events;
   for (const Use &use : uses_) {
     use.stream->cancel_fusion(use.last_use, cause);
@@ -112,8 +112,8 @@ void buffer_state::place_on(const std::shared_ptr<Stream> &stream, bool writes,
     return;
   }
 
-  wait_for_all(settle("a buffer that it uses was needed on another device",
-                      device_is_current_ && !host_is_current_ ? writable_host() : nullptr));
+  wait_for_all(issue_uses("a buffer that it uses was needed on another device",
+                          device_is_current_ && !host_is_current_ ? writable_host() : nullptr));
   host_is_current_ = host_is_current_ || device_is_current_;
   allocation_ = checked(context.allocate(kind, size_));
   device_ = &stream->owner();
@@ -178,8 +178,8 @@ void buffer_state::acquire(const std::shared_ptr<Stream> &stream, FusionNumber f
 std::byte *buffer_state::acquire_host(bool writes, bool discards) {
   auto lock = lock_all();
   std::byte *bytes = writable_host();
-  std::vector<EventPtr> pending = settle("a host accessor needs a buffer that it uses",
-                                         host_is_current_ || discards ? nullptr : bytes);
+  std::vector<EventPtr> pending = issue_uses("a host accessor needs a buffer that it uses",
+                                             host_is_current_ || discards ? nullptr : bytes);
   if (transfer_)
     pending.push_back(transfer_);
   host_is_current_ = true;

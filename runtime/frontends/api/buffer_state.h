@@ -14,8 +14,6 @@ public:
   [[nodiscard]] static std::unique_lock<std::mutex> lock_all();
 
   buffer_state(std::size_t size, const void *initial, bool initial_is_writable);
-  buffer_state(const buffer_state &) = delete;
-  buffer_state &operator=(const buffer_state &) = delete;
   ~buffer_state();
 
   [[nodiscard]] std::size_t size() const { return size_; }
@@ -53,7 +51,7 @@ private:
 
   void move_to_device_memory(const std::shared_ptr<Stream> &stream);
   Use &order_after_others(const std::shared_ptr<Stream> &stream, bool writes);
-  std::vector<EventPtr> settle(std::string_view cause, std::byte *copy_to);
+  std::vector<EventPtr> issue_uses(std::string_view cause, std::byte *copy_to);
   std::byte *writable_host();
   void finish();
 

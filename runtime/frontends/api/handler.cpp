@@ -13,9 +13,6 @@ constexpr int max_arguments = 1024;
 
 /// A thread's last command, whose vectors the next one uses again.
 struct SpareCommand {
-  SpareCommand() = default;
-  SpareCommand(const SpareCommand &) = delete;
-  SpareCommand &operator=(const SpareCommand &) = delete;
   ~SpareCommand() { thread_has_ended = true; }
 
   /// Null while static objects, which may still submit, are being destroyed.
@@ -56,10 +53,10 @@ Promotion promotion_of(const detail::buffer_view &view) {
   return view.to_local ? Promotion::to_local : Promotion::none;
 }
 
-detail::Operand operand_of(handler &group, const detail::buffer_view *view, const void *pointer,
+detail::Operand operand_of(handler &cgh, const detail::buffer_view *view, const void *pointer,
                            std::size_t size) {
   if (view != nullptr) {
-    detail::require(group, *view);
+    detail::require(cgh, *view);
     return {view->storage.get(), nullptr, view->bytes, promotion_of(*view)};
   }
   if (pointer == nullptr && size != 0)
@@ -79,8 +76,8 @@ void command::clear() {
   requirements.clear();
 }
 
-void detail::require(handler &group, const buffer_view &view) {
-  auto &requirements = internals::command_of(group).requirements;
+void detail::require(handler &cgh, const buffer_view &view) {
+  auto &requirements = internals::command_of(cgh).requirements;
   const bool discards = view.discards && view.bytes.size() == view.storage->size();
   const auto known = std::ranges::find(requirements, view.storage, &Requirement::storage);
   if (known == requirements.end()) {

@@ -47,7 +47,7 @@ struct internals {
   template <class Buffer> static const buffer_view &view_of(const Buffer &data) {
     return data.view_;
   }
-  static command &command_of(handler &group) { return *group.command_; }
+  static command &command_of(handler &cgh) { return *cgh.command_; }
 };
 
 inline const std::shared_ptr<Stream> &stream_of(const queue &owner) {

@@ -73,7 +73,7 @@ void prepare_argument(command &work, std::size_t index, Engine &engine) {
 bool is_empty(const NdRange &range) { return std::ranges::count(range.global, 0) != 0; }
 
 /// A kernel that can see its groups must see the same ones fused and unfused.
-void settle_group_size(const BuiltKernel &kernel, const Device &device, NdRange &range) {
+void fix_group_size(const BuiltKernel &kernel, const Device &device, NdRange &range) {
   const auto &signature = kernel.signature();
   if (range.has_local() || is_empty(range) || !signature)
     return;
@@ -94,7 +94,7 @@ void prepare_kernel(command &work, Stream &stream) {
   work.launch.kernel = work.code->built;
   for (std::size_t i = 0; i < work.given.size(); ++i)
     prepare_argument(work, i, engine);
-  settle_group_size(kernel, engine.device(), work.launch.range);
+  fix_group_size(kernel, engine.device(), work.launch.range);
   if (stream.fusion() == 0)
     checked(kernel.driver_kernel());
 }

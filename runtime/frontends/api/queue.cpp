@@ -23,8 +23,8 @@ void queue::wait() {
   detail::checked(state_->stream->commands().finish());
 }
 
-event queue::enqueue(handler &group) {
-  return detail::make_event(detail::submit(*group.command_, state_->stream), state_->stream);
+event queue::enqueue(handler &cgh) {
+  return detail::make_event(detail::submit(*cgh.command_, state_->stream), state_->stream);
 }
 
 } // namespace kweld

@@ -60,14 +60,14 @@ event run_in_library(const Product &product,
   queue &commands = product.call.commands();
   const auto &stream = detail::stream_of(commands);
   issue_held_back(*stream);
-  commands.submit([&](handler &group) {
+  commands.submit([&](handler &cgh) {
     for (const Array *array : {&product.c, &product.a, &product.b})
       if (const auto &bytes = array->given->bytes) {
         detail::buffer_view view = detail::internals::view_of(*bytes);
         view.writes = array == &product.c;
         // The library takes offsets itself, so the buffer need not move to memory with an address.
         view.bytes.offset = 0;
-        detail::require(group, view);
+        detail::require(cgh, view);
       }
   });
   run(stream->commands(), {memory_of(product.c), memory_of(product.a), memory_of(product.b)});

@@ -8,13 +8,13 @@
 
 namespace kweld::ops {
 
-void Array::pass_to(handler &group, int index, bool writes) const {
+void Array::pass_to(handler &cgh, int index, bool writes) const {
   if (!given->bytes)
-    group.set_arg(index, size == 0 ? nullptr : given->pointer);
+    cgh.set_arg(index, size == 0 ? nullptr : given->pointer);
   else if (writes)
-    group.set_arg(index, *given->bytes);
+    cgh.set_arg(index, *given->bytes);
   else
-    group.set_arg(index, accessor{*given->bytes, read_only});
+    cgh.set_arg(index, accessor{*given->bytes, read_only});
 }
 
 Call::Call(const char *name, queue &commands, std::initializer_list<std::size_t> dimensions)

@@ -21,7 +21,7 @@ struct Array {
   [[nodiscard]] bool is_aligned_to(std::size_t elements) const {
     return offset % (elements * given->element_size) == 0;
   }
-  void pass_to(handler &group, int index, bool writes) const;
+  void pass_to(handler &cgh, int index, bool writes) const;
 
   const detail::operand_state *given;
   /// One of these two is set, unless the array is empty.
@@ -56,13 +56,13 @@ public:
   template <class... Values>
   event launch(const kernel &code, const detail::work_items &items, const Array &out,
                std::initializer_list<const Array *> inputs, const Values &...values) const {
-    return commands_.submit([&](handler &group) {
+    return commands_.submit([&](handler &cgh) {
       int index = 0;
-      out.pass_to(group, index++, true);
+      out.pass_to(cgh, index++, true);
       for (const Array *input : inputs)
-        input->pass_to(group, index++, false);
-      (group.set_arg(index++, values), ...);
-      group.parallel_for(items, code);
+        input->pass_to(cgh, index++, false);
+      (cgh.set_arg(index++, values), ...);
+      cgh.parallel_for(items, code);
     });
   }
 
