@@ -104,11 +104,10 @@ Result<CacheReport> cache_list(const CacheJob &job) {
                                       {"compiler", entry->compiler.hex()},
                                       {"bytes", item.bytes},
                                       {"last_used", as_utc(item.last_used)}});
-    char columns[96];
-    std::snprintf(columns, sizeof columns, "%.12s  %s  %10s  %-12.24s", item.key.hex().c_str(),
-                  as_utc(item.last_used).c_str(), bytes_in_words(item.bytes).c_str(),
-                  entry->kind.c_str());
-    report.text += without_controls(columns + (" " + entry->label)) + "\n";
+    const std::string columns = formatted("%.12s  %s  %10s  %-12.24s ", item.key.hex().c_str(),
+                                          as_utc(item.last_used).c_str(),
+                                          bytes_in_words(item.bytes).c_str(), entry->kind.c_str());
+    report.text += without_controls(columns + entry->label) + "\n";
   }
   return report;
 }

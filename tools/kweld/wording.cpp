@@ -3,12 +3,24 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <cstdarg>
 #include <cstdio>
 #include <numeric>
 #include <utility>
 #include <vector>
 
 namespace kweld::cli {
+
+std::string formatted(const char *format, ...) {
+  va_list values;
+  va_start(values, format);
+  std::string text(std::vsnprintf(nullptr, 0, format, values), ' ');
+  va_end(values);
+  va_start(values, format);
+  std::vsnprintf(text.data(), text.size() + 1, format, values);
+  va_end(values);
+  return text;
+}
 
 std::string counted(std::uint64_t count, const std::string &one, const std::string &many) {
   return std::to_string(count) + " " + (count == 1 ? one : many.empty() ? one + "s" : many);
@@ -22,9 +34,7 @@ std::string bytes_in_words(std::uint64_t bytes) {
   std::size_t unit = 0;
   for (; amount >= 1024 && unit + 1 < units.size(); ++unit)
     amount /= 1024;
-  char text[32];
-  std::snprintf(text, sizeof text, "%.1f %s", amount, units[unit]);
-  return text;
+  return formatted("%.1f %s", amount, units[unit]);
 }
 
 std::size_t edits_between(std::string_view typed, std::string_view real) {

@@ -7,6 +7,9 @@
 
 namespace kweld::cli {
 
+/// What printf would print.
+[[gnu::format(printf, 1, 2)]] std::string formatted(const char *format, ...);
+
 /// "1 run", "2 runs".
 std::string counted(std::uint64_t count, const std::string &one, const std::string &many = "");
 

@@ -62,27 +62,6 @@ Result<std::string> read_scalar(const JsonField &field, const ScalarType &type) 
   return low_bytes(bits, type.size);
 }
 
-/// From an object such as {"float": 1.5}, which may have `other_keys` too.
-Result<std::string> read_value(const JsonField &object, std::vector<std::string> other_keys) {
-  for (const ScalarType &type : scalar_types) {
-    if (!object[type.name].is_given())
-      continue;
-    other_keys.emplace_back(type.name);
-    KWELD_TRY(object.allow_only(other_keys));
-    return read_scalar(object[type.name], type);
-  }
-  return object.expected(R"(like {"int": 1}, {"float": 1.5}, {"bytes": "00ff"} or, for an )"
-                         R"(argument, {"buffer": "name"} or {"local": 256})");
-}
-
-/// The flag that has the library check a value against its parameter. Bytes suit any.
-std::uint32_t class_of_value(const JsonField &object) {
-  for (const ScalarType &type : scalar_types)
-    if (object[type.name].is_given() && type.form != ScalarType::hex)
-      return type.form == ScalarType::floating ? KWELD_FLOATING : KWELD_INTEGER;
-  return 0;
-}
-
 /// One number, or an array of up to three. Gives their count.
 Result<std::size_t> read_extent(const JsonField &field, std::size_t *extent) {
   const auto sizes = field.items().value_or(std::vector{field});
@@ -106,8 +85,8 @@ Result<> read_range(const JsonField &field, kweld_launch &launch) {
   return {};
 }
 
-Result<> blame(const JsonField &field, const Result<> &outcome) {
-  return outcome ? outcome : field.reject(outcome.error().message);
+Result<> check_status_at(const JsonField &field, kweld_status status) {
+  return status == KWELD_OK ? Result<>() : field.reject(kweld_last_error());
 }
 
 /// The library would only tell once every program was built.
@@ -152,7 +131,7 @@ private:
   static Result<> open_target(const JsonField &field, kweld_context **context) {
     KWELD_TRY(field.allow_only({"spirv_version", "is_cpu", "extensions", "max_group_size",
                                 "local_memory_bytes", "max_parameter_bytes"}));
-    KWELD_ASSIGN(const std::string extensions, text_or_empty(field["extensions"]));
+    KWELD_ASSIGN(const std::string extensions, field["extensions"].text_or_empty());
     kweld_target target{sizeof target, extensions.c_str()};
     KWELD_ASSIGN(target.max_group_size, field["max_group_size"].whole_or_zero());
     KWELD_ASSIGN(target.local_memory_bytes, field["local_memory_bytes"].whole_or_zero());
@@ -161,11 +140,7 @@ private:
     if (const JsonField version = field["spirv_version"]; version.is_given()) {
       KWELD_ASSIGN(target.spirv_version, version.whole(10, 16));
     }
-    return blame(field, check_status(kweld_context_from_target(&target, context)));
-  }
-
-  static Result<std::string> text_or_empty(const JsonField &field) {
-    return field.is_given() ? field.text() : "";
+    return check_status_at(field, kweld_context_from_target(&target, context));
   }
 
   Result<> open_batch(const JsonField &target, const std::string &device) {
@@ -194,7 +169,7 @@ private:
   Result<> read_program(const JsonField &field) {
     KWELD_TRY(field.allow_only({"file", "options", "specializations"}));
     KWELD_ASSIGN(const std::string file, field["file"].text());
-    KWELD_ASSIGN(const std::string options, text_or_empty(field["options"]));
+    KWELD_ASSIGN(const std::string options, field["options"].text_or_empty());
     const Result<std::string> code = read_file(folder_ / file);
     if (!code)
       return field.reject(code.error().message);
@@ -202,10 +177,9 @@ private:
     std::vector<kweld_specialization> constants;
     KWELD_ASSIGN(const auto given, field["specializations"].items());
     for (const JsonField &constant : given) {
-      std::string &bytes = values_.emplace_back();
-      KWELD_ASSIGN(bytes, read_value(constant, {"id"}));
+      KWELD_ASSIGN(const kweld_argument value, read_value(constant, "id"));
       KWELD_ASSIGN(const auto id, constant["id"].whole(0, UINT32_MAX));
-      constants.push_back({static_cast<std::uint32_t>(id), bytes.data(), bytes.size()});
+      constants.push_back({static_cast<std::uint32_t>(id), value.data, value.size});
     }
     const bool is_spirv = file.ends_with(".spv") || code->starts_with("\x03\x02\x23\x07");
     const kweld_source source{sizeof source,   is_spirv ? KWELD_CODE_SPIRV : KWELD_CODE_OPENCL_C,
@@ -213,9 +187,27 @@ private:
                               options.c_str(), constants.data(),
                               constants.size()};
     kweld_program *program = nullptr;
-    KWELD_TRY(blame(field, check_status(kweld_program_create(context_.get(), &source, &program))));
+    KWELD_TRY(check_status_at(field, kweld_program_create(context_.get(), &source, &program)));
     programs_.emplace(field.key(), Released<kweld_program>(program, kweld_program_release));
     return {};
+  }
+
+  /// From an object such as {"float": 1.5}, which may have `other_key` too.
+  Result<kweld_argument> read_value(const JsonField &object, const char *other_key) {
+    for (const ScalarType &type : scalar_types) {
+      if (!object[type.name].is_given())
+        continue;
+      KWELD_TRY(object.allow_only({other_key, type.name}));
+      std::string &bytes = values_.emplace_back();
+      KWELD_ASSIGN(bytes, read_scalar(object[type.name], type));
+      // The flag has the library check a value against its parameter. Bytes suit any.
+      const std::uint32_t flag = type.form == ScalarType::hex        ? 0
+                                 : type.form == ScalarType::floating ? KWELD_FLOATING
+                                                                     : KWELD_INTEGER;
+      return kweld_argument{KWELD_ARGUMENT_VALUE, flag, bytes.data(), bytes.size()};
+    }
+    return object.expected(R"(like {"int": 1}, {"float": 1.5}, {"bytes": "00ff"} or, for an )"
+                           R"(argument, {"buffer": "name"} or {"local": 256})");
   }
 
   Result<kweld_argument> read_buffer_argument(const JsonField &field) {
@@ -245,11 +237,10 @@ private:
       KWELD_ASSIGN(const std::size_t size, field["local"].whole());
       return kweld_argument{KWELD_ARGUMENT_LOCAL, 0, nullptr, size};
     }
-    std::string &bytes = values_.emplace_back();
-    KWELD_ASSIGN(bytes, read_value(field, {"constant"}));
+    KWELD_ASSIGN(kweld_argument value, read_value(field, "constant"));
     KWELD_ASSIGN(const bool is_constant, field["constant"].flag());
-    const std::uint32_t flags = class_of_value(field) | (is_constant ? KWELD_CONSTANT : 0);
-    return kweld_argument{KWELD_ARGUMENT_VALUE, flags, bytes.data(), bytes.size()};
+    value.flags |= is_constant ? KWELD_CONSTANT : 0;
+    return value;
   }
 
   Result<> read_launch(const JsonField &field) {
@@ -269,7 +260,7 @@ private:
     }
     launch.arguments = arguments.data();
     launch.argument_count = arguments.size();
-    return blame(field, check_status(kweld_batch_add(job_.batch.get(), &launch)));
+    return check_status_at(field, kweld_batch_add(job_.batch.get(), &launch));
   }
 
   std::filesystem::path folder_;

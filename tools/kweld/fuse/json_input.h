@@ -29,6 +29,7 @@ public:
   Result<std::vector<JsonField>> members() const;
 
   Result<std::string> text() const;
+  Result<std::string> text_or_empty() const { return is_given() ? text() : ""; }
   /// False if it is absent.
   Result<bool> flag() const;
   Result<double> real() const;

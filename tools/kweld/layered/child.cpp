@@ -53,8 +53,7 @@ Result<pid_t> fork_and_become(const std::vector<std::string> &command, const Var
   prepare();
   redirect(STDOUT_FILENO, options.out);
   redirect(STDERR_FILENO, options.err);
-  if (options.time_limit != 0)
-    alarm(options.time_limit);
+  alarm(options.time_limit);
   become(command, variables);
 }
 
