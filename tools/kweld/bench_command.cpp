@@ -33,10 +33,6 @@ struct BenchArguments {
   bool json = false;
 };
 
-Result<> check_available(const Suite &suite) {
-  return suite.run == bench::clients_suite ? bench::check_clients_are_built() : Result<>();
-}
-
 struct SuiteReport {
   std::string text;
   std::vector<std::string> failures;
@@ -44,18 +40,15 @@ struct SuiteReport {
 
 Result<SuiteReport> run_suite(const Suite &suite, const BenchArguments &arguments) {
   const bench::EmptyCache cache;
-  return bench::in_new_process([&]() -> Result<std::string> {
-           setenv("KWELD_STRICT", "1", 1);
-           KWELD_ASSIGN(const bench::Tables tables, suite.run(arguments.options));
-           SuiteReport report{arguments.json ? bench::to_json(suite.name, tables) : ""};
-           for (const bench::Table &table : tables) {
-             report.text += arguments.json ? "" : bench::to_markdown(table);
-             report.failures.insert(report.failures.end(), table.failures.begin(),
-                                    table.failures.end());
-           }
-           return encode(report);
-         })
-      .and_then(decode<SuiteReport>);
+  const auto in_child = [&]() -> Result<std::string> {
+    setenv("KWELD_STRICT", "1", 1);
+    KWELD_ASSIGN(const bench::Tables tables, suite.run(arguments.options));
+    SuiteReport report{bench::render(suite.name, tables, arguments.json)};
+    for (const bench::Table &table : tables)
+      std::ranges::copy(table.failures, std::back_inserter(report.failures));
+    return encode(report);
+  };
+  return bench::in_new_process(in_child).and_then(decode<SuiteReport>);
 }
 
 int run_suites(const BenchArguments &arguments) {
@@ -66,7 +59,8 @@ int run_suites(const BenchArguments &arguments) {
     if (!arguments.suites.empty() && std::ranges::count(arguments.suites, suite.name) == 0)
       continue;
     std::fflush(stdout);
-    const Result<> available = check_available(suite);
+    const Result<> available =
+        suite.run == bench::clients_suite ? bench::check_clients_are_built() : Result<>();
     if (!available && arguments.suites.empty()) {
       std::fprintf(stderr, "Skipping %s: %s\n", suite.name.c_str(),
                    available.error().message.c_str());
@@ -94,9 +88,8 @@ Result<int> bench_program(const BenchArguments &arguments) {
   if (!arguments.options.only.empty())
     return fail(ErrorKind::invalid_argument, "give --only or a program, not both");
   KWELD_ASSIGN(const bench::Table table, bench::time_program(arguments.program, arguments.options));
-  const std::string text =
-      arguments.json ? "[" + bench::to_json("program", {table}) + "]\n" : bench::to_markdown(table);
-  std::fputs(text.c_str(), stdout);
+  std::printf(arguments.json ? "[%s]\n" : "%s",
+              bench::render("program", {table}, arguments.json).c_str());
   return 0;
 }
 

@@ -17,9 +17,9 @@ struct DemoRun {
   std::vector<float> output;
 };
 
-DemoRun run_once(Chain8 &chain, queue &commands, Fusion fusion) {
+DemoRun run_once(Chain8 &chain, Fusion fusion) {
   const statistics before = get_statistics();
-  const double seconds = bench::seconds_of([&] { chain.run(commands, fusion); });
+  const double seconds = bench::seconds_of([&] { chain.run(fusion); });
   return {get_statistics() - before, seconds, chain.take_output()};
 }
 
@@ -38,14 +38,13 @@ bool same_bits(const DemoRun &a, const DemoRun &b) {
   return std::memcmp(a.output.data(), b.output.data(), a.output.size() * sizeof(float)) == 0;
 }
 
-void print_speedup(Chain8 &chain, queue &commands) {
-  const auto timed = [&](Fusion fusion) -> bench::Contender {
-    return [&, fusion] { return bench::seconds_of([&] { chain.run(commands, fusion); }); };
-  };
-  const auto times = bench::race({timed(Fusion::none), timed(Fusion::internalizing)}, {});
-  print_line("speed-up", bench::ratio_cell(bench::speedup(times[0], times[1])).text + " (" +
-                             bench::duration_cell(bench::median(times[0])).text + " unfused, " +
-                             bench::duration_cell(bench::median(times[1])).text + " fused)");
+void print_speedup(Chain8 &chain) {
+  const auto times = bench::race({bench::timed([&] { chain.run(Fusion::none); }),
+                                  bench::timed([&] { chain.run(Fusion::internalizing); })},
+                                 {});
+  print_line("speed-up", bench::speedup_cell(times[0], times[1]).text + " (" +
+                             bench::median_cell(times[0]).text + " unfused, " +
+                             bench::median_cell(times[1]).text + " fused)");
 }
 
 Result<std::string> demonstrate(std::size_t items) {
@@ -53,18 +52,17 @@ Result<std::string> demonstrate(std::size_t items) {
   print_line("device", bench::device_title(target));
   print_line("sequence", "8 kernels that add and multiply " + bench::count_cell(items).text +
                              " floats, through 7 temporaries");
-  queue commands = Chain8::make_queue(target);
-  Chain8 chain(target, items);
+  Chain8 chain(Chain8::make_queue(target), items);
 
-  const DemoRun unfused = run_once(chain, commands, Fusion::none);
-  const DemoRun first = run_once(chain, commands, Fusion::internalizing);
+  const DemoRun unfused = run_once(chain, Fusion::none);
+  const DemoRun first = run_once(chain, Fusion::internalizing);
   print_line("first fusion", cache_outcome(first));
-  const DemoRun second = run_once(chain, commands, Fusion::internalizing);
+  const DemoRun second = run_once(chain, Fusion::internalizing);
   print_line("second fusion", cache_outcome(second));
   print_line("launches", std::to_string(unfused.counts.kernels_launched) + " before, " +
                              std::to_string(second.counts.kernels_launched) + " after");
   print_line("temporaries", std::to_string(second.counts.buffers_internalized) + " never stored");
-  print_speedup(chain, commands);
+  print_speedup(chain);
 
   if (!same_bits(unfused, first) || !same_bits(unfused, second))
     return fail(ErrorKind::damaged, "the fused results differ from the unfused ones");

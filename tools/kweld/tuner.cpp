@@ -2,8 +2,11 @@
 
 #include "runtime/frontends/ops/tuning.h"
 #include "tools/kweld/bench/workload.h"
+#include "tools/kweld/wording.h"
 
 #include <algorithm>
+#include <cstdio>
+#include <unistd.h>
 
 namespace kweld::cli {
 namespace {
@@ -61,8 +64,19 @@ void run_product(Workbench &on) {
 
 /// A kind owns the rows whose names start with its own.
 struct Kind {
-  std::string_view name;
+  const char *name;
   void (*run)(Workbench &);
+
+  [[nodiscard]] std::vector<ScheduleRow> rows() const {
+    std::vector<ScheduleRow> own;
+    std::ranges::copy_if(schedule_rows(), std::back_inserter(own),
+                         [&](const ScheduleRow &row) { return row.name.starts_with(name); });
+    return own;
+  }
+  [[nodiscard]] std::string values_in(const Schedule &schedule) const {
+    return joined(rows(), ", ",
+                  [&](const auto &row) { return std::to_string(schedule.*row.value); });
+  }
 };
 
 constexpr std::array<Kind, 5> all_kinds{{{"map", run_map},
@@ -91,50 +105,47 @@ std::vector<std::uint32_t> candidates_for(const ScheduleRow &row, const Device &
   return values;
 }
 
+/// A terminal gets one bar that moves, and a log gets only the full one.
+void draw_progress(const char *kind, std::size_t done, std::size_t total) {
+  constexpr std::size_t width = 30;
+  const bool moves = isatty(STDERR_FILENO) != 0;
+  if (!moves && done != total)
+    return;
+  std::string bar(width * done / total, '#');
+  bar.resize(width, '.');
+  std::fprintf(stderr, "%s[%s] %zu/%zu %-10s%s", moves ? "\r" : "", bar.c_str(), done, total, kind,
+               done == total ? "\n" : "");
+}
+
 /// Tries one row at a time, keeping the best so far for the others.
 class Tuner {
 public:
-  Tuner(const Device &description, const bench::Options &options, const Progress &progress)
-      : description_(description), options_(options), progress_(progress), workbench_(options) {}
+  Tuner(const Device &description, const bench::Options &options)
+      : description_(description), options_(options), workbench_(options) {}
 
-  std::vector<Tuned> run(const std::vector<std::string> &names, Schedule &schedule) {
-    std::vector<const Kind *> kinds;
-    for (const Kind &kind : all_kinds)
-      if (std::ranges::count(names, kind.name) != 0) {
-        kinds.push_back(&kind);
-        for (const ScheduleRow &row : rows_of(kind))
-          total_ += candidates_for(row, description_, options_.quick).size();
-      }
-    std::vector<Tuned> results;
-    results.reserve(kinds.size());
-    for (const Kind *kind : kinds)
-      results.push_back(tune_kind(*kind, schedule));
-    return results;
+  bench::Table run(const std::vector<Kind> &kinds, Schedule &schedule) {
+    for (const Kind &kind : kinds)
+      for (const ScheduleRow &row : kind.rows())
+        total_ += candidates_for(row, description_, options_.quick).size();
+    bench::Table table{"Schedules on " + description_.name,
+                       "A default is replaced only by sizes that are at least 3% faster.",
+                       {"kind", "default", "winner", "default time", "best time", "gain"}};
+    for (const Kind &kind : kinds)
+      table.rows.push_back(tune_kind(kind, schedule));
+    return table;
   }
 
 private:
-  static std::vector<ScheduleRow> rows_of(const Kind &kind) {
-    std::vector<ScheduleRow> rows;
-    std::ranges::copy_if(schedule_rows(), std::back_inserter(rows),
-                         [&](const ScheduleRow &row) { return row.name.starts_with(kind.name); });
-    return rows;
-  }
-
   bench::Contender contender(const Kind &kind, const Schedule &schedule) {
     return [this, &kind, schedule] {
-      const int repeats = workbench_.target.is_gpu() ? 4 : 1;
       detail::try_schedule(workbench_.target, schedule);
-      return bench::seconds_of([&] {
-               for (int i = 0; i < repeats; ++i)
-                 kind.run(workbench_);
-               workbench_.commands.wait();
-             }) /
-             repeats;
+      return bench::seconds_per_step(workbench_.commands, workbench_.target.is_gpu() ? 4 : 1,
+                                     [&](std::size_t) { kind.run(workbench_); });
     };
   }
 
   Schedule search(const Kind &kind, Schedule best) {
-    for (const ScheduleRow &row : rows_of(kind)) {
+    for (const ScheduleRow &row : kind.rows()) {
       double least = 0;
       Schedule candidate = best;
       for (const std::uint32_t value : candidates_for(row, description_, options_.quick)) {
@@ -145,33 +156,32 @@ private:
           least = seconds;
           best = candidate;
         }
-        progress_(std::string(kind.name), ++done_, total_);
+        draw_progress(kind.name, ++done_, total_);
       }
     }
     return best;
   }
 
-  Tuned tune_kind(const Kind &kind, Schedule &schedule) {
+  std::vector<bench::Cell> tune_kind(const Kind &kind, Schedule &schedule) {
     const Schedule defaults = profile_of(description_).schedule;
     const Schedule best = search(kind, defaults);
     const auto times = bench::race({contender(kind, defaults), contender(kind, best)}, options_);
-    Tuned tuned{.kind = std::string(kind.name),
-                .default_seconds = bench::median(times[0]),
-                .best_seconds = std::min(bench::median(times[0]),
-                                         bench::median(times[best == defaults ? 0 : 1]))};
+    const double default_seconds = bench::median(times[0]);
+    const double best_seconds =
+        std::min(default_seconds, bench::median(times[best == defaults ? 0 : 1]));
     const Schedule &winner = bench::speedup(times[0], times[1]) >= least_gain ? best : defaults;
-    for (const ScheduleRow &row : rows_of(kind)) {
+    for (const ScheduleRow &row : kind.rows())
       schedule.*row.value = winner.*row.value;
-      const std::string separator = tuned.winner.empty() ? "" : ", ";
-      tuned.defaults += separator + std::to_string(defaults.*row.value);
-      tuned.winner += separator + std::to_string(winner.*row.value);
-    }
-    return tuned;
+    return {kind.name,
+            kind.values_in(defaults),
+            kind.values_in(winner),
+            bench::duration_cell(default_seconds),
+            bench::duration_cell(best_seconds),
+            bench::ratio_cell(default_seconds / best_seconds)};
   }
 
   const Device &description_;
   bench::Options options_;
-  const Progress &progress_;
   Workbench workbench_;
   std::size_t done_ = 0;
   std::size_t total_ = 0;
@@ -187,10 +197,13 @@ std::vector<std::string> tunable_kinds() {
   return names;
 }
 
-std::vector<Tuned> tune(const std::vector<std::string> &kinds, const Device &description,
-                        const bench::Options &options, const Progress &progress,
-                        Schedule &schedule) {
-  return Tuner(description, options, progress).run(kinds, schedule);
+bench::Table tune(const std::vector<std::string> &kinds, const Device &description,
+                  const bench::Options &options, Schedule &schedule) {
+  std::vector<Kind> chosen;
+  for (const Kind &kind : all_kinds)
+    if (kinds.empty() || std::ranges::count(kinds, kind.name) != 0)
+      chosen.push_back(kind);
+  return Tuner(description, options).run(chosen, schedule);
 }
 
 } // namespace kweld::cli

@@ -8,21 +8,10 @@ namespace kweld::cli {
 /// The kinds of kernel that have rows in the schedule table.
 std::vector<std::string> tunable_kinds();
 
-struct Tuned {
-  std::string kind;
-  /// Its rows' values, in the table's order.
-  std::string defaults;
-  std::string winner;
-  double default_seconds = 0;
-  double best_seconds = 0;
-};
-
-using Progress = std::function<void(const std::string &kind, std::size_t done, std::size_t total)>;
-
-/// Times each kind's candidates on the default device, on data of its own, and puts the winners
-/// in `schedule`. It throws what the API throws.
-std::vector<Tuned> tune(const std::vector<std::string> &kinds, const Device &description,
-                        const bench::Options &options, const Progress &progress,
-                        Schedule &schedule);
+/// Times the candidates of each kind, or of all if none is named, on the default device and on data
+/// of its own. It puts the winners in `schedule`, draws its progress on standard error, and throws
+/// what the API throws.
+bench::Table tune(const std::vector<std::string> &kinds, const Device &description,
+                  const bench::Options &options, Schedule &schedule);
 
 } // namespace kweld::cli

@@ -28,11 +28,10 @@ void use_caches(const std::string &ours, const std::string &drivers) {
 }
 
 double first_fused_launch() {
-  const device target;
-  queue commands = Chain8::make_queue(target);
+  const queue commands = Chain8::make_queue();
   std::optional<Chain8> chain;
-  const double seconds = seconds_of(
-      [&] { chain.emplace(target, first_launch_items).run(commands, Fusion::internalizing); });
+  const double seconds =
+      seconds_of([&] { chain.emplace(commands, first_launch_items).run(Fusion::internalizing); });
   if (get_statistics().kernels_launched != 1)
     throw std::runtime_error("chain8 did not fuse");
   return seconds;
@@ -49,10 +48,10 @@ double first_plain_launches() {
 
 double timed_in_new_process(double (*measure)(), const std::string &ours,
                             const std::string &drivers) {
-  return std::stod(or_throw(in_new_process([&]() -> Result<std::string> {
+  return measure_in_new_process([&] {
     use_caches(ours, drivers);
-    return std::to_string(measure());
-  })));
+    return measure();
+  });
 }
 
 Table first_launch_table(const Options &options) {
@@ -69,9 +68,8 @@ Table first_launch_table(const Options &options) {
     plain.push_back(timed_in_new_process(first_plain_launches, "plain", "plain"));
   }
   const auto row = [&](const char *name, const Samples &samples) {
-    return std::vector<Cell>{name, duration_cell(median(samples)),
-                             ratio_cell(speedup(cold, samples)),
-                             ratio_cell(speedup(plain, samples))};
+    return std::vector<Cell>{name, median_cell(samples), speedup_cell(cold, samples),
+                             speedup_cell(plain, samples)};
   };
   return {"The first launch of a new process",
           "From building chain8's program to its first result, with the device already open. "
@@ -113,23 +111,20 @@ Table lookup_table(const Options &options) {
           "Reading and checking a random entry of 3.5 kB, the size of a plan, from the operating "
           "system's page cache.",
           {"entries", "time", "against the small store"},
-          {{count_cell(few), duration_cell(median(times[0])), ratio_cell(1)},
-           {count_cell(many), duration_cell(median(times[1])),
-            ratio_cell(speedup(times[1], times[0]))}}};
+          {{count_cell(few), median_cell(times[0]), ratio_cell(1)},
+           {count_cell(many), median_cell(times[1]), speedup_cell(times[1], times[0])}}};
 }
 
 /// Runs two sequences, and gives the number that it compiled.
-Result<std::string> fleet_worker(int number, const std::string &port) {
+double fleet_worker(int number, const std::string &port) {
   use_caches("worker-" + std::to_string(number), "fleet");
   setenv("KWELD_CACHE_URL", ("redis://127.0.0.1:" + port).c_str(), 1);
-  const device target;
-  queue commands = Chain8::make_queue(target);
-  Chain8 chain(target, first_launch_items);
-  chain.run(commands, Fusion::internalizing);
-  chain.run(commands, Fusion::keeping_stores);
+  Chain8 chain(Chain8::make_queue(), first_launch_items);
+  chain.run(Fusion::internalizing);
+  chain.run(Fusion::keeping_stores);
   if (get_statistics().kernels_launched != 2)
-    return fail(ErrorKind::driver, "chain8 did not fuse");
-  return std::to_string(get_statistics().compilations);
+    throw std::runtime_error("chain8 did not fuse");
+  return get_statistics().compilations;
 }
 
 Table fleet_table(const Options &options) {
@@ -143,14 +138,13 @@ Table fleet_table(const Options &options) {
     return table;
   }
 
-  std::vector<std::future<Result<std::string>>> workers(options.quick ? 2 : 16);
+  std::vector<std::future<double>> workers(options.quick ? 2 : 16);
   for (int i = 0; i < std::ssize(workers); ++i)
-    workers[i] = std::async(std::launch::async, [&, i] {
-      return in_new_process([&] { return fleet_worker(i, server.port()); });
-    });
+    workers[i] = std::async(std::launch::async, measure_in_new_process,
+                            [&, i] { return fleet_worker(i, server.port()); });
   std::uint64_t compilations = 0;
   for (auto &worker : workers)
-    compilations += std::stoul(or_throw(worker.get()));
+    compilations += worker.get();
   table.rows = {{count_cell(workers.size()), count_cell(2), count_cell(compilations)}};
   return table;
 }

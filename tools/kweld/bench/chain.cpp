@@ -9,8 +9,8 @@ std::vector<float> chain_input(std::size_t which, std::size_t items) {
   return values;
 }
 
-Chain8::Chain8(const device &target, std::size_t items) {
-  const program code = program::from_source(target, chain_source);
+Chain8::Chain8(queue commands, std::size_t items) : commands_(std::move(commands)) {
+  const program code = program::from_source(commands_.get_device(), chain_source);
   for (std::size_t which = 0; which < chain_inputs; ++which) {
     const std::vector<float> values = chain_input(which, items);
     inputs_.emplace_back(values.begin(), values.end());
@@ -52,9 +52,9 @@ std::array<event, 2> Chain8::submit(queue &commands, Fusion fusion, std::size_t 
   return ends;
 }
 
-void Chain8::run(queue &commands, Fusion fusion) {
-  submit(commands, fusion, results_.back().size());
-  commands.wait();
+void Chain8::run(Fusion fusion) {
+  submit(commands_, fusion, results_.back().size());
+  commands_.wait();
 }
 
 std::vector<float> Chain8::take_output() {

@@ -45,18 +45,19 @@ enum class Fusion { none, keeping_stores, internalizing };
 /// chain8 through the public API, as a user would write it.
 class Chain8 {
 public:
-  Chain8(const device &target, std::size_t items);
+  Chain8(queue commands, std::size_t items);
 
-  [[nodiscard]] static queue make_queue(const device &target, bool profiling = false);
+  [[nodiscard]] static queue make_queue(const device &target = device(), bool profiling = false);
 
   /// Works on the first `items` elements. Gives the events of the first kernel and of the last.
   std::array<event, 2> submit(queue &commands, Fusion fusion, std::size_t items);
-  /// Submits, and waits.
-  void run(queue &commands, Fusion fusion);
+  /// Submits all of it to its own queue, and waits.
+  void run(Fusion fusion);
   /// Gives the output, and zeroes it.
   std::vector<float> take_output();
 
 private:
+  queue commands_;
   std::vector<kernel> kernels_;
   std::vector<buffer<float>> inputs_;
   /// The temporaries, then the output.

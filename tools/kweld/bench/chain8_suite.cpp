@@ -20,12 +20,12 @@ std::vector<std::size_t> chain8_sizes(const device &target, const Options &optio
 }
 
 /// A speed means nothing unless the chain fused, and gave the same bits.
-void verify_fusion(Chain8 &chain, queue &commands) {
-  chain.run(commands, Fusion::none);
+void verify_fusion(Chain8 &chain) {
+  chain.run(Fusion::none);
   const std::vector<float> expected = chain.take_output();
   for (const Fusion fusion : {Fusion::keeping_stores, Fusion::internalizing}) {
     const statistics before = get_statistics();
-    chain.run(commands, fusion);
+    chain.run(fusion);
     if ((get_statistics() - before).kernels_launched != 1)
       throw std::runtime_error("chain8 did not become one kernel");
     if (chain.take_output() != expected)
@@ -40,19 +40,6 @@ double profile_fused(Chain8 &chain, queue &profiling, std::size_t items) {
   return 1e-9 * static_cast<double>(end - start);
 }
 
-/// The median time for each work-group size.
-std::vector<double> race_groups(PlainChain8 &plain, const std::vector<std::uint64_t> &groups,
-                                const Options &options) {
-  std::vector<Contender> contenders;
-  contenders.reserve(groups.size());
-  for (const std::uint64_t group : groups)
-    contenders.emplace_back([&plain, group] { return plain.profile_by_hand(group); });
-  std::vector<double> medians;
-  for (const Samples &samples : race(contenders, options))
-    medians.push_back(median(samples));
-  return medians;
-}
-
 class Chain8Bench {
 public:
   explicit Chain8Bench(const Options &options) : options_(options) {}
@@ -60,9 +47,9 @@ public:
   Tables run() {
     const auto sizes = chain8_sizes(target_, options_);
     for (const std::size_t items : sizes) {
-      Chain8 chain(target_, items);
+      Chain8 chain(commands_, items);
       PlainChain8 plain(context_, items);
-      verify_fusion(chain, commands_);
+      verify_fusion(chain);
       race_chains(chain, plain, items, best_group(plain, items));
       race_prime(chain, items);
       if (items <= std::size_t{1} << 20)
@@ -78,27 +65,27 @@ private:
     std::vector<std::uint64_t> groups = plain.group_sizes();
     if (options_.quick)
       groups.resize(1);
-    const std::vector<double> times = race_groups(plain, groups, options_);
+    std::vector<Contender> contenders;
+    contenders.reserve(groups.size());
+    for (const std::uint64_t group : groups)
+      contenders.emplace_back([&plain, group] { return plain.profile_by_hand(group); });
+    const auto times = race(contenders, options_);
     groups_.columns.resize(1);
     auto &row = groups_.rows.emplace_back(1, count_cell(items));
     for (std::size_t i = 0; i < groups.size(); ++i) {
       groups_.columns.push_back(groups[i] == 0 ? "driver's choice" : std::to_string(groups[i]));
-      row.push_back(duration_cell(times[i]));
+      row.push_back(median_cell(times[i]));
     }
-    return groups[std::ranges::min_element(times) - times.begin()];
+    return groups[std::ranges::min_element(times, {}, median) - times.begin()];
   }
 
   void race_chains(Chain8 &chain, PlainChain8 &plain, std::size_t items, std::uint64_t group) {
-    const auto ours = [&](Fusion fusion) -> Contender {
-      return [&, fusion] { return seconds_of([&] { chain.run(commands_, fusion); }); };
-    };
-    const auto theirs = [&](const std::function<void()> &enqueue) -> Contender {
-      return [&plain, enqueue] {
-        return seconds_of([&] {
-          enqueue();
-          plain.finish();
-        });
-      };
+    const auto ours = [&](Fusion fusion) { return timed([&, fusion] { chain.run(fusion); }); };
+    const auto theirs = [&](const std::function<void()> &enqueue) {
+      return timed([&plain, enqueue] {
+        enqueue();
+        plain.finish();
+      });
     };
     const auto wall =
         race({theirs([&] { plain.enqueue_eight(); }), theirs([&] { plain.enqueue_by_hand(group); }),
@@ -108,11 +95,10 @@ private:
                                [&] { return profile_fused(chain, profiling_, items); }},
                               options_);
     const auto &[unfused, by_hand, keeping, fused] = std::tie(wall[0], wall[1], wall[2], wall[3]);
-    speed_.rows.push_back(
-        {count_cell(items), duration_cell(median(unfused)), duration_cell(median(by_hand)),
-         duration_cell(median(fused)), ratio_cell(speedup(unfused, fused)),
-         ratio_cell(speedup(unfused, keeping)), ratio_cell(speedup(by_hand, fused)),
-         ratio_cell(speedup(kernels[0], kernels[1]))});
+    speed_.rows.push_back({count_cell(items), median_cell(unfused), median_cell(by_hand),
+                           median_cell(fused), speedup_cell(unfused, fused),
+                           speedup_cell(unfused, keeping), speedup_cell(by_hand, fused),
+                           speedup_cell(kernels[0], kernels[1])});
   }
 
   void race_prime(Chain8 &chain, std::size_t round) {
@@ -128,9 +114,8 @@ private:
     const auto times = race({[&] { return profile_fused(chain, profiling_, round); },
                              [&] { return profile_fused(chain, profiling_, prime); }},
                             options_);
-    primes_.rows.push_back({count_cell(round), count_cell(prime), duration_cell(median(times[0])),
-                            duration_cell(median(times[1])),
-                            ratio_cell(speedup(times[0], times[1]))});
+    primes_.rows.push_back({count_cell(round), count_cell(prime), median_cell(times[0]),
+                            median_cell(times[1]), speedup_cell(times[0], times[1])});
   }
 
   void race_host_time(Chain8 &chain, PlainChain8 &plain, std::size_t items) {
@@ -151,9 +136,8 @@ private:
                              [&] { commands_.wait(); });
               }},
              options_);
-    host_.rows.push_back({count_cell(items), duration_cell(median(times[0])),
-                          duration_cell(median(times[1])), duration_cell(median(times[2])),
-                          ratio_cell(speedup(times[2], times[0]))});
+    host_.rows.push_back({count_cell(items), median_cell(times[0]), median_cell(times[1]),
+                          median_cell(times[2]), speedup_cell(times[2], times[0])});
   }
 
   Options options_;

@@ -36,8 +36,8 @@ std::vector<Words> split_cells(const std::string &line) {
   return cells;
 }
 
-/// A line's program at each of its sizes, and whether --quick runs that.
-Result<std::vector<std::pair<Client, bool>>> read_line(const std::string &line, bool on_gpu) {
+/// A line's program at each of its sizes.
+Result<std::vector<Client>> read_line(const std::string &line, bool on_gpu) {
   enum { name, table, quick, program, small, large, large_on_gpu, columns };
   std::vector<Words> cells = split_cells(line);
   if (cells.size() != columns ||
@@ -48,14 +48,14 @@ Result<std::vector<std::pair<Client, bool>>> read_line(const std::string &line, 
   if (on_gpu && cells[large_on_gpu] != Words{"same"})
     cells[large] = cells[large_on_gpu];
 
-  std::vector<std::pair<Client, bool>> sizes;
+  std::vector<Client> sizes;
   for (const auto &[size, column] : {std::pair("small", small), std::pair("large", large)}) {
     Words command = cells[program];
     command[0] = clients_folder() / command[0];
     command.insert(command.end(), cells[column].begin(), cells[column].end());
     if (!cells[column].empty())
-      sizes.emplace_back(Client{cells[name][0], size, cells[table][0], command},
-                         cells[quick][0] == size || cells[quick][0] == "both");
+      sizes.push_back({cells[name][0], size, cells[table][0], command,
+                       cells[quick][0] == size || cells[quick][0] == "both"});
   }
   return sizes;
 }
@@ -73,9 +73,9 @@ Result<std::vector<Client>> wanted_clients(const Options &options, bool on_gpu) 
     if (line.empty() || line.starts_with('#'))
       continue;
     KWELD_ASSIGN(const auto sizes, read_line(line, on_gpu));
-    for (const auto &[client, is_quick] : sizes)
+    for (const Client &client : sizes)
       if (options.only.empty()
-              ? is_quick || !options.quick
+              ? client.is_quick || !options.quick
               : std::ranges::any_of(options.only, std::bind_front(is_named_by, client)))
         wanted.push_back(client);
   }

@@ -11,6 +11,8 @@ struct Client {
   std::string size;
   std::string table;
   std::vector<std::string> command;
+  /// Whether --quick runs it.
+  bool is_quick = false;
 };
 
 struct ClientList {

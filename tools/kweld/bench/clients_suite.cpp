@@ -14,14 +14,10 @@ struct Raced {
   Result<ProgramRace> race;
 };
 
-Cell plain_count(std::uint64_t count) {
-  return {std::to_string(count), static_cast<double>(count)};
-}
-
-double median_excess(const Samples &subject, const Samples &baseline) {
+Cell excess_cell(const Samples &subject, const Samples &baseline) {
   Samples differences(subject.size());
   std::ranges::transform(subject, baseline, differences.begin(), std::minus());
-  return median(std::move(differences));
+  return median_cell(differences);
 }
 
 double warm_speedup(const ProgramRace &race) {
@@ -32,30 +28,29 @@ double warm_speedup(const ProgramRace &race) {
 using Figures = std::vector<std::pair<std::string, Cell>>;
 
 Figures speed_figures(const ProgramRace &race) {
-  return {{"plain", duration_cell(median(race.plain.seconds()))},
-          {"warm cache", duration_cell(median(race.warm.seconds()))},
+  return {{"plain", median_cell(race.plain.seconds())},
+          {"warm cache", median_cell(race.warm.seconds())},
           {"speed-up", ratio_cell(warm_speedup(race))},
-          {"with an empty cache", ratio_cell(speedup(race.plain.seconds(), race.cold.seconds()))},
-          {"plain process", duration_cell(median(race.plain.process))},
-          {"warm process", ratio_cell(speedup(race.plain.process, race.warm.process))},
-          {"first process", ratio_cell(speedup(race.plain.process, race.cold.process))},
-          {"it loses", duration_cell(median_excess(race.cold.process, race.plain.process))},
-          {"peak memory", ratio_cell(speedup(race.warm.peak_bytes, race.plain.peak_bytes))}};
+          {"with an empty cache", speedup_cell(race.plain.seconds(), race.cold.seconds())},
+          {"plain process", median_cell(race.plain.process)},
+          {"warm process", speedup_cell(race.plain.process, race.warm.process)},
+          {"first process", speedup_cell(race.plain.process, race.cold.process)},
+          {"it loses", excess_cell(race.cold.process, race.plain.process)},
+          {"peak memory", speedup_cell(race.warm.peak_bytes, race.plain.peak_bytes)}};
 }
 
 Figures host_figures(const ProgramRace &race) {
-  return {{"plain", duration_cell(median(race.plain.seconds()))},
-          {"warm cache", duration_cell(median(race.warm.seconds()))},
-          {"kweld's own", duration_cell(median_excess(race.warm.seconds(), race.plain.seconds()))},
-          {"with an empty cache",
-           duration_cell(median_excess(race.cold.seconds(), race.plain.seconds()))}};
+  return {{"plain", median_cell(race.plain.seconds())},
+          {"warm cache", median_cell(race.warm.seconds())},
+          {"kweld's own", excess_cell(race.warm.seconds(), race.plain.seconds())},
+          {"with an empty cache", excess_cell(race.cold.seconds(), race.plain.seconds())}};
 }
 
 Figures figures_of(const Client &client, const ProgramRace &race) {
   Figures figures{{"program", client.name},
                   {"size", client.size},
-                  {"launches", plain_count(race.kernels_submitted)},
-                  {"reach the driver", plain_count(race.kernels_launched)}};
+                  {"launches", integer_cell(race.kernels_submitted)},
+                  {"reach the driver", integer_cell(race.kernels_launched)}};
   const Figures rest = client.table == "host" ? host_figures(race) : speed_figures(race);
   figures.insert(figures.end(), rest.begin(), rest.end());
   return figures;

@@ -3,12 +3,10 @@
 #include "runtime/compile/service_compiler.h"
 #include "support/files.h"
 #include "tools/kweld/bench/chain.h"
-#include "tools/kweld/bench/plain_chain.h"
 #include "tools/kweld/bench/process_memory.h"
 #include "tools/kweld/bench/suites.h"
 #include "tools/kweld/layered/child.h"
 
-#include <algorithm>
 #include <sys/wait.h>
 
 namespace kweld::bench {
@@ -87,15 +85,14 @@ Table cold_fusion_table(const Device &device, const Options &options) {
   const std::string file = folder.path() / "chain8.cl";
   const bool has_clang = write_file_atomically(file, chain_source) && compile_with_clang(file);
   if (has_clang)
-    contenders.emplace_back([&] { return seconds_of([&] { compile_with_clang(file); }); });
+    contenders.push_back(timed([&] { compile_with_clang(file); }));
   const auto times = race(contenders, options);
   return {"Our share of a cold fusion",
           "Starting the compiler, checking chain8's program and fusing it, without the driver's "
           "build, against `clang -target spir64 -O2` on the same source.",
           {"kweld", "clang -O2", "kweld over clang"},
-          {{duration_cell(median(times[0])),
-            has_clang ? duration_cell(median(times[1])) : "no clang on the PATH",
-            has_clang ? ratio_cell(speedup(times[0], times[1])) : ""}}};
+          {{median_cell(times[0]), has_clang ? median_cell(times[1]) : "no clang on the PATH",
+            has_clang ? speedup_cell(times[0], times[1]) : ""}}};
 }
 
 std::vector<Cell> scaling_row(const Device &device, std::size_t length, const Options &options) {
@@ -108,7 +105,7 @@ std::vector<Cell> scaling_row(const Device &device, std::size_t length, const Op
     times.push_back(seconds_of([&] { launches = chain.compile(*service); }));
     peak = peak_memory_of_children();
   }
-  return {count_cell(length), count_cell(launches), duration_cell(median(times)),
+  return {count_cell(length), count_cell(launches), median_cell(times),
           duration_cell(median(times) / static_cast<double>(length)), bytes_cell(peak)};
 }
 

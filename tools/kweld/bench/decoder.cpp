@@ -184,16 +184,14 @@ Workload prefill(Shape shape) {
   workload.submit = [layer, x = buffer_of(tokens)](queue &q, const Kernels &maps, std::size_t) {
     layer->submit(q, maps, x, 0);
   };
-  workload.error = [=](const Runner &run) {
+  workload.compare = [=](const Runner &run, Distance &distance) {
     run(0);
     decoder::Reference reference(layer->weights());
-    Distance distance;
     for (std::size_t token = 0; token < shape.rows; ++token) {
       reference.append(&tokens[token * decoder::hidden]);
       if (decoder::is_checked(token, shape.rows))
         layer->compare(token, reference, distance);
     }
-    return distance.relative();
   };
   return workload;
 }
@@ -209,16 +207,14 @@ Workload decode(Shape shape) {
   workload.submit = [=](queue &q, const Kernels &maps, std::size_t step) {
     layer->submit(q, maps, tokens[step], step);
   };
-  workload.error = [=](const Runner &run) {
+  workload.compare = [=](const Runner &run, Distance &distance) {
     decoder::Reference reference(layer->weights());
-    Distance distance;
     for (std::size_t token = 0; token < shape.rows; ++token) {
       run(token);
       reference.append(host_accessor(tokens[token], read_only).begin());
       if (decoder::is_checked(token, shape.rows))
         layer->compare(0, reference, distance);
     }
-    return distance.relative();
   };
   return workload;
 }

@@ -19,6 +19,7 @@ template <class Array> struct Weights {
   Array feed_forward_norm, gate, up, down;
 };
 
+using Vector = std::vector<double>;
 using HostWeights = Weights<std::vector<float>>;
 
 /// The angle by which a token's position turns one pair of a head's elements.
@@ -31,11 +32,9 @@ public:
 
   void append(const float *token);
   /// The layer's output for the token appended last.
-  [[nodiscard]] std::vector<double> output() const;
+  [[nodiscard]] Vector output() const;
 
 private:
-  using Vector = std::vector<double>;
-
   [[nodiscard]] Vector attend(const Vector &query) const;
 
   const HostWeights &weights_;

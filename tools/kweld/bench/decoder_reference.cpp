@@ -6,29 +6,27 @@
 namespace kweld::bench::decoder {
 namespace {
 
-using Doubles = std::vector<double>;
-
-Doubles normalized(Doubles x, const std::vector<float> &weight) {
+Vector normalized(Vector x, const std::vector<float> &weight) {
   const double mean = std::inner_product(x.begin(), x.end(), x.begin(), 0.0) / hidden;
   for (std::size_t i = 0; i < x.size(); ++i)
     x[i] *= weight[i] / std::sqrt(mean + 1e-6);
   return x;
 }
 
-Doubles projected(const std::vector<float> &matrix, const Doubles &x) {
-  Doubles y(matrix.size() / x.size());
+Vector projected(const std::vector<float> &matrix, const Vector &x) {
+  Vector y(matrix.size() / x.size());
   for (std::size_t row = 0; row < y.size(); ++row)
     y[row] = std::inner_product(x.begin(), x.end(), &matrix[row * x.size()], 0.0);
   return y;
 }
 
-template <class Number> Doubles plus(Doubles x, const std::vector<Number> &y) {
+template <class Number> Vector plus(Vector x, const std::vector<Number> &y) {
   for (std::size_t i = 0; i < x.size(); ++i)
     x[i] += y[i];
   return x;
 }
 
-Doubles rotated(Doubles x, std::size_t position) {
+Vector rotated(Vector x, std::size_t position) {
   for (std::size_t head = 0; head < x.size(); head += head_size)
     for (std::size_t pair = 0; pair < head_size / 2; ++pair) {
       const double angle = rotation(position, pair);
@@ -52,7 +50,7 @@ void Reference::append(const float *token) {
   values_.push_back(plus(projected(weights_.value, x), weights_.value_bias));
 }
 
-Reference::Vector Reference::attend(const Vector &query) const {
+Vector Reference::attend(const Vector &query) const {
   Vector mixed(hidden);
   for (std::size_t head = 0; head < heads; ++head) {
     const double *own = &query[head * head_size];
@@ -68,7 +66,7 @@ Reference::Vector Reference::attend(const Vector &query) const {
   return mixed;
 }
 
-Reference::Vector Reference::output() const {
+Vector Reference::output() const {
   const Vector x = normalized(token_, weights_.attention_norm);
   const Vector query =
       rotated(plus(projected(weights_.query, x), weights_.query_bias), keys_.size() - 1);

@@ -1,9 +1,13 @@
 #include "tools/kweld/bench/frame.h"
 
+#include "tools/kweld/json.h"
+#include "tools/kweld/wording.h"
+
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cerrno>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -11,19 +15,45 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <nlohmann/json.hpp>
-
 namespace kweld::bench {
 namespace {
 
-std::string with_decimals(double number, int decimals) {
-  std::array<char, 64> text{};
-  std::snprintf(text.data(), text.size(), "%.*f", decimals, number);
-  return text.data();
-}
+using cli::formatted;
+using cli::Json;
 
 std::string three_digits(double number) {
-  return with_decimals(number, number >= 100 ? 0 : number >= 10 ? 1 : 2);
+  return formatted("%.*f", number >= 100 ? 0 : number >= 10 ? 1 : 2, number);
+}
+
+std::string markdown_of(const Table &table) {
+  std::string text = "### " + table.title + "\n\n" + table.method + "\n\n|";
+  std::string rule = "\n|";
+  for (const std::string &column : table.columns) {
+    text += " " + column + " |";
+    rule += "---|";
+  }
+  text += rule;
+  for (const auto &row : table.rows) {
+    text += "\n|";
+    for (const Cell &cell : row)
+      text += " " + cell.text + " |";
+  }
+  for (const std::string &failure : table.failures)
+    text += "\n\n**Failed:** " + failure;
+  return text + "\n\n";
+}
+
+Json json_of(const Table &table) {
+  Json rows = Json::array();
+  for (const auto &cells : table.rows) {
+    Json &row = rows.emplace_back();
+    for (std::size_t i = 0; i < cells.size(); ++i)
+      row[table.columns[i]] = cells[i].number ? Json(*cells[i].number) : Json(cells[i].text);
+  }
+  return {{"title", table.title},
+          {"method", table.method},
+          {"rows", rows},
+          {"failures", table.failures}};
 }
 
 [[noreturn]] void answer_and_exit(int pipe, const std::function<Result<std::string>()> &work) {
@@ -60,7 +90,7 @@ Cell duration_cell(double seconds) {
 
 Cell ratio_cell(double ratio) { return {three_digits(ratio) + "x", ratio}; }
 
-Cell bytes_cell(double bytes) { return {with_decimals(bytes / (1 << 20), 1) + " MiB", bytes}; }
+Cell bytes_cell(double bytes) { return {formatted("%.1f MiB", bytes / (1 << 20)), bytes}; }
 
 Cell count_cell(std::uint64_t count) {
   const bool as_power = count >= 1024 && std::has_single_bit(count);
@@ -68,41 +98,18 @@ Cell count_cell(std::uint64_t count) {
           static_cast<double>(count)};
 }
 
-std::string to_markdown(const Table &table) {
-  std::string text = "### " + table.title + "\n\n" + table.method + "\n\n|";
-  std::string rule = "\n|";
-  for (const std::string &column : table.columns) {
-    text += " " + column + " |";
-    rule += "---|";
-  }
-  text += rule;
-  for (const auto &row : table.rows) {
-    text += "\n|";
-    for (const Cell &cell : row)
-      text += " " + cell.text + " |";
-  }
-  for (const std::string &failure : table.failures)
-    text += "\n\n**Failed:** " + failure;
-  return text + "\n\n";
+Cell integer_cell(double count) { return {std::to_string(std::llround(count)), count}; }
+
+std::string render(const std::string &suite, const Tables &tables, bool as_json) {
+  if (!as_json)
+    return cli::joined(tables, "", markdown_of);
+  Json all{{"suite", suite}, {"tables", Json::array()}};
+  std::ranges::transform(tables, std::back_inserter(all["tables"]), json_of);
+  return cli::json_text(all);
 }
 
-std::string to_json(const std::string &suite, const Tables &tables) {
-  using Json = nlohmann::ordered_json;
-  Json all = Json::array();
-  for (const Table &table : tables) {
-    Json rows = Json::array();
-    for (const auto &cells : table.rows) {
-      Json &row = rows.emplace_back();
-      for (std::size_t i = 0; i < cells.size(); ++i)
-        row[table.columns[i]] = cells[i].number ? Json(*cells[i].number) : Json(cells[i].text);
-    }
-    all.push_back({{"title", table.title},
-                   {"method", table.method},
-                   {"rows", rows},
-                   {"failures", table.failures}});
-  }
-  return Json{{"suite", suite}, {"tables", all}}.dump(2, ' ', false,
-                                                      Json::error_handler_t::replace);
+Contender timed(std::function<void()> work) {
+  return [work = std::move(work)] { return seconds_of(work); };
 }
 
 std::vector<Samples> race(const std::vector<Contender> &contenders, const Options &options) {
@@ -139,6 +146,12 @@ double speedup(const Samples &baseline, const Samples &subject) {
   return median(std::move(ratios));
 }
 
+Cell median_cell(const Samples &seconds) { return duration_cell(median(seconds)); }
+
+Cell speedup_cell(const Samples &baseline, const Samples &subject) {
+  return ratio_cell(speedup(baseline, subject));
+}
+
 Result<std::string> in_new_process(const std::function<Result<std::string>()> &work) {
   std::array<int, 2> ends{};
   std::fflush(nullptr);
@@ -159,6 +172,10 @@ Result<std::string> in_new_process(const std::function<Result<std::string>()> &w
   if (status != 0)
     return fail(ErrorKind::driver, std::move(text));
   return text;
+}
+
+double measure_in_new_process(const std::function<double()> &measure) {
+  return std::stod(or_throw(in_new_process([&] { return std::to_string(measure()); })));
 }
 
 EmptyCache::EmptyCache() {

@@ -6,11 +6,19 @@
 #include <chrono>
 #include <functional>
 #include <optional>
-#include <span>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
 namespace kweld::bench {
+
+/// For code that is being timed, where a failure ends the suite.
+template <class T> T or_throw(Result<T> result) {
+  if (!result)
+    throw std::runtime_error(result.error().message);
+  if constexpr (!std::is_void_v<T>)
+    return *std::move(result);
+}
 
 struct Options {
   /// Smaller sizes and fewer rounds: enough to see that a suite works, not to judge speed.
@@ -35,6 +43,8 @@ Cell ratio_cell(double ratio);
 Cell bytes_cell(double bytes);
 /// A power of two shows as one.
 Cell count_cell(std::uint64_t count);
+/// Always in digits, and rounded to a whole number.
+Cell integer_cell(double count);
 
 struct Table {
   std::string title;
@@ -48,9 +58,8 @@ struct Table {
 
 using Tables = std::vector<Table>;
 
-std::string to_markdown(const Table &table);
-/// One object: the suite's name, and its tables with an object for each row.
-std::string to_json(const std::string &suite, const Tables &tables);
+/// Markdown, or one JSON object: the suite's name, and its tables with an object for each row.
+std::string render(const std::string &suite, const Tables &tables, bool as_json);
 
 /// Does the work once, and gives the seconds that count.
 using Contender = std::function<double()>;
@@ -60,6 +69,9 @@ template <class Work> double seconds_of(Work &&work) {
   work();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
+
+/// A contender for which all of `work` counts.
+Contender timed(std::function<void()> work);
 
 /// One contender's times, round by round.
 using Samples = std::vector<double>;
@@ -71,10 +83,14 @@ std::vector<Samples> race(const std::vector<Contender> &contenders, const Option
 double median(Samples samples);
 /// The median, over the rounds, of how many times faster `subject` was than `baseline`.
 double speedup(const Samples &baseline, const Samples &subject);
+Cell median_cell(const Samples &seconds);
+Cell speedup_cell(const Samples &baseline, const Samples &subject);
 
 /// Runs `work` in a forked child, and gives what it returned or threw. The caller must not have
 /// loaded a driver.
 Result<std::string> in_new_process(const std::function<Result<std::string>()> &work);
+/// Likewise for a number. It throws on failure.
+double measure_in_new_process(const std::function<double()> &measure);
 
 /// Points the stores of this process and its children at an empty folder, until it is destroyed.
 class EmptyCache {

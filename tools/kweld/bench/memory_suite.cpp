@@ -24,41 +24,39 @@ void run_on_driver(Context &context, Module &module, int launches) {
 }
 
 /// The driver gets a binary, as it does from a warm kweld: building source would cost it more.
-Result<std::string> memory_without_kweld(int chains) {
-  KWELD_ASSIGN(const std::string binary, in_new_process([] {
-                 const auto context = PlainChain8::default_context();
-                 const auto module = build_plainly(*context, hand_fused_chain8_source);
-                 run_on_driver(*context, *module, 1);
-                 return module->binary();
-               }));
-  return in_new_process([&] {
+double memory_without_kweld(int chains) {
+  const std::string binary = or_throw(in_new_process([] {
+    const auto context = PlainChain8::default_context();
+    const auto module = build_plainly(*context, hand_fused_chain8_source);
+    run_on_driver(*context, *module, 1);
+    return module->binary();
+  }));
+  return measure_in_new_process([&] {
     const auto context = PlainChain8::default_context();
     const auto module = or_throw(context->load_binary(binary, ""));
     run_on_driver(*context, *module, chains);
-    return std::to_string(resident_memory({"libkweld", "libhiredis", "libssl", "libcrypto"}));
+    return resident_memory({"libkweld", "libhiredis", "libssl", "libcrypto"});
   });
 }
 
-Result<std::string> memory_with_kweld(int chains) {
+double memory_with_kweld(int chains) {
   const auto work = [&] {
-    const device target;
-    queue commands = Chain8::make_queue(target);
-    Chain8 chain(target, small_chain_items);
+    Chain8 chain(Chain8::make_queue(), small_chain_items);
     for (int i = 0; i < chains; ++i)
-      chain.run(commands, Fusion::internalizing);
-    return std::to_string(resident_memory());
+      chain.run(Fusion::internalizing);
+    return resident_memory();
   };
   // The first process fills the caches.
-  KWELD_TRY(in_new_process(work));
-  return in_new_process(work);
+  measure_in_new_process(work);
+  return measure_in_new_process(work);
 }
 
 } // namespace
 
 Result<Tables> memory_suite(const Options &options) {
   const int chains = options.quick ? 10 : 20000;
-  const double without = std::stod(or_throw(memory_without_kweld(chains)));
-  const double with = std::stod(or_throw(memory_with_kweld(chains)));
+  const double without = memory_without_kweld(chains);
+  const double with = memory_with_kweld(chains);
   return Tables{{"Memory that the runtime adds",
                  "Resident memory after " + std::to_string(chains) +
                      " runs of a small chain8, in two processes with warm caches. One runs the "

@@ -1,9 +1,9 @@
 #include "tools/kweld/bench/chain.h"
 #include "tools/kweld/bench/suites.h"
 #include "tools/kweld/bench/workload.h"
+#include "tools/kweld/wording.h"
 
 #include <cmath>
-#include <cstdio>
 #include <cstdlib>
 
 namespace kweld::bench {
@@ -27,8 +27,6 @@ constexpr std::array<WorkloadRow, 7> workload_rows{{
     {"decoder, prefill", prefill, {}, {32, 896}, {128, 896}},
     {"decoder, one token", decode, {}, {32, 896}, {512, 896}},
 }};
-
-Cell count_of(double count) { return {std::to_string(std::llround(count)), count}; }
 
 class OpsBench {
 public:
@@ -56,16 +54,8 @@ public:
   }
 
 private:
-  /// The time of one of `steps` that are submitted together.
   Contender burst(std::size_t steps, const Runner &step) {
-    return [this, steps, step] {
-      const double seconds = seconds_of([&] {
-        for (std::size_t i = 0; i < steps; ++i)
-          step(i);
-        commands_.wait();
-      });
-      return seconds / static_cast<double>(steps);
-    };
+    return [this, steps, step] { return seconds_per_step(commands_, steps, step); };
   }
 
   double copy_bandwidth() {
@@ -102,7 +92,9 @@ private:
       kernels = workload.build(target_);
       burst(1, fused)();
     });
-    const double error = workload.error(fused);
+    Distance distance;
+    workload.compare(fused, distance);
+    const double error = distance.relative();
     if (!(error <= max_relative_error))
       throw std::runtime_error(std::string(row.name) + " is off by " + std::to_string(error));
     const statistics before = get_statistics();
@@ -111,19 +103,16 @@ private:
     const auto times = race({burst(steps, unfused), burst(steps, fused)}, options_);
 
     const auto for_each_step = [&](std::uint64_t count) {
-      return count_of(static_cast<double>(count) / static_cast<double>(steps));
+      return integer_cell(static_cast<double>(count) / static_cast<double>(steps));
     };
     const double share = bandwidth > 0 ? workload.bytes / median(times[1]) / bandwidth : 0;
-    std::array<char, 16> error_text{};
-    std::snprintf(error_text.data(), error_text.size(), "%.0e", error);
-    table_.rows.push_back(
-        {row.name, regime, count_cell(shape.rows), count_cell(shape.columns),
-         for_each_step(counts.kernels_submitted), for_each_step(counts.kernels_launched),
-         duration_cell(median(times[0])), duration_cell(median(times[1])),
-         ratio_cell(speedup(times[0], times[1])), share > 0 ? ratio_cell(share) : "",
-         duration_cell(first),
-         count_of(static_cast<double>((get_statistics() - at_start).compilations)),
-         Cell(error_text.data(), error)});
+    table_.rows.push_back({row.name, regime, count_cell(shape.rows), count_cell(shape.columns),
+                           for_each_step(counts.kernels_submitted),
+                           for_each_step(counts.kernels_launched), median_cell(times[0]),
+                           median_cell(times[1]), speedup_cell(times[0], times[1]),
+                           share > 0 ? ratio_cell(share) : "", duration_cell(first),
+                           integer_cell((get_statistics() - at_start).compilations),
+                           Cell(cli::formatted("%.0e", error), error)});
   }
 
   Options options_;

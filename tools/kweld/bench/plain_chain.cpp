@@ -4,6 +4,7 @@
 #include "runtime/compile/default_compiler.h"
 #include "runtime/execute/engine.h"
 #include "tools/kweld/bench/chain.h"
+#include "tools/kweld/bench/frame.h"
 
 namespace kweld::bench {
 namespace {

@@ -2,17 +2,7 @@
 
 #include "runtime/execute/backend.h"
 
-#include <stdexcept>
-
 namespace kweld::bench {
-
-/// For code that runs inside a race, where a failure ends the suite.
-template <class T> T or_throw(Result<T> result) {
-  if (!result)
-    throw std::runtime_error(result.error().message);
-  if constexpr (!std::is_void_v<T>)
-    return *std::move(result);
-}
 
 /// The driver's own build, where it takes source.
 std::shared_ptr<Module> build_plainly(Context &context, const char *source);

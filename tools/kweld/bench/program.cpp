@@ -172,13 +172,11 @@ Result<Table> time_program(const std::vector<std::string> &command, const Option
   for (const auto &[name, side] :
        {std::pair("plain", &race.plain), std::pair("kweld, empty cache", &race.cold),
         std::pair("kweld, warm cache", &race.warm)}) {
-    auto &row = table.rows.emplace_back(
-        std::vector<Cell>{name, duration_cell(median(side->process)),
-                          ratio_cell(speedup(race.plain.process, side->process)),
-                          side->outputs == race.plain.outputs ? "same" : "differs"});
+    auto &row = table.rows.emplace_back(std::vector<Cell>{
+        name, median_cell(side->process), speedup_cell(race.plain.process, side->process),
+        side->outputs == race.plain.outputs ? "same" : "differs"});
     if (times_itself)
-      row.insert(row.end(), {duration_cell(median(side->own)),
-                             ratio_cell(speedup(race.plain.own, side->own))});
+      row.insert(row.end(), {median_cell(side->own), speedup_cell(race.plain.own, side->own)});
   }
   return table;
 }

@@ -12,15 +12,29 @@ namespace kweld::bench {
 using Kernels = std::vector<kernel>;
 using Runner = std::function<void(std::size_t step)>;
 
+/// Gathers the two lengths of a relative error.
+class Distance {
+public:
+  void add(double found, double expected) {
+    apart_ += (found - expected) * (found - expected);
+    length_ += expected * expected;
+  }
+  [[nodiscard]] double relative() const;
+
+private:
+  double apart_ = 0;
+  double length_ = 0;
+};
+
 /// Work written as a user would write it: small maps around `kweld::ops`.
 struct Workload {
   /// The maps, which `submit` receives in the order of their names.
   std::string source;
   std::vector<std::string> names;
   std::function<void(queue &, const Kernels &, std::size_t step)> submit;
-  /// Runs steps from the first on, with the function given. Yields the results' distance from a
-  /// reference in double precision, relative to its length.
-  std::function<double(const Runner &)> error;
+  /// Runs steps from the first on, with the function given, and compares the results with a
+  /// reference in double precision.
+  std::function<void(const Runner &, Distance &)> compare;
   /// The fewest bytes that a step must move, if memory is what bounds it.
   double bytes = 0;
   /// The steps that are submitted before each wait.
@@ -48,23 +62,12 @@ Workload blur_threshold(Shape shape);
 Workload prefill(Shape shape);
 Workload decode(Shape shape);
 
+/// The time of one of `steps` that are submitted together, and then waited for.
+double seconds_per_step(queue &commands, std::size_t steps, const Runner &step);
+
 /// Evenly spread between `-bound` and `bound`, and different at each call.
 std::vector<float> random_values(std::size_t count, float bound = 1);
 buffer<float> buffer_of(const std::vector<float> &values);
-
-/// Gathers the two lengths of a relative error.
-class Distance {
-public:
-  void add(double found, double expected) {
-    apart_ += (found - expected) * (found - expected);
-    length_ += expected * expected;
-  }
-  [[nodiscard]] double relative() const;
-
-private:
-  double apart_ = 0;
-  double length_ = 0;
-};
 
 inline constexpr const char *add_source = R"(
 kernel void add(global float *out, global const float *a, global const float *b) {

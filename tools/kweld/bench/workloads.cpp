@@ -1,5 +1,7 @@
 #include "tools/kweld/bench/workload.h"
 
+#include "tools/kweld/bench/frame.h"
+
 #include <algorithm>
 #include <cmath>
 #include <memory>
@@ -78,6 +80,15 @@ Kernels Workload::build(const device &target) const {
   return kernels;
 }
 
+double seconds_per_step(queue &commands, std::size_t steps, const Runner &step) {
+  const double seconds = seconds_of([&] {
+    for (std::size_t i = 0; i < steps; ++i)
+      step(i);
+    commands.wait();
+  });
+  return seconds / static_cast<double>(steps);
+}
+
 std::vector<float> random_values(std::size_t count, float bound) {
   // A plain congruential generator: the standard ones take seconds for the large workloads.
   static std::uint64_t seed = 1;
@@ -111,10 +122,9 @@ Workload residual_norm(Shape shape) {
     commands.parallel_for(size, kernels[0], sum, x, residual);
     ops::rms_norm(commands, out, sum, weight, shape.rows, shape.columns);
   };
-  const auto error = [=](const Runner &run) {
+  const auto compare = [=](const Runner &run, Distance &distance) {
     run(0);
     const OnHost a(x), b(residual), w(weight), found_sum(sum), found(out);
-    Distance distance;
     for (std::size_t start = 0; start < size; start += shape.columns) {
       double squares = 0;
       for (std::size_t i = start; i < start + shape.columns; ++i)
@@ -125,9 +135,8 @@ Workload residual_norm(Shape shape) {
         distance.add(found[i], (a[i] + b[i]) * scale * w[i - start]);
       }
     }
-    return distance.relative();
   };
-  return {add_source, {"add"}, submit, error, float_bytes(4 * size)};
+  return {add_source, {"add"}, submit, compare, float_bytes(4 * size)};
 }
 
 Workload masked_softmax(Shape shape) {
@@ -143,10 +152,9 @@ Workload masked_softmax(Shape shape) {
                           constant(static_cast<std::uint32_t>(mask.size())));
     ops::softmax(commands, out, masked, shape.rows, shape.columns);
   };
-  const auto error = [=](const Runner &run) {
+  const auto compare = [=](const Runner &run, Distance &distance) {
     run(0);
     const OnHost in(scores), found(out);
-    Distance distance;
     std::vector<double> powers(shape.columns);
     for (std::size_t row = 0; row < shape.rows; ++row) {
       double total = 0;
@@ -156,12 +164,11 @@ Workload masked_softmax(Shape shape) {
       for (std::size_t i = 0; i < shape.columns; ++i)
         distance.add(found[row * shape.columns + i], powers[i] / total);
     }
-    return distance.relative();
   };
   return {scaling_source,
           {"scale", "add_repeated"},
           submit,
-          error,
+          compare,
           float_bytes(2 * size + mask.size())};
 }
 
@@ -173,15 +180,13 @@ Workload swiglu(Shape shape) {
     commands.parallel_for(size, kernels[0], gated, gate);
     commands.parallel_for(size, kernels[1], out, gated, up);
   };
-  const auto error = [=](const Runner &run) {
+  const auto compare = [=](const Runner &run, Distance &distance) {
     run(0);
     const OnHost g(gate), u(up), found(out);
-    Distance distance;
     for (std::size_t i = 0; i < size; ++i)
       distance.add(found[i], g[i] / (1 + std::exp(-g[i])) * u[i]);
-    return distance.relative();
   };
-  return {gating_source, {"silu", "multiply"}, submit, error, float_bytes(3 * size)};
+  return {gating_source, {"silu", "multiply"}, submit, compare, float_bytes(3 * size)};
 }
 
 Workload adam_step(Shape shape) {
@@ -195,20 +200,18 @@ Workload adam_step(Shape shape) {
     for (const auto &[weights, gradient, mean, variance] : *tensors)
       commands.parallel_for(weights.size(), kernels[0], weights, mean, variance, gradient, rate);
   };
-  const auto error = [=](const Runner &run) {
+  const auto compare = [=](const Runner &run, Distance &distance) {
     std::vector<std::vector<double>> expected;
     for (const AdamTensor &tensor : *tensors)
       expected.push_back(tensor.next_weights(rate));
     run(0);
-    Distance distance;
     for (std::size_t t = 0; t < expected.size(); ++t) {
       const OnHost found((*tensors)[t].weights);
       for (std::size_t i = 0; i < expected[t].size(); ++i)
         distance.add(found[i], expected[t][i]);
     }
-    return distance.relative();
   };
-  return {adam_source, {"adam"}, submit, error, float_bytes(7 * size)};
+  return {adam_source, {"adam"}, submit, compare, float_bytes(7 * size)};
 }
 
 Workload blur_threshold(Shape shape) {
@@ -224,22 +227,20 @@ Workload blur_threshold(Shape shape) {
     commands.parallel_for(all, kernels[0], blurred, image, width, height);
     commands.parallel_for(all, kernels[1], out, blurred, width, 0.5F);
   };
-  const auto error = [=](const Runner &run) {
+  const auto compare = [=](const Runner &run, Distance &distance) {
     run(0);
     const OnHost in(image), found(out);
     const auto across = [&](int y, int x) {
       const std::size_t row = std::clamp(y, 0, height - 1) * shape.columns;
       return in[row + std::max(x - 1, 0)] + 2 * in[row + x] + in[row + std::min(x + 1, width - 1)];
     };
-    Distance distance;
     for (int y = 0; y < height; ++y)
       for (int x = 0; x < width; ++x) {
         const double mean = (across(y - 1, x) + 2 * across(y, x) + across(y + 1, x)) / 16;
         distance.add(found[y * shape.columns + x], mean > 0.5 ? mean : 0);
       }
-    return distance.relative();
   };
-  return {image_source, {"blur", "threshold"}, submit, error, float_bytes(2 * shape.size())};
+  return {image_source, {"blur", "threshold"}, submit, compare, float_bytes(2 * shape.size())};
 }
 
 } // namespace kweld::bench
