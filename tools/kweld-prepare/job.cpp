@@ -5,7 +5,6 @@
 #include "runtime/compile/preparer.h"
 #include "runtime/config/stats.h"
 #include "runtime/execute/code_cache.h"
-#include "runtime/execute/engine.h"
 #include "runtime/execute/executor.h"
 #include "runtime/model/encoding.h"
 #include "runtime/model/profile.h"

@@ -5,7 +5,6 @@
 #include "runtime/compile/service_compiler.h"
 #include "runtime/compile/stored_compiler.h"
 #include "runtime/config/settings.h"
-#include "runtime/execute/engine.h"
 #include "support/files.h"
 #include "tools/kweld-prepare/job.h"
 

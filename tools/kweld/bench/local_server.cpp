@@ -8,7 +8,6 @@
 #include <netinet/in.h>
 #include <sys/wait.h>
 #include <thread>
-#include <unistd.h>
 
 namespace kweld::bench {
 namespace {

@@ -2,7 +2,6 @@
 
 #include "runtime/backends/devices.h"
 #include "runtime/compile/default_compiler.h"
-#include "runtime/execute/engine.h"
 #include "tools/kweld/bench/chain.h"
 #include "tools/kweld/bench/frame.h"
 
