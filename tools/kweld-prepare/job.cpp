@@ -41,14 +41,14 @@ void announce_launch(const NdRange &range) {
 }
 
 /// Even idle work slows a program that shares its core or its caches.
-void keep_to_ration(std::chrono::steady_clock::time_point start) {
+void throttle(std::chrono::steady_clock::time_point start) {
   constexpr std::chrono::milliseconds advance{500};
   constexpr int time_for_each_used = 20;
   const std::chrono::milliseconds used(std::clock() / (CLOCKS_PER_SEC / 1000));
   std::this_thread::sleep_until(start + time_for_each_used * (used - advance));
 }
 
-Result<> build_kernels(const FusionJob &job, const Plan &plan, bool rationed) {
+Result<> build_kernels(const FusionJob &job, const Plan &plan, bool throttled) {
   const auto start = std::chrono::steady_clock::now();
   const auto is_built = [&](const Step &step) {
     return !step.fused || !profile_of(job.device).has_binaries ||
@@ -63,8 +63,8 @@ Result<> build_kernels(const FusionJob &job, const Plan &plan, bool rationed) {
   for (const Step &step : plan.steps) {
     if (is_built(step))
       continue;
-    if (rationed)
-      keep_to_ration(start);
+    if (throttled)
+      throttle(start);
     KWELD_ASSIGN(const auto code, cache.load(step.fused->code));
     KWELD_ASSIGN(const auto kernel, code->module()->make_kernel(step.fused->entry));
     if (const auto range = range_of(*step.fused, numbers, job.device, kernel->limits()))
@@ -95,11 +95,11 @@ Result<std::string> answer_to(const protocol::Message &request, Priority priorit
   }
   KWELD_ASSIGN(const auto job, decode<FusionJob>(request.payload));
   KWELD_ASSIGN(const Plan plan, default_compiler()->fuse(job));
-  const bool rationed = priority != Priority::normal && !is_promising(plan, job.request);
-  if (rationed)
+  const bool throttled = priority != Priority::normal && !is_promising(plan, job.request);
+  if (throttled)
     become_idle();
   // The program builds what is missing itself, and then reports any failure as its own.
-  std::ignore = build_kernels(job, plan, rationed);
+  std::ignore = build_kernels(job, plan, throttled);
   return encode(plan);
 }
 

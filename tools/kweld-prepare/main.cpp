@@ -25,16 +25,16 @@ using preparer::Priority;
 constexpr int client = STDIN_FILENO;
 constexpr auto never = protocol::Deadline::max();
 
-/// When `leash` closes, the work ends, with all the processes that it has started.
-[[noreturn]] void work(const protocol::Message &request, int leash, Priority priority) {
+/// When `supervisor` closes, the work ends, with all the processes that it has started.
+[[noreturn]] void work(const protocol::Message &request, int supervisor, Priority priority) {
   setpgid(0, 0);
-  std::thread([leash] {
-    for (pollfd supervisor{leash, POLLIN, 0}; poll(&supervisor, 1, -1) <= 0;) {
+  std::thread([supervisor] {
+    for (pollfd closed{supervisor, POLLIN, 0}; poll(&closed, 1, -1) <= 0;) {
     }
     background::interrupt();
     kill(-getpid(), SIGKILL);
   }).detach();
-  std::ignore = send_message(leash, preparer::do_job(request, priority), never);
+  std::ignore = send_message(supervisor, preparer::do_job(request, priority), never);
   _exit(0);
 }
 

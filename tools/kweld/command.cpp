@@ -111,7 +111,7 @@ std::string Command::misspelling() const {
     return "";
   const std::string &typed = words.front();
   const auto edits = [&](const Command &command) {
-    return edits_between(typed, command.app_->get_name());
+    return edit_distance(typed, command.app_->get_name());
   };
   const Command &nearest = *std::ranges::min_element(subcommands_, {}, edits);
   if (edits(nearest) > std::max<std::size_t>(2, typed.size() / 2))

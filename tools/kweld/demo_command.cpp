@@ -1,5 +1,5 @@
 #include "tools/kweld/bench/chain.h"
-#include "tools/kweld/bench/frame.h"
+#include "tools/kweld/bench/harness.h"
 #include "tools/kweld/commands.h"
 
 #include <cstdio>
@@ -39,9 +39,9 @@ bool same_bits(const DemoRun &a, const DemoRun &b) {
 }
 
 void print_speedup(Chain8 &chain) {
-  const auto times = bench::race({bench::timed([&] { chain.run(Fusion::none); }),
-                                  bench::timed([&] { chain.run(Fusion::internalizing); })},
-                                 {});
+  const auto times = bench::sample({bench::timed([&] { chain.run(Fusion::none); }),
+                                    bench::timed([&] { chain.run(Fusion::internalizing); })},
+                                   {});
   print_line("speed-up", bench::speedup_cell(times[0], times[1]).text + " (" +
                              bench::median_cell(times[0]).text + " unfused, " +
                              bench::median_cell(times[1]).text + " fused)");

@@ -208,12 +208,12 @@ private:
                   "Set KWELD_CACHE_DIR to a folder of your own that nobody else can write to.");
     const auto damaged =
         std::ranges::count_if(*items, [&](const auto &item) { return !disk.peek(item.key); });
-    const std::string census = options.directory + " (entries: " + std::to_string(items->size());
+    const std::string summary = options.directory + " (entries: " + std::to_string(items->size());
     if (damaged != 0)
-      note("disk_cache", "warning", census + ", damaged: " + std::to_string(damaged) + ")",
+      note("disk_cache", "warning", summary + ", damaged: " + std::to_string(damaged) + ")",
            "Run `kweld cache verify --repair`.");
     else
-      pass("disk_cache", census + ")");
+      pass("disk_cache", summary + ")");
   }
 
   void check_shared_cache(const cache::SharedOptions &options) {

@@ -27,7 +27,7 @@ bool is_known_variable(std::string_view name) {
 /// Empty if none is near.
 std::string_view setting_near(std::string_view name, std::size_t most_edits) {
   const auto edits = [&](const SettingInfo &setting) {
-    return edits_between(name, setting.variable);
+    return edit_distance(name, setting.variable);
   };
   const SettingInfo nearest = std::ranges::min(all_settings(), {}, edits);
   return edits(nearest) <= most_edits ? nearest.variable : "";

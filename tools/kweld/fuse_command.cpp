@@ -78,7 +78,7 @@ Result<int> fuse_job_file(const FuseArguments &arguments) {
   KWELD_ASSIGN(const FuseJob job, read_job(arguments.job, arguments.device));
   kweld_plan *plan = nullptr;
   KWELD_TRY(check_status(kweld_compile(job.batch.get(), job.flags, &plan)));
-  const Released<kweld_plan> owner(plan, kweld_plan_release);
+  const Owned<kweld_plan> owner(plan, kweld_plan_release);
 
   Json steps = Json::array();
   for (std::size_t i = 0; i < kweld_plan_step_count(plan); ++i) {

@@ -15,8 +15,8 @@ namespace {
 constexpr double least_gain = 1.03;
 
 /// The data that candidates run on.
-struct Workbench {
-  explicit Workbench(const bench::Options &options)
+struct Fixture {
+  explicit Fixture(const bench::Options &options)
       : rows(options.quick     ? 16
              : target.is_gpu() ? 16384
                                : 2048),
@@ -36,7 +36,7 @@ struct Workbench {
   kernel multiply = maps.get_kernel("multiply");
 };
 
-void run_map(Workbench &on) {
+void run_map(Fixture &on) {
   fusion_wrapper fusion(on.commands);
   fusion.start_fusion();
   on.commands.parallel_for(on.in.size(), on.multiply, on.temporary, on.in, on.in);
@@ -44,28 +44,28 @@ void run_map(Workbench &on) {
   fusion.complete_fusion();
 }
 
-void run_reductions(Workbench &on) {
-  ops::sum(on.commands, on.out, on.in, on.rows, Workbench::columns);
-  ops::softmax(on.commands, on.out, on.in, on.rows, Workbench::columns);
-  ops::gemm(on.commands, on.out, on.in, on.in, {.m = on.rows, .k = Workbench::columns});
+void run_reductions(Fixture &on) {
+  ops::sum(on.commands, on.out, on.in, on.rows, Fixture::columns);
+  ops::softmax(on.commands, on.out, on.in, on.rows, Fixture::columns);
+  ops::gemm(on.commands, on.out, on.in, on.in, {.m = on.rows, .k = Fixture::columns});
 }
 
-void run_norm(Workbench &on) {
-  ops::rms_norm(on.commands, on.out, on.in, on.in, on.rows, Workbench::columns);
+void run_norm(Fixture &on) {
+  ops::rms_norm(on.commands, on.out, on.in, on.in, on.rows, Fixture::columns);
 }
 
-void run_transpose(Workbench &on) {
-  ops::transpose(on.commands, on.out, on.in, on.rows, Workbench::columns);
+void run_transpose(Fixture &on) {
+  ops::transpose(on.commands, on.out, on.in, on.rows, Fixture::columns);
 }
 
-void run_product(Workbench &on) {
+void run_product(Fixture &on) {
   ops::gemm(on.commands, on.out, on.in, on.in, {.m = on.side, .n = on.side, .k = on.side});
 }
 
 /// A kind owns the rows whose names start with its own.
 struct Kind {
   const char *name;
-  void (*run)(Workbench &);
+  void (*run)(Fixture &);
 
   [[nodiscard]] std::vector<ScheduleRow> rows() const {
     std::vector<ScheduleRow> own;
@@ -121,7 +121,7 @@ void draw_progress(const char *kind, std::size_t done, std::size_t total) {
 class Tuner {
 public:
   Tuner(const Device &description, const bench::Options &options)
-      : description_(description), options_(options), workbench_(options) {}
+      : description_(description), options_(options), fixture_(options) {}
 
   bench::Table run(const std::vector<Kind> &kinds, Schedule &schedule) {
     for (const Kind &kind : kinds)
@@ -138,9 +138,9 @@ public:
 private:
   bench::Contender contender(const Kind &kind, const Schedule &schedule) {
     return [this, &kind, schedule] {
-      detail::try_schedule(workbench_.target, schedule);
-      return bench::seconds_per_step(workbench_.commands, workbench_.target.is_gpu() ? 4 : 1,
-                                     [&](std::size_t) { kind.run(workbench_); });
+      detail::try_schedule(fixture_.target, schedule);
+      return bench::seconds_per_step(fixture_.commands, fixture_.target.is_gpu() ? 4 : 1,
+                                     [&](std::size_t) { kind.run(fixture_); });
     };
   }
 
@@ -151,7 +151,7 @@ private:
       for (const std::uint32_t value : candidates_for(row, description_, options_.quick)) {
         candidate.*row.value = value;
         const double seconds =
-            std::ranges::min(bench::race({contender(kind, candidate)}, {.quick = true})[0]);
+            std::ranges::min(bench::sample({contender(kind, candidate)}, {.quick = true})[0]);
         if (least == 0 || seconds < least) {
           least = seconds;
           best = candidate;
@@ -165,7 +165,7 @@ private:
   std::vector<bench::Cell> tune_kind(const Kind &kind, Schedule &schedule) {
     const Schedule defaults = profile_of(description_).schedule;
     const Schedule best = search(kind, defaults);
-    const auto times = bench::race({contender(kind, defaults), contender(kind, best)}, options_);
+    const auto times = bench::sample({contender(kind, defaults), contender(kind, best)}, options_);
     const double default_seconds = bench::median(times[0]);
     const double best_seconds =
         std::min(default_seconds, bench::median(times[best == defaults ? 0 : 1]));
@@ -182,7 +182,7 @@ private:
 
   const Device &description_;
   bench::Options options_;
-  Workbench workbench_;
+  Fixture fixture_;
   std::size_t done_ = 0;
   std::size_t total_ = 0;
 };

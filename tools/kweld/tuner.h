@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/execute/schedule.h"
-#include "tools/kweld/bench/frame.h"
+#include "tools/kweld/bench/harness.h"
 
 namespace kweld::cli {
 

@@ -37,7 +37,7 @@ std::string bytes_in_words(std::uint64_t bytes) {
   return formatted("%.1f %s", amount, units[unit]);
 }
 
-std::size_t edits_between(std::string_view typed, std::string_view real) {
+std::size_t edit_distance(std::string_view typed, std::string_view real) {
   const auto upper = [](unsigned char letter) { return std::toupper(letter); };
   std::vector<std::size_t> row(real.size() + 1);
   std::iota(row.begin(), row.end(), 0);

@@ -17,7 +17,7 @@ std::string counted(std::uint64_t count, const std::string &one, const std::stri
 std::string bytes_in_words(std::uint64_t bytes);
 
 /// The fewest letters to add, drop or change. Case does not count.
-std::size_t edits_between(std::string_view typed, std::string_view real);
+std::size_t edit_distance(std::string_view typed, std::string_view real);
 
 template <class Items, class Name = std::identity>
 std::string joined(const Items &items, std::string_view separator, Name name = {}) {

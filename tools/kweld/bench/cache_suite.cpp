@@ -106,7 +106,7 @@ Table lookup_table(const Options &options) {
   const std::vector<Contender> stores{lookups_among(few), lookups_among(many)};
   // Otherwise the kernel is still writing the entries out while they are read.
   syncfs(open_to_read(scratch("")).get());
-  const std::vector<Samples> times = race(stores, options);
+  const std::vector<Samples> times = sample(stores, options);
   return {"A lookup on disk",
           "Reading and checking a random entry of 3.5 kB, the size of a plan, from the operating "
           "system's page cache.",

@@ -50,10 +50,10 @@ public:
       Chain8 chain(commands_, items);
       PlainChain8 plain(context_, items);
       verify_fusion(chain);
-      race_chains(chain, plain, items, best_group(plain, items));
-      race_prime(chain, items);
+      time_chains(chain, plain, items, best_group(plain, items));
+      time_prime(chain, items);
       if (items <= std::size_t{1} << 20)
-        race_host_time(chain, plain, items);
+        time_host(chain, plain, items);
     }
     for (auto &row : groups_.rows)
       row.resize(groups_.columns.size(), "");
@@ -69,7 +69,7 @@ private:
     contenders.reserve(groups.size());
     for (const std::uint64_t group : groups)
       contenders.emplace_back([&plain, group] { return plain.profile_by_hand(group); });
-    const auto times = race(contenders, options_);
+    const auto times = sample(contenders, options_);
     groups_.columns.resize(1);
     auto &row = groups_.rows.emplace_back(1, count_cell(items));
     for (std::size_t i = 0; i < groups.size(); ++i) {
@@ -79,7 +79,7 @@ private:
     return groups[std::ranges::min_element(times, {}, median) - times.begin()];
   }
 
-  void race_chains(Chain8 &chain, PlainChain8 &plain, std::size_t items, std::uint64_t group) {
+  void time_chains(Chain8 &chain, PlainChain8 &plain, std::size_t items, std::uint64_t group) {
     const auto ours = [&](Fusion fusion) { return timed([&, fusion] { chain.run(fusion); }); };
     const auto theirs = [&](const std::function<void()> &enqueue) {
       return timed([&plain, enqueue] {
@@ -87,13 +87,13 @@ private:
         plain.finish();
       });
     };
-    const auto wall =
-        race({theirs([&] { plain.enqueue_eight(); }), theirs([&] { plain.enqueue_by_hand(group); }),
-              ours(Fusion::keeping_stores), ours(Fusion::internalizing)},
-             options_);
-    const auto kernels = race({[&] { return plain.profile_by_hand(group); },
-                               [&] { return profile_fused(chain, profiling_, items); }},
-                              options_);
+    const auto wall = sample({theirs([&] { plain.enqueue_eight(); }),
+                              theirs([&] { plain.enqueue_by_hand(group); }),
+                              ours(Fusion::keeping_stores), ours(Fusion::internalizing)},
+                             options_);
+    const auto kernels = sample({[&] { return plain.profile_by_hand(group); },
+                                 [&] { return profile_fused(chain, profiling_, items); }},
+                                options_);
     const auto &[unfused, by_hand, keeping, fused] = std::tie(wall[0], wall[1], wall[2], wall[3]);
     speed_.rows.push_back({count_cell(items), median_cell(unfused), median_cell(by_hand),
                            median_cell(fused), speedup_cell(unfused, fused),
@@ -101,7 +101,7 @@ private:
                            speedup_cell(kernels[0], kernels[1])});
   }
 
-  void race_prime(Chain8 &chain, std::size_t round) {
+  void time_prime(Chain8 &chain, std::size_t round) {
     const auto is_prime = [](std::size_t number) {
       for (std::size_t divisor = 2; divisor * divisor <= number; ++divisor)
         if (number % divisor == 0)
@@ -111,14 +111,14 @@ private:
     std::size_t prime = round;
     while (!is_prime(prime))
       --prime;
-    const auto times = race({[&] { return profile_fused(chain, profiling_, round); },
-                             [&] { return profile_fused(chain, profiling_, prime); }},
-                            options_);
+    const auto times = sample({[&] { return profile_fused(chain, profiling_, round); },
+                               [&] { return profile_fused(chain, profiling_, prime); }},
+                              options_);
     primes_.rows.push_back({count_cell(round), count_cell(prime), median_cell(times[0]),
                             median_cell(times[1]), speedup_cell(times[0], times[1])});
   }
 
-  void race_host_time(Chain8 &chain, PlainChain8 &plain, std::size_t items) {
+  void time_host(Chain8 &chain, PlainChain8 &plain, std::size_t items) {
     const auto burst = [](const std::function<void()> &enqueue, const std::function<void()> &wait) {
       constexpr int chains = 16;
       const double seconds = seconds_of([&] {
@@ -129,13 +129,13 @@ private:
       return seconds / chains;
     };
     const auto times =
-        race({[&] { return burst([&] { plain.enqueue_eight(); }, [&] { plain.finish(); }); },
-              [&] { return burst([&] { plain.enqueue_by_hand(0); }, [&] { plain.finish(); }); },
-              [&] {
-                return burst([&] { chain.submit(commands_, Fusion::internalizing, items); },
-                             [&] { commands_.wait(); });
-              }},
-             options_);
+        sample({[&] { return burst([&] { plain.enqueue_eight(); }, [&] { plain.finish(); }); },
+                [&] { return burst([&] { plain.enqueue_by_hand(0); }, [&] { plain.finish(); }); },
+                [&] {
+                  return burst([&] { chain.submit(commands_, Fusion::internalizing, items); },
+                               [&] { commands_.wait(); });
+                }},
+               options_);
     host_.rows.push_back({count_cell(items), median_cell(times[0]), median_cell(times[1]),
                           median_cell(times[2]), speedup_cell(times[2], times[0])});
   }

@@ -17,7 +17,7 @@ std::filesystem::path clients_folder() { return cli::own_prefix() / "clients"; }
 Result<std::string> ask_which_device() {
   KWELD_ASSIGN(const cli::Scratch scratch, cli::Scratch::create());
   const std::string answer = scratch.path() / "device";
-  KWELD_ASSIGN(const cli::Ended ended,
+  KWELD_ASSIGN(const cli::ChildExit ended,
                cli::run_child({clients_folder() / "plain" / "which_device"}, {}, {answer}));
   if (!ended.succeeded())
     return fail(ErrorKind::driver, "the programs find no OpenCL device");

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tools/kweld/bench/frame.h"
+#include "tools/kweld/bench/harness.h"
 
 namespace kweld::bench {
 

@@ -9,9 +9,9 @@
 namespace kweld::bench {
 namespace {
 
-struct Raced {
+struct ClientRuns {
   Client client;
-  Result<ProgramRace> race;
+  Result<ProgramRuns> runs;
 };
 
 Cell excess_cell(const Samples &subject, const Samples &baseline) {
@@ -20,38 +20,38 @@ Cell excess_cell(const Samples &subject, const Samples &baseline) {
   return median_cell(differences);
 }
 
-double warm_speedup(const ProgramRace &race) {
-  return speedup(race.plain.seconds(), race.warm.seconds());
+double warm_speedup(const ProgramRuns &runs) {
+  return speedup(runs.plain.seconds(), runs.warm.seconds());
 }
 
 /// A row's cells, each after its column.
 using Figures = std::vector<std::pair<std::string, Cell>>;
 
-Figures speed_figures(const ProgramRace &race) {
-  return {{"plain", median_cell(race.plain.seconds())},
-          {"warm cache", median_cell(race.warm.seconds())},
-          {"speed-up", ratio_cell(warm_speedup(race))},
-          {"with an empty cache", speedup_cell(race.plain.seconds(), race.cold.seconds())},
-          {"plain process", median_cell(race.plain.process)},
-          {"warm process", speedup_cell(race.plain.process, race.warm.process)},
-          {"first process", speedup_cell(race.plain.process, race.cold.process)},
-          {"it loses", excess_cell(race.cold.process, race.plain.process)},
-          {"peak memory", speedup_cell(race.warm.peak_bytes, race.plain.peak_bytes)}};
+Figures speed_figures(const ProgramRuns &runs) {
+  return {{"plain", median_cell(runs.plain.seconds())},
+          {"warm cache", median_cell(runs.warm.seconds())},
+          {"speed-up", ratio_cell(warm_speedup(runs))},
+          {"with an empty cache", speedup_cell(runs.plain.seconds(), runs.cold.seconds())},
+          {"plain process", median_cell(runs.plain.process)},
+          {"warm process", speedup_cell(runs.plain.process, runs.warm.process)},
+          {"first process", speedup_cell(runs.plain.process, runs.cold.process)},
+          {"it loses", excess_cell(runs.cold.process, runs.plain.process)},
+          {"peak memory", speedup_cell(runs.warm.peak_bytes, runs.plain.peak_bytes)}};
 }
 
-Figures host_figures(const ProgramRace &race) {
-  return {{"plain", median_cell(race.plain.seconds())},
-          {"warm cache", median_cell(race.warm.seconds())},
-          {"kweld's own", excess_cell(race.warm.seconds(), race.plain.seconds())},
-          {"with an empty cache", excess_cell(race.cold.seconds(), race.plain.seconds())}};
+Figures host_figures(const ProgramRuns &runs) {
+  return {{"plain", median_cell(runs.plain.seconds())},
+          {"warm cache", median_cell(runs.warm.seconds())},
+          {"kweld's own", excess_cell(runs.warm.seconds(), runs.plain.seconds())},
+          {"with an empty cache", excess_cell(runs.cold.seconds(), runs.plain.seconds())}};
 }
 
-Figures figures_of(const Client &client, const ProgramRace &race) {
+Figures figures_of(const Client &client, const ProgramRuns &runs) {
   Figures figures{{"program", client.name},
                   {"size", client.size},
-                  {"launches", integer_cell(race.kernels_submitted)},
-                  {"reach the driver", integer_cell(race.kernels_launched)}};
-  const Figures rest = client.table == "host" ? host_figures(race) : speed_figures(race);
+                  {"launches", integer_cell(runs.kernels_submitted)},
+                  {"reach the driver", integer_cell(runs.kernels_launched)}};
+  const Figures rest = client.table == "host" ? host_figures(runs) : speed_figures(runs);
   figures.insert(figures.end(), rest.begin(), rest.end());
   return figures;
 }
@@ -65,54 +65,55 @@ void add_row(Table &table, const Figures &figures) {
   }
 }
 
-Result<ProgramRace> check_results(ProgramRace race) {
-  if (race.plain.outputs.size() != 1)
+Result<ProgramRuns> check_results(ProgramRuns runs) {
+  if (runs.plain.outputs.size() != 1)
     return fail(ErrorKind::damaged, "its plain runs differ from one another");
-  if (race.warm.outputs != race.plain.outputs || race.cold.outputs != race.plain.outputs)
+  if (runs.warm.outputs != runs.plain.outputs || runs.cold.outputs != runs.plain.outputs)
     return fail(ErrorKind::damaged, "it gave other results under kweld");
-  return race;
+  return runs;
 }
 
 /// A whole run takes long, so each result is also printed as it comes.
-std::vector<Raced> race_all(const std::vector<Client> &clients, const Options &options) {
-  RaceRules rules{.fewest_rounds = 3,
-                  .most_rounds = 11,
-                  .isolated = true,
-                  .time_limit = options.quick && options.only.empty() ? 30U : 300U};
+std::vector<ClientRuns> sample_all(const std::vector<Client> &clients, const Options &options) {
+  SampleRules rules{.fewest_rounds = 3,
+                    .most_rounds = 11,
+                    .isolated = true,
+                    .time_limit = options.quick && options.only.empty() ? 30U : 300U};
   if (options.rounds != 0 || options.quick)
     rules.fewest_rounds = rules.most_rounds = std::max<std::uint64_t>(options.rounds, 1);
-  std::vector<Raced> all;
+  std::vector<ClientRuns> all;
   for (const Client &client : clients) {
-    const auto race = race_program(client.command, rules).and_then(check_results);
+    const auto runs = sample_program(client.command, rules).and_then(check_results);
     std::vector<std::string> said;
     for (const auto &[column, cell] :
-         race ? figures_of(client, *race) : Figures{{"failed:", race.error().message}})
+         runs ? figures_of(client, *runs) : Figures{{"failed:", runs.error().message}})
       if (column != "program" && column != "size")
         said.push_back(column + " " + cell.text);
     std::fprintf(stderr, "  %s/%s: %s\n", client.name.c_str(), client.size.c_str(),
                  cli::joined(said, ", ").c_str());
-    all.push_back({client, race});
+    all.push_back({client, runs});
   }
   return all;
 }
 
-Table table_of(const std::string &kind, const std::vector<Raced> &all, Table table) {
-  for (const auto &[client, race] : all)
-    if (client.table == kind && race)
-      add_row(table, figures_of(client, *race));
+Table table_of(const std::string &kind, const std::vector<ClientRuns> &all, Table table) {
+  for (const auto &[client, runs] : all)
+    if (client.table == kind && runs)
+      add_row(table, figures_of(client, *runs));
     else if (client.table == kind)
-      table.failures.push_back(client.name + "/" + client.size + ": " + race.error().message);
+      table.failures.push_back(client.name + "/" + client.size + ": " + runs.error().message);
   return table;
 }
 
 /// Of the speed-ups at each size.
-void add_geometric_means(Table &table, const std::string &kind, const std::vector<Raced> &all) {
+void add_geometric_means(Table &table, const std::string &kind,
+                         const std::vector<ClientRuns> &all) {
   for (const char *size : {"small", "large"}) {
     double log_sum = 0;
     int count = 0;
-    for (const auto &[client, race] : all)
-      if (client.table == kind && client.size == size && race) {
-        log_sum += std::log(warm_speedup(*race));
+    for (const auto &[client, runs] : all)
+      if (client.table == kind && client.size == size && runs) {
+        log_sum += std::log(warm_speedup(*runs));
         ++count;
       }
     if (count == 0)
@@ -123,21 +124,21 @@ void add_geometric_means(Table &table, const std::string &kind, const std::vecto
   }
 }
 
-Table growth_table(const std::vector<Raced> &all) {
+Table growth_table(const std::vector<ClientRuns> &all) {
   Table table{"Growth with ten times the objects",
               "The loop's time with N and with 10N buffers, queues, events or sequences."};
   for (std::size_t i = 1; i < all.size(); ++i) {
-    const Raced &small = all[i - 1], &large = all[i];
-    if (large.client.table != "growth" || small.client.name != large.client.name || !small.race ||
-        !large.race)
+    const ClientRuns &small = all[i - 1], &large = all[i];
+    if (large.client.table != "growth" || small.client.name != large.client.name || !small.runs ||
+        !large.runs)
       continue;
     Figures figures{{"program", large.client.name}};
     for (const auto &[name, side] :
-         {std::pair<std::string, ProgramRace::Side ProgramRace::*>("plain", &ProgramRace::plain),
-          {"warm", &ProgramRace::warm},
-          {"empty cache", &ProgramRace::cold}}) {
-      const double few = median(((*small.race).*side).seconds());
-      const double many = median(((*large.race).*side).seconds());
+         {std::pair<std::string, ProgramRuns::Side ProgramRuns::*>("plain", &ProgramRuns::plain),
+          {"warm", &ProgramRuns::warm},
+          {"empty cache", &ProgramRuns::cold}}) {
+      const double few = median(((*small.runs).*side).seconds());
+      const double many = median(((*large.runs).*side).seconds());
       figures.insert(figures.end(), {{name + ", N", duration_cell(few)},
                                      {name + ", 10N", duration_cell(many)},
                                      {name + " grows", ratio_cell(many / few)}});
@@ -158,7 +159,7 @@ Result<Tables> clients_suite(const Options &options) {
       return fail(ErrorKind::io, missing);
     std::fprintf(stderr, "  %s\n", missing.c_str());
   }
-  const std::vector<Raced> all = race_all(list.clients, options);
+  const std::vector<ClientRuns> all = sample_all(list.clients, options);
 
   const std::string method =
       "On " + list.device +

@@ -86,7 +86,7 @@ Table cold_fusion_table(const Device &device, const Options &options) {
   const bool has_clang = write_file_atomically(file, chain_source) && compile_with_clang(file);
   if (has_clang)
     contenders.push_back(timed([&] { compile_with_clang(file); }));
-  const auto times = race(contenders, options);
+  const auto times = sample(contenders, options);
   return {"Our share of a cold fusion",
           "Starting the compiler, checking chain8's program and fusing it, without the driver's "
           "build, against `clang -target spir64 -O2` on the same source.",

@@ -42,10 +42,10 @@ HostWeights random_weights() {
   const auto matrix = [](std::size_t outputs, std::size_t inputs) {
     return random_values(outputs * inputs, 3 / std::sqrt(static_cast<float>(inputs)));
   };
-  return {random_values(hidden),       matrix(hidden, hidden),     random_values(hidden),
-          matrix(shared_size, hidden), random_values(shared_size), matrix(shared_size, hidden),
-          random_values(shared_size),  matrix(hidden, hidden),     random_values(hidden),
-          matrix(inner, hidden),       matrix(inner, hidden),      matrix(hidden, inner)};
+  return {random_values(hidden),   matrix(hidden, hidden), random_values(hidden),
+          matrix(kv_size, hidden), random_values(kv_size), matrix(kv_size, hidden),
+          random_values(kv_size),  matrix(hidden, hidden), random_values(hidden),
+          matrix(inner, hidden),   matrix(inner, hidden),  matrix(hidden, inner)};
 }
 
 Weights<buffer<float>> in_buffers(const HostWeights &host) {
@@ -120,30 +120,29 @@ private:
     const std::uint32_t at = narrowed(position), room = narrowed(capacity_);
     q.parallel_for(queries_.size(), maps[rotate], queries_, query_[1], turns_, narrowed(hidden),
                    narrowed(tokens_), 0U, at);
-    q.parallel_for(key_[1].size(), maps[rotate], keys_, key_[1], turns_, narrowed(shared_size),
-                   room, at, at);
-    q.parallel_for(value_[1].size(), maps[split], values_, value_[1], narrowed(shared_size), room,
-                   at);
+    q.parallel_for(key_[1].size(), maps[rotate], keys_, key_[1], turns_, narrowed(kv_size), room,
+                   at, at);
+    q.parallel_for(value_[1].size(), maps[split], values_, value_[1], narrowed(kv_size), room, at);
   }
 
   /// A single token needs no mask, and its heads are already side by side.
   void attend(queue &q, const Kernels &maps, std::size_t length) const {
     const std::size_t rows = heads * tokens_;
-    ops::gemm_shape shape{.m = rows / shared_heads,
+    ops::gemm_shape shape{.m = rows / kv_heads,
                           .n = length,
                           .k = head_size,
                           .transpose_b = true,
-                          .batches = shared_heads,
+                          .batches = kv_heads,
                           .b_stride = capacity_ * head_size};
     ops::gemm(q, scores_, queries_, keys_, shape);
     q.parallel_for(rows * length, maps[scale], scaled_, scores_, 0.125F);
     if (tokens_ > 1)
       q.parallel_for(rows * length, maps[add_repeated], masked_, scaled_, mask_,
                      narrowed(mask_.size()));
-    ops::softmax(q, shares_, tokens_ > 1 ? masked_ : scaled_, rows, length);
+    ops::softmax(q, probabilities_, tokens_ > 1 ? masked_ : scaled_, rows, length);
     std::swap(shape.n, shape.k);
     shape.transpose_b = false;
-    ops::gemm(q, mixed_, shares_, values_, shape);
+    ops::gemm(q, mixed_, probabilities_, values_, shape);
     if (tokens_ > 1)
       q.parallel_for(merged_.size(), maps[merge], merged_, mixed_, narrowed(hidden),
                      narrowed(tokens_));
@@ -155,13 +154,12 @@ private:
   Weights<buffer<float>> weights_ = in_buffers(host_weights_);
   buffer<float> turns_ = buffer_of(turns_for(capacity_));
   buffer<float> mask_ = buffer_of(causal_mask(tokens_));
-  buffer<float> keys_{range<1>(capacity_ * shared_size)}, values_{keys_.get_range()};
+  buffer<float> keys_{range<1>(capacity_ * kv_size)}, values_{keys_.get_range()};
   /// Before the bias, and after it.
   std::array<buffer<float>, 2> query_{rows_of(hidden), rows_of(hidden)},
-      key_{rows_of(shared_size), rows_of(shared_size)},
-      value_{rows_of(shared_size), rows_of(shared_size)};
+      key_{rows_of(kv_size), rows_of(kv_size)}, value_{rows_of(kv_size), rows_of(kv_size)};
   buffer<float> scores_ = rows_of(heads * capacity_), scaled_{scores_.get_range()},
-                masked_{scores_.get_range()}, shares_{scores_.get_range()};
+                masked_{scores_.get_range()}, probabilities_{scores_.get_range()};
   buffer<float> normed_ = rows_of(hidden), queries_ = rows_of(hidden), mixed_ = rows_of(hidden),
                 merged_ = rows_of(hidden), projected_ = rows_of(hidden), middle_ = rows_of(hidden),
                 normed_middle_ = rows_of(hidden), down_ = rows_of(hidden), out_ = rows_of(hidden);

@@ -8,9 +8,9 @@ namespace kweld::bench::decoder {
 
 inline constexpr std::size_t hidden = 896;
 inline constexpr std::size_t heads = 14;
-inline constexpr std::size_t shared_heads = 2;
+inline constexpr std::size_t kv_heads = 2;
 inline constexpr std::size_t head_size = 64;
-inline constexpr std::size_t shared_size = shared_heads * head_size;
+inline constexpr std::size_t kv_size = kv_heads * head_size;
 inline constexpr std::size_t inner = 4864;
 
 /// Each matrix has a row for each of its outputs.

@@ -54,7 +54,7 @@ Vector Reference::attend(const Vector &query) const {
   Vector mixed(hidden);
   for (std::size_t head = 0; head < heads; ++head) {
     const double *own = &query[head * head_size];
-    const std::size_t shared = head / (heads / shared_heads) * head_size;
+    const std::size_t shared = head / (heads / kv_heads) * head_size;
     Vector shares;
     for (const Vector &key : keys_)
       shares.push_back(std::exp(std::inner_product(own, own + head_size, &key[shared], 0.0) / 8));

@@ -70,9 +70,9 @@ private:
       group.copy(accessor(from, read_only), accessor(to, write_only));
     };
     const auto times =
-        race({burst(10, [&](std::size_t) { commands_.submit(by_driver); }),
-              burst(10, [&](std::size_t) { commands_.parallel_for(size / 4, copy, to, from); })},
-             options_);
+        sample({burst(10, [&](std::size_t) { commands_.submit(by_driver); }),
+                burst(10, [&](std::size_t) { commands_.parallel_for(size / 4, copy, to, from); })},
+               options_);
     return static_cast<double>(2 * to.byte_size()) / std::min(median(times[0]), median(times[1]));
   }
 
@@ -100,7 +100,7 @@ private:
     const statistics before = get_statistics();
     burst(steps, fused)();
     const statistics counts = get_statistics() - before;
-    const auto times = race({burst(steps, unfused), burst(steps, fused)}, options_);
+    const auto times = sample({burst(steps, unfused), burst(steps, fused)}, options_);
 
     const auto for_each_step = [&](std::uint64_t count) {
       return integer_cell(static_cast<double>(count) / static_cast<double>(steps));

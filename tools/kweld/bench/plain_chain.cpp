@@ -3,7 +3,7 @@
 #include "runtime/backends/devices.h"
 #include "runtime/compile/default_compiler.h"
 #include "tools/kweld/bench/chain.h"
-#include "tools/kweld/bench/frame.h"
+#include "tools/kweld/bench/harness.h"
 
 namespace kweld::bench {
 namespace {

@@ -21,21 +21,21 @@ void wait_for_orphans() {
     std::this_thread::sleep_for(2ms);
 }
 
-class ProgramRacer {
+class ProgramRunner {
 public:
-  ProgramRacer(const std::vector<std::string> &command, const cli::Scratch &scratch,
-               const RaceRules &rules)
+  ProgramRunner(const std::vector<std::string> &command, const cli::Scratch &scratch,
+                const SampleRules &rules)
       : command_(command), folder_(scratch.path()), rules_(rules) {}
 
   /// The first run under the layer compiles, and the next two settle which plans are worth keeping.
   Result<> warm_up() {
-    KWELD_TRY(run(race_.plain, command_, other_caches_of("plain"), "without kweld"));
+    KWELD_TRY(run(runs_.plain, command_, other_caches_of("plain"), "without kweld"));
     KWELD_TRY(copy_caches("plain/driver", "warm/driver"));
     KWELD_TRY(
-        run_layered(race_.warm, "warm", {{"KWELD_COMPILE", "blocking"}}, " while it compiled"));
+        run_layered(runs_.warm, "warm", {{"KWELD_COMPILE", "blocking"}}, " while it compiled"));
     for (int settling = 0; settling < 2; ++settling)
-      KWELD_TRY(run_layered(race_.warm, "warm", {}));
-    for (ProgramRace::Side *side : {&race_.plain, &race_.warm})
+      KWELD_TRY(run_layered(runs_.warm, "warm", {}));
+    for (ProgramRuns::Side *side : {&runs_.plain, &runs_.warm})
       *side = {.outputs = side->outputs};
     return {};
   }
@@ -45,23 +45,23 @@ public:
     KWELD_TRY(copy_caches("plain", cold));
     for (std::uint64_t turn = round; turn < round + 3; ++turn)
       if (turn % 3 == 0)
-        KWELD_TRY(run(race_.plain, command_, other_caches_of("plain"), "without kweld"));
+        KWELD_TRY(run(runs_.plain, command_, other_caches_of("plain"), "without kweld"));
       else if (turn % 3 == 1)
-        KWELD_TRY(run_layered(race_.cold, cold, {{"KWELD_CACHE_URL", ""}}, " with an empty cache"));
+        KWELD_TRY(run_layered(runs_.cold, cold, {{"KWELD_CACHE_URL", ""}}, " with an empty cache"));
       else
-        KWELD_TRY(run_layered(race_.warm, "warm", {}));
+        KWELD_TRY(run_layered(runs_.warm, "warm", {}));
     return {};
   }
 
-  Result<ProgramRace> finish() {
+  Result<ProgramRuns> finish() {
     KWELD_ASSIGN(const std::string text, read_file(folder_ / "warm-stats"));
     const cli::Json stats = cli::Json::parse(text);
-    race_.kernels_submitted = stats.at("kernels_submitted");
-    race_.kernels_launched = stats.at("kernels_launched");
-    for (const auto *side : {&race_.plain, &race_.cold, &race_.warm})
+    runs_.kernels_submitted = stats.at("kernels_submitted");
+    runs_.kernels_launched = stats.at("kernels_launched");
+    for (const auto *side : {&runs_.plain, &runs_.cold, &runs_.warm})
       if (side->own.size() != side->process.size())
-        race_.plain.own = race_.cold.own = race_.warm.own = {};
-    return std::move(race_);
+        runs_.plain.own = runs_.cold.own = runs_.warm.own = {};
+    return std::move(runs_);
   }
 
 private:
@@ -89,7 +89,7 @@ private:
   }
 
   /// Through the command itself, whose own start and end count too.
-  Result<> run_layered(ProgramRace::Side &side, const std::string &cache, cli::Variables variables,
+  Result<> run_layered(ProgramRuns::Side &side, const std::string &cache, cli::Variables variables,
                        const std::string &when = "") {
     variables.merge(other_caches_of(cache));
     variables["KWELD_CACHE_DIR"] = folder_ / (cache + "-plans");
@@ -99,9 +99,9 @@ private:
     return run(side, words, variables, "under kweld" + when);
   }
 
-  Result<> run(ProgramRace::Side &side, const std::vector<std::string> &words,
+  Result<> run(ProgramRuns::Side &side, const std::vector<std::string> &words,
                const cli::Variables &variables, const std::string &how) {
-    KWELD_ASSIGN(const cli::Ended ended,
+    KWELD_ASSIGN(const cli::ChildExit ended,
                  cli::run_child(words, variables,
                                 {.out = folder_ / "output", .time_limit = rules_.time_limit}));
     // An error would only move the suite on to its next program.
@@ -117,7 +117,7 @@ private:
     return add_sample(side, ended);
   }
 
-  Result<> add_sample(ProgramRace::Side &side, const cli::Ended &ended) {
+  Result<> add_sample(ProgramRuns::Side &side, const cli::ChildExit &ended) {
     side.process.push_back(ended.seconds);
     side.peak_bytes.push_back(ended.peak_bytes);
     KWELD_ASSIGN(const std::string output, read_file(folder_ / "output"));
@@ -137,46 +137,47 @@ private:
 
   const std::vector<std::string> &command_;
   fs::path folder_;
-  RaceRules rules_;
-  ProgramRace race_;
+  SampleRules rules_;
+  ProgramRuns runs_;
 };
 
 } // namespace
 
-Result<ProgramRace> race_program(const std::vector<std::string> &command, const RaceRules &rules) {
+Result<ProgramRuns> sample_program(const std::vector<std::string> &command,
+                                   const SampleRules &rules) {
   KWELD_ASSIGN(const cli::Scratch scratch, cli::Scratch::create());
   if (rules.isolated)
     adopt_orphans();
-  ProgramRacer racer(command, scratch, rules);
-  KWELD_TRY(racer.warm_up());
+  ProgramRunner runner(command, scratch, rules);
+  KWELD_TRY(runner.warm_up());
   const auto enough = std::chrono::steady_clock::now() + 30s;
   for (std::uint64_t round = 0;
        round < rules.fewest_rounds ||
        (round < rules.most_rounds && std::chrono::steady_clock::now() < enough);
        ++round)
-    KWELD_TRY(racer.run_round(round));
-  return racer.finish();
+    KWELD_TRY(runner.run_round(round));
+  return runner.finish();
 }
 
 Result<Table> time_program(const std::vector<std::string> &command, const Options &options) {
   const std::uint64_t rounds = options.rounds != 0 ? options.rounds : options.quick ? 1 : 5;
-  KWELD_ASSIGN(const ProgramRace race, race_program(command, {rounds, rounds}));
-  const bool times_itself = !race.plain.own.empty();
+  KWELD_ASSIGN(const ProgramRuns runs, sample_program(command, {rounds, rounds}));
+  const bool times_itself = !runs.plain.own.empty();
   Table table{command.front(),
-              "Medians of runs that take turns. " + std::to_string(race.kernels_submitted) +
-                  " launches submitted, " + std::to_string(race.kernels_launched) +
+              "Medians of runs that take turns. " + std::to_string(runs.kernels_submitted) +
+                  " launches submitted, " + std::to_string(runs.kernels_launched) +
                   " reached the driver with a warm cache.",
               {"run", "whole process", "speed-up", "output"}};
   if (times_itself)
     table.columns.insert(table.columns.end(), {"its own seconds", "their speed-up"});
   for (const auto &[name, side] :
-       {std::pair("plain", &race.plain), std::pair("kweld, empty cache", &race.cold),
-        std::pair("kweld, warm cache", &race.warm)}) {
+       {std::pair("plain", &runs.plain), std::pair("kweld, empty cache", &runs.cold),
+        std::pair("kweld, warm cache", &runs.warm)}) {
     auto &row = table.rows.emplace_back(std::vector<Cell>{
-        name, median_cell(side->process), speedup_cell(race.plain.process, side->process),
-        side->outputs == race.plain.outputs ? "same" : "differs"});
+        name, median_cell(side->process), speedup_cell(runs.plain.process, side->process),
+        side->outputs == runs.plain.outputs ? "same" : "differs"});
     if (times_itself)
-      row.insert(row.end(), {median_cell(side->own), speedup_cell(race.plain.own, side->own)});
+      row.insert(row.end(), {median_cell(side->own), speedup_cell(runs.plain.own, side->own)});
   }
   return table;
 }

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "tools/kweld/bench/frame.h"
+#include "tools/kweld/bench/harness.h"
 
 #include <set>
 
 namespace kweld::bench {
 
 /// A program's runs with the layer and without.
-struct ProgramRace {
+struct ProgramRuns {
   struct Side {
     /// Of the whole process, and what it printed on a line "seconds S", if it did.
     Samples process;
@@ -28,7 +28,7 @@ struct ProgramRace {
   std::uint64_t kernels_launched = 0;
 };
 
-struct RaceRules {
+struct SampleRules {
   std::uint64_t fewest_rounds = 1;
   /// Rounds past the fewest are run until all together have taken half a minute.
   std::uint64_t most_rounds = 1;
@@ -40,7 +40,8 @@ struct RaceRules {
 };
 
 /// The three take turns.
-Result<ProgramRace> race_program(const std::vector<std::string> &command, const RaceRules &rules);
+Result<ProgramRuns> sample_program(const std::vector<std::string> &command,
+                                   const SampleRules &rules);
 
 /// What `kweld bench -- PROGRAM` prints.
 Result<Table> time_program(const std::vector<std::string> &command, const Options &options);

@@ -1,6 +1,6 @@
 #include "tools/kweld/bench/workload.h"
 
-#include "tools/kweld/bench/frame.h"
+#include "tools/kweld/bench/harness.h"
 
 #include <algorithm>
 #include <cmath>

@@ -58,7 +58,7 @@ Result<std::string> read_scalar(const JsonField &field, const ScalarType &type) 
   const bool has_sign = type.form == ScalarType::with_sign;
   const std::uint64_t most = UINT64_MAX >> (64 - 8 * type.size + (has_sign ? 1 : 0));
   KWELD_ASSIGN(const std::uint64_t bits,
-               field.whole(has_sign ? -static_cast<std::int64_t>(most) - 1 : 0, most));
+               field.integer(has_sign ? -static_cast<std::int64_t>(most) - 1 : 0, most));
   return low_bytes(bits, type.size);
 }
 
@@ -68,7 +68,7 @@ Result<std::size_t> read_extent(const JsonField &field, std::size_t *extent) {
   if (sizes.size() > 3)
     return field.expected("at most three sizes");
   for (const JsonField &size : sizes) {
-    KWELD_ASSIGN(*extent++, size.whole());
+    KWELD_ASSIGN(*extent++, size.integer());
   }
   return sizes.size();
 }
@@ -133,12 +133,12 @@ private:
                                 "local_memory_bytes", "max_parameter_bytes"}));
     KWELD_ASSIGN(const std::string extensions, field["extensions"].text_or_empty());
     kweld_target target{sizeof target, extensions.c_str()};
-    KWELD_ASSIGN(target.max_group_size, field["max_group_size"].whole_or_zero());
-    KWELD_ASSIGN(target.local_memory_bytes, field["local_memory_bytes"].whole_or_zero());
-    KWELD_ASSIGN(target.max_parameter_bytes, field["max_parameter_bytes"].whole_or_zero());
+    KWELD_ASSIGN(target.max_group_size, field["max_group_size"].integer_or_zero());
+    KWELD_ASSIGN(target.local_memory_bytes, field["local_memory_bytes"].integer_or_zero());
+    KWELD_ASSIGN(target.max_parameter_bytes, field["max_parameter_bytes"].integer_or_zero());
     KWELD_ASSIGN(target.is_cpu, field["is_cpu"].flag());
     if (const JsonField version = field["spirv_version"]; version.is_given()) {
-      KWELD_ASSIGN(target.spirv_version, version.whole(10, 16));
+      KWELD_ASSIGN(target.spirv_version, version.integer(10, 16));
     }
     return check_status_at(field, kweld_context_from_target(&target, context));
   }
@@ -158,7 +158,7 @@ private:
 
   Result<> read_buffer(const JsonField &field) {
     KWELD_TRY(field.allow_only({"size", "discard"}));
-    KWELD_ASSIGN(const std::uint64_t size, field["size"].whole());
+    KWELD_ASSIGN(const std::uint64_t size, field["size"].integer());
     KWELD_ASSIGN(const bool discard, field["discard"].flag());
     const JobBuffer &buffer = job_.buffers[field.key()] = {field.key(), size};
     if (discard)
@@ -178,7 +178,7 @@ private:
     KWELD_ASSIGN(const auto given, field["specializations"].items());
     for (const JsonField &constant : given) {
       KWELD_ASSIGN(const kweld_argument value, read_value(constant, "id"));
-      KWELD_ASSIGN(const auto id, constant["id"].whole(0, UINT32_MAX));
+      KWELD_ASSIGN(const auto id, constant["id"].integer(0, UINT32_MAX));
       constants.push_back({static_cast<std::uint32_t>(id), value.data, value.size});
     }
     const bool is_spirv = file.ends_with(".spv") || code->starts_with("\x03\x02\x23\x07");
@@ -188,7 +188,7 @@ private:
                               constants.size()};
     kweld_program *program = nullptr;
     KWELD_TRY(check_status_at(field, kweld_program_create(context_.get(), &source, &program)));
-    programs_.emplace(field.key(), Released<kweld_program>(program, kweld_program_release));
+    programs_.emplace(field.key(), Owned<kweld_program>(program, kweld_program_release));
     return {};
   }
 
@@ -217,7 +217,7 @@ private:
     if (buffer == job_.buffers.end())
       return field["buffer"].expected("a key of \"buffers\"");
     kweld_argument argument{KWELD_ARGUMENT_IDENTITY, 0, &buffer->second, buffer->second.size};
-    KWELD_ASSIGN(argument.offset, field["offset"].whole_or_zero());
+    KWELD_ASSIGN(argument.offset, field["offset"].integer_or_zero());
     if (const JsonField promote = field["promote"]; promote.is_given()) {
       const std::string to = promote.text().value_or("");
       if (to != "private" && to != "local")
@@ -234,7 +234,7 @@ private:
       return read_buffer_argument(field);
     if (field["local"].is_given()) {
       KWELD_TRY(field.allow_only({"local"}));
-      KWELD_ASSIGN(const std::size_t size, field["local"].whole());
+      KWELD_ASSIGN(const std::size_t size, field["local"].integer());
       return kweld_argument{KWELD_ARGUMENT_LOCAL, 0, nullptr, size};
     }
     KWELD_ASSIGN(kweld_argument value, read_value(field, "constant"));
@@ -265,8 +265,8 @@ private:
 
   std::filesystem::path folder_;
   FuseJob job_;
-  Released<kweld_context> context_{nullptr, kweld_context_release};
-  std::map<std::string, Released<kweld_program>> programs_;
+  Owned<kweld_context> context_{nullptr, kweld_context_release};
+  std::map<std::string, Owned<kweld_program>> programs_;
   std::vector<const JobBuffer *> discarded_;
   /// The bytes that arguments and constants point to.
   std::deque<std::string> values_;

@@ -11,7 +11,7 @@
 
 namespace kweld::cli {
 
-template <class Handle> using Released = std::unique_ptr<Handle, void (*)(Handle *)>;
+template <class Handle> using Owned = std::unique_ptr<Handle, void (*)(Handle *)>;
 
 /// Turns a failure of the C API into an error.
 Result<> check_status(kweld_status status);
@@ -23,7 +23,7 @@ struct JobBuffer {
 
 /// What a file for `kweld fuse` describes. An argument's identity is the address of its buffer.
 struct FuseJob {
-  Released<kweld_batch> batch{nullptr, kweld_batch_release};
+  Owned<kweld_batch> batch{nullptr, kweld_batch_release};
   std::uint32_t flags = 0;
   std::map<std::string, JobBuffer> buffers;
 };

@@ -127,7 +127,7 @@ Result<double> JsonField::real() const {
   return value_->get<double>();
 }
 
-Result<std::uint64_t> JsonField::whole(std::int64_t least, std::uint64_t most) const {
+Result<std::uint64_t> JsonField::integer(std::int64_t least, std::uint64_t most) const {
   const bool is_whole =
       is_given() && value_->is_number() &&
       (value_->is_number_integer() || (std::abs(value_->get<double>()) < largest_exact_real &&

@@ -34,8 +34,8 @@ public:
   Result<bool> flag() const;
   Result<double> real() const;
   /// A whole number within the bounds, in two's complement.
-  Result<std::uint64_t> whole(std::int64_t least = 0, std::uint64_t most = INT64_MAX) const;
-  Result<std::uint64_t> whole_or_zero() const { return is_given() ? whole() : 0; }
+  Result<std::uint64_t> integer(std::int64_t least = 0, std::uint64_t most = INT64_MAX) const;
+  Result<std::uint64_t> integer_or_zero() const { return is_given() ? integer() : 0; }
 
   /// "PATH: problem".
   [[nodiscard]] tl::unexpected<Error> reject(const std::string &problem) const;

@@ -23,7 +23,7 @@ void redirect(int stream, const std::string &path) {
     dup2(FileDescriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0600)).get(), stream);
 }
 
-[[noreturn]] void become(std::vector<std::string> command, const Variables &variables) {
+[[noreturn]] void exec_program(std::vector<std::string> command, const Variables &variables) {
   for (const auto &[name, value] : variables)
     setenv(name.c_str(), value.c_str(), 1);
   std::vector<char *> words;
@@ -38,8 +38,8 @@ void redirect(int stream, const std::string &path) {
 }
 
 /// `prepare` runs in the child.
-Result<pid_t> fork_and_become(const std::vector<std::string> &command, const Variables &variables,
-                              const ChildOptions &options, const std::function<void()> &prepare) {
+Result<pid_t> fork_and_exec(const std::vector<std::string> &command, const Variables &variables,
+                            const ChildOptions &options, const std::function<void()> &prepare) {
   std::fflush(nullptr);
   const pid_t parent = getpid();
   const pid_t child = fork();
@@ -54,22 +54,22 @@ Result<pid_t> fork_and_become(const std::vector<std::string> &command, const Var
   redirect(STDOUT_FILENO, options.out);
   redirect(STDERR_FILENO, options.err);
   alarm(options.time_limit);
-  become(command, variables);
+  exec_program(command, variables);
 }
 
 } // namespace
 
-bool Ended::was_interrupted() const {
+bool ChildExit::was_interrupted() const {
   const int number = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : 0;
   return number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGTERM;
 }
 
-std::string Ended::in_words() const {
+std::string ChildExit::in_words() const {
   return WIFSIGNALED(wait_status) ? "signal " + std::to_string(WTERMSIG(wait_status))
                                   : "exit status " + std::to_string(WEXITSTATUS(wait_status));
 }
 
-int Ended::pass_on() const {
+int ChildExit::pass_on() const {
   if (!WIFSIGNALED(wait_status))
     return WEXITSTATUS(wait_status);
   std::fflush(nullptr);
@@ -84,19 +84,19 @@ int Ended::pass_on() const {
 }
 
 Result<pid_t> start_child(const std::vector<std::string> &command, const ChildOptions &options) {
-  return fork_and_become(command, {}, options, [] {});
+  return fork_and_exec(command, {}, options, [] {});
 }
 
-Result<Ended> run_child(const std::vector<std::string> &command, const Variables &variables,
-                        const ChildOptions &options) {
-  const HeldSignals signals;
+Result<ChildExit> run_child(const std::vector<std::string> &command, const Variables &variables,
+                            const ChildOptions &options) {
+  const BlockedSignals signals;
   // The program starts when this pipe closes, so that it never runs without a witness.
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0)
     return fail_with_errno("start", command.front());
   const FileDescriptor gate(ends[0]);
   FileDescriptor latch(ends[1]);
-  KWELD_ASSIGN(const pid_t child, fork_and_become(command, variables, options, [&] {
+  KWELD_ASSIGN(const pid_t child, fork_and_exec(command, variables, options, [&] {
                  latch = FileDescriptor();
                  pollfd closed{gate.get()};
                  poll(&closed, 1, -1);
@@ -109,7 +109,7 @@ Result<Ended> run_child(const std::vector<std::string> &command, const Variables
   rusage usage{};
   const int status = relay_signals_until_end(child, witness, usage);
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-  return Ended{status, time.count(), 1024.0 * usage.ru_maxrss};
+  return ChildExit{status, time.count(), 1024.0 * usage.ru_maxrss};
 }
 
 Result<Scratch> Scratch::create() {

@@ -13,7 +13,7 @@ namespace kweld::cli {
 /// Added to a child's environment.
 using Variables = std::map<std::string, std::string>;
 
-struct Ended {
+struct ChildExit {
   /// As from waitpid.
   int wait_status = 0;
   double seconds = 0;
@@ -44,8 +44,8 @@ Result<pid_t> start_child(const std::vector<std::string> &command,
 
 /// Starts a program likewise and waits for its end. A signal for this process or its group reaches
 /// the program once. Another thread of this process, if there is one, may take it first.
-Result<Ended> run_child(const std::vector<std::string> &command, const Variables &variables,
-                        const ChildOptions &options = {});
+Result<ChildExit> run_child(const std::vector<std::string> &command, const Variables &variables,
+                            const ChildOptions &options = {});
 
 /// A private folder, removed with all it holds.
 class Scratch {

@@ -1,6 +1,6 @@
 #include "tools/kweld/layered/explanation.h"
 
-#include "tools/kweld/bench/frame.h"
+#include "tools/kweld/bench/harness.h"
 #include "tools/kweld/wording.h"
 
 #include <algorithm>

@@ -15,7 +15,7 @@ namespace {
 struct Question {
   int signal;
   pid_t sender;
-  timespec patience;
+  timespec timeout;
 };
 
 /// Whoever picks processes by name or by command line must not find the witness along with kweld.
@@ -36,7 +36,7 @@ void pose_as(const std::vector<std::string> &command) {
     sigaddset(&wanted, question.signal);
     siginfo_t got{};
     const bool same =
-        sigtimedwait(&wanted, &got, &question.patience) > 0 && got.si_pid == question.sender;
+        sigtimedwait(&wanted, &got, &question.timeout) > 0 && got.si_pid == question.sender;
     send(socket, &same, sizeof same, MSG_NOSIGNAL);
   }
   _exit(0);
@@ -67,9 +67,9 @@ GroupWitness::~GroupWitness() {
   waitpid(process_, nullptr, 0);
 }
 
-bool GroupWitness::also_got(const siginfo_t &signal, std::chrono::milliseconds patience) {
+bool GroupWitness::also_got(const siginfo_t &signal, std::chrono::milliseconds timeout) {
   const Question question{
-      signal.si_signo, signal.si_pid, {0, std::chrono::nanoseconds(patience).count()}};
+      signal.si_signo, signal.si_pid, {0, std::chrono::nanoseconds(timeout).count()}};
   if (process_ < 0 || send(socket_.get(), &question, sizeof question, MSG_NOSIGNAL) < 0)
     return false;
   // The whole group may have been stopped, and only this process continued.

@@ -20,9 +20,9 @@ public:
   GroupWitness &operator=(const GroupWitness &) = delete;
   ~GroupWitness();
 
-  /// Whether the same sender's signal has reached the witness, or does within `patience`.
+  /// Whether the same sender's signal has reached the witness, or does within `timeout`.
   /// Each arrival counts once.
-  bool also_got(const siginfo_t &signal, std::chrono::milliseconds patience);
+  bool also_got(const siginfo_t &signal, std::chrono::milliseconds timeout);
 
 private:
   pid_t process_ = -1;

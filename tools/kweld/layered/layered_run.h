@@ -8,7 +8,7 @@
 namespace kweld::cli {
 
 struct LayeredRun {
-  Ended ended;
+  ChildExit ended;
   /// One for each process that used OpenCL and said what it did.
   std::vector<record::Report> reports;
   /// Whether every such process reached its exit handlers.

@@ -30,8 +30,8 @@ bool take_pending(const sigset_t &set, siginfo_t &signal) {
 
 /// Gives up now and then, since a driver's thread in this process may take the child's SIGCHLD.
 bool await(const sigset_t &set, siginfo_t &signal) {
-  constexpr timespec patience{.tv_sec = 1};
-  return sigtimedwait(&set, &signal, &patience) > 0;
+  constexpr timespec timeout{.tv_sec = 1};
+  return sigtimedwait(&set, &signal, &timeout) > 0;
 }
 
 bool is_pending(int number) {
@@ -76,18 +76,18 @@ void stop_self(int number) {
 
 } // namespace
 
-HeldSignals::HeldSignals() : on_child_(std::signal(SIGCHLD, SIG_DFL)) {
+BlockedSignals::BlockedSignals() : on_child_(std::signal(SIGCHLD, SIG_DFL)) {
   const sigset_t all = every_signal();
   sigprocmask(SIG_BLOCK, &all, &before_);
 }
 
-HeldSignals::~HeldSignals() {
+BlockedSignals::~BlockedSignals() {
   for (siginfo_t dropped{}; take_pending(every_signal(), dropped);) {
   }
   restore();
 }
 
-void HeldSignals::restore() const {
+void BlockedSignals::restore() const {
   std::signal(SIGCHLD, on_child_);
   sigprocmask(SIG_SETMASK, &before_, nullptr);
 }

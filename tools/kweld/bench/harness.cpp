@@ -1,4 +1,4 @@
-#include "tools/kweld/bench/frame.h"
+#include "tools/kweld/bench/harness.h"
 
 #include "tools/kweld/json.h"
 #include "tools/kweld/wording.h"
@@ -112,7 +112,7 @@ Contender timed(std::function<void()> work) {
   return [work = std::move(work)] { return seconds_of(work); };
 }
 
-std::vector<Samples> race(const std::vector<Contender> &contenders, const Options &options) {
+std::vector<Samples> sample(const std::vector<Contender> &contenders, const Options &options) {
   const std::size_t fewest_rounds = options.quick ? 3 : 11;
   const std::size_t most_rounds = options.quick ? 3 : 2001;
   const double enough_seconds = 1;

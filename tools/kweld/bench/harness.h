@@ -78,7 +78,7 @@ using Samples = std::vector<double>;
 
 /// Runs the contenders in turn, round after round, so that the machine's drift touches all alike.
 /// Each timed run follows an untimed one of the same contender, which warms the caches.
-std::vector<Samples> race(const std::vector<Contender> &contenders, const Options &options);
+std::vector<Samples> sample(const std::vector<Contender> &contenders, const Options &options);
 
 double median(Samples samples);
 /// The median, over the rounds, of how many times faster `subject` was than `baseline`.
