@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tools/kweld/bench/frame.h"
+#include "tools/kweld/bench/harness.h"
 
 namespace kweld::bench {
 
@@ -11,6 +11,8 @@ struct Client {
   std::string size;
   std::string table;
   std::vector<std::string> command;
+  /// Whether --quick runs it.
+  bool is_quick = false;
 };
 
 struct ClientList {

@@ -8,9 +8,9 @@ namespace kweld::bench::decoder {
 
 inline constexpr std::size_t hidden = 896;
 inline constexpr std::size_t heads = 14;
-inline constexpr std::size_t shared_heads = 2;
+inline constexpr std::size_t kv_heads = 2;
 inline constexpr std::size_t head_size = 64;
-inline constexpr std::size_t shared_size = shared_heads * head_size;
+inline constexpr std::size_t kv_size = kv_heads * head_size;
 inline constexpr std::size_t inner = 4864;
 
 /// Each matrix has a row for each of its outputs.
@@ -19,6 +19,7 @@ template <class Array> struct Weights {
   Array feed_forward_norm, gate, up, down;
 };
 
+using Vector = std::vector<double>;
 using HostWeights = Weights<std::vector<float>>;
 
 /// The angle by which a token's position turns one pair of a head's elements.
@@ -31,11 +32,9 @@ public:
 
   void append(const float *token);
   /// The layer's output for the token appended last.
-  [[nodiscard]] std::vector<double> output() const;
+  [[nodiscard]] Vector output() const;
 
 private:
-  using Vector = std::vector<double>;
-
   [[nodiscard]] Vector attend(const Vector &query) const;
 
   const HostWeights &weights_;

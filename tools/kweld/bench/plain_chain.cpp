@@ -2,8 +2,8 @@
 
 #include "runtime/backends/devices.h"
 #include "runtime/compile/default_compiler.h"
-#include "runtime/execute/engine.h"
 #include "tools/kweld/bench/chain.h"
+#include "tools/kweld/bench/harness.h"
 
 namespace kweld::bench {
 namespace {
