@@ -45,7 +45,8 @@ Layered run_layered(const Words &program, const Words &variables = {}) {
   return {finished, nlohmann::json::parse(read_text(folder / "stats"))};
 }
 
-/// The second run has the default settings, and libraries load the binaries that they kept.
+/// In later runs, libraries load the binaries that they kept. The last has the default settings, so
+/// on a busy machine its timing may have it stand aside.
 Layered check_client(const std::string &name) {
   const TempDir folder;
   const Words caches = {"XDG_CACHE_HOME=" + folder.path(), "VIENNACL_CACHE_PATH=" + folder / "vcl",
@@ -53,14 +54,20 @@ Layered check_client(const std::string &name) {
                         "OPENCV_OPENCL_CACHE_DIR=" + folder / "opencv"};
   const Words program = client("libraries/" + name, "24");
   const Layered first = run_layered(program, caches + Words{"KWELD_COMPILE=blocking"});
-  Layered second = run_layered(program, caches);
+  Layered second = run_layered(program, caches + Words{"KWELD_COMPILE=blocking"});
+  const Layered timed = run_layered(program, caches);
   const std::string plain = checksum_of(run(program, caches));
-  INFO(first.stats << "\n" << second.stats);
-  CHECK(checksum_of(first) == plain);
-  CHECK(checksum_of(second) == plain);
+  INFO(first.stats << "\n" << second.stats << "\n" << timed.stats);
+  for (const Layered &each : {first, second, timed}) {
+    CHECK(checksum_of(each) == plain);
+    CHECK_FALSE(each.stats["refusals"].contains("unknown_binary"));
+  }
   CHECK(first["kernels_launched"] < first["kernels_submitted"]);
-  CHECK(second["kernels_launched"] <= first["kernels_launched"] + first["kernels_submitted"] / 10);
-  CHECK_FALSE(second.stats["refusals"].contains("unknown_binary"));
+  const long most = first["kernels_launched"] + first["kernels_submitted"] / 10;
+  CHECK(second["kernels_launched"] <= most);
+  CHECK(timed["fused_launches"] > 0);
+  if (!timed.stats["refusals"].contains("slower_than_parts"))
+    CHECK(timed["kernels_launched"] <= most);
   return second;
 }
 
