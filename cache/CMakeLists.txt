@@ -1,15 +1,5 @@
-kweld_library(kweld_cache
-  SOURCES
-    archive.cpp
-    connection.cpp
-    disk_store.cpp
-    entry.cpp
-    ledger.cpp
-    server.cpp
-    server_address.cpp
-    shared_store.cpp
-    tiered_store.cpp
-  DEPS kweld_support)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+kweld_library(kweld_cache SOURCES ${sources} DEPS kweld_support)
 
 kweld_library(kweld-valkey MODULE
   SOURCES valkey/client.cpp valkey/socket.cpp valkey/tls.cpp

@@ -1,10 +1,3 @@
-kweld_library(kweld_support
-  SOURCES
-    detached_process.cpp
-    digest.cpp
-    exit_hook.cpp
-    files.cpp
-    search_path.cpp
-    warnings.cpp
-  DEPS deps::expected deps::system
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+kweld_library(kweld_support SOURCES ${sources} DEPS deps::expected deps::system
   PRIVATE_DEPS deps::sodium)

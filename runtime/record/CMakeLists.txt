@@ -1,29 +1,3 @@
-kweld_library(kweld_record
-  SOURCES
-    batch_observer.cpp
-    command.cpp
-    host_ranges.cpp
-    issuing.cpp
-    journal.cpp
-    process.cpp
-    recorder.cpp
-    session.cpp
-    sub_buffers.cpp
-    traces/batcher.cpp
-    traces/cut_finder.cpp
-    traces/device_clock.cpp
-    traces/history.cpp
-    traces/judgement.cpp
-    traces/loop_batcher.cpp
-    traces/referee.cpp
-    traces/trace.cpp
-    traces/trace_batcher.cpp
-    traces/trace_library.cpp
-    trials/difference.cpp
-    trials/lifetimes.cpp
-    trials/peak_memory.cpp
-    trials/plan_gate.cpp
-    trials/trial.cpp
-    watchdog.cpp
-  DEPS kweld_execute)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+kweld_library(kweld_record SOURCES ${sources} DEPS kweld_execute)
 set_target_properties(kweld_record PROPERTIES UNITY_BUILD ON)

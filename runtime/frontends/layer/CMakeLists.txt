@@ -1,21 +1,5 @@
-kweld_library(kweld_layer MODULE
-  SOURCES
-    context_calls.cpp
-    enqueue.cpp
-    entry_points.cpp
-    event_calls.cpp
-    extension_calls.cpp
-    host_code.cpp
-    includes.cpp
-    kernel_calls.cpp
-    launch_calls.cpp
-    memory_calls.cpp
-    objects.cpp
-    origins.cpp
-    pointer_calls.cpp
-    program_calls.cpp
-    proxy.cpp
-    queue_calls.cpp
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+kweld_library(kweld_layer MODULE SOURCES ${sources}
   PRIVATE_DEPS kweld_record kweld_execute kweld_opencl deps::opencl_headers)
 
 # It loads into programs that have a libstdc++ of their own, often an older one, so it brings its
