@@ -33,11 +33,11 @@ bool is_trusted(const FileDescriptor &file) {
 
 /// The kernel's own time stamps are too coarse to order uses. A read-only folder keeps its old
 /// ones.
-void mark_used(const FileDescriptor &file) {
+void mark_used(const std::string &path) {
   timespec now{};
   clock_gettime(CLOCK_REALTIME, &now);
   const timespec times[] = {now, now};
-  futimens(file.get(), times);
+  utimensat(AT_FDCWD, path.c_str(), times, 0);
 }
 
 std::chrono::system_clock::time_point modified_at(const struct stat &status) {
@@ -84,14 +84,13 @@ void DiskStore::stop_waiting() {
 }
 
 Result<std::optional<Entry>> DiskStore::get(const Digest &key) {
-  return read_entry(key, Use::counted);
+  Result<std::optional<Entry>> entry = peek(key);
+  if (entry && *entry)
+    mark_used(path_of(key));
+  return entry;
 }
 
 Result<std::optional<Entry>> DiskStore::peek(const Digest &key) const {
-  return read_entry(key, Use::uncounted);
-}
-
-Result<std::optional<Entry>> DiskStore::read_entry(const Digest &key, Use use) const {
   const std::string path = path_of(key);
   const FileDescriptor file = open_to_read(path);
   if (!file && is_absent(errno))
@@ -103,8 +102,6 @@ Result<std::optional<Entry>> DiskStore::read_entry(const Digest &key, Use use) c
                             : fail(ErrorKind::damaged, "another user could have written it");
   if (!entry)
     return fail(entry.error().kind, "cannot use " + path + ": " + entry.error().message);
-  if (use == Use::counted)
-    mark_used(file);
   return *std::move(entry);
 }
 
@@ -129,7 +126,7 @@ Result<> DiskStore::put(const Entry &entry) {
   const std::string path = path_of(entry.key);
   KWELD_TRY(make_private_directory(path.substr(0, path.rfind('/'))));
   KWELD_TRY(write_file_atomically(path, bytes, root_ + staging_name));
-  mark_used(open_to_read(path));
+  mark_used(path);
   return {};
 }
 

@@ -1,16 +1,17 @@
 #pragma once
 
-#include "cache/store.h"
+#include "cache/entry.h"
 
 #include <atomic>
 #include <chrono>
+#include <optional>
 #include <vector>
 
 namespace kweld::cache {
 
 /// One file for each entry, under a folder that is private to its user. Readers take no lock.
 /// Writers take turns, and evict the least recently used entries to stay within the bound.
-class DiskStore final : public Store {
+class DiskStore {
 public:
   struct Item {
     Digest key;
@@ -21,8 +22,10 @@ public:
 
   DiskStore(const std::string &directory, std::uint64_t max_bytes);
 
-  Result<std::optional<Entry>> get(const Digest &key) override;
-  Result<> put(const Entry &entry) override;
+  /// A whole, checked entry, or none. One that fails its checks is an error.
+  Result<std::optional<Entry>> get(const Digest &key);
+  /// Replaces whatever the entry's key held.
+  Result<> put(const Entry &entry);
 
   /// Like `get`, but does not count as a use.
   Result<std::optional<Entry>> peek(const Digest &key) const;
@@ -38,9 +41,6 @@ public:
   void stop_waiting();
 
 private:
-  enum class Use : std::uint8_t { counted, uncounted };
-
-  Result<std::optional<Entry>> read_entry(const Digest &key, Use use) const;
   Result<std::uint64_t> evict_down_to(std::uint64_t bytes);
   Result<> delete_file(const Digest &key);
 

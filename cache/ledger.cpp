@@ -3,7 +3,6 @@
 #include "support/bytes.h"
 
 #include <cerrno>
-#include <chrono>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "cache/entry.h"
 #include "cache/server.h"
-#include "cache/store.h"
 
 #include <thread>
 
@@ -20,14 +20,15 @@ private:
   std::jthread renewer_;
 };
 
-/// Entries on a Valkey or Redis server.
-class SharedStore final : public Store {
+/// Entries on a Valkey or Redis server, for any number of threads and processes.
+class SharedStore {
 public:
   SharedStore(ServerAddress address, const SharedOptions &options);
 
-  Result<std::optional<Entry>> get(const Digest &key) override;
+  /// An entry that fails its checks is an error.
+  Result<std::optional<Entry>> get(const Digest &key);
   /// Does nothing when the store is read-only.
-  Result<> put(const Entry &entry) override;
+  Result<> put(const Entry &entry);
 
   /// Null while another worker holds it.
   Result<std::unique_ptr<Lease>> try_lease(const Digest &key);

@@ -3,7 +3,6 @@
 #include "cache/disk_store.h"
 #include "cache/shared_store.h"
 
-#include <algorithm>
 #include <thread>
 
 namespace kweld::cache {
@@ -81,20 +80,14 @@ Result<Origin> TieredStore::make_and_store(const Make &make) {
 }
 
 template <class T> bool TieredStore::succeeded(const Result<T> &result, Origin store) {
-  if (!result)
-    warn_once(result.error(), store);
-  return result.has_value();
-}
-
-void TieredStore::warn_once(const Error &error, Origin store) {
-  const std::pair failure(store, error.kind);
-  {
-    const std::lock_guard lock(warned_mutex_);
-    if (std::ranges::find(warned_, failure) != warned_.end())
-      return;
-    warned_.push_back(failure);
-  }
-  warn_((store == Origin::disk ? "disk cache: " : "shared cache: ") + error.message);
+  if (result)
+    return true;
+  std::unique_lock lock(warned_mutex_);
+  const bool is_new = warned_.emplace(store, result.error().kind).second;
+  lock.unlock();
+  if (is_new)
+    warn_((store == Origin::disk ? "disk cache: " : "shared cache: ") + result.error().message);
+  return false;
 }
 
 } // namespace kweld::cache

@@ -8,7 +8,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <vector>
+#include <set>
 
 namespace kweld::cache {
 
@@ -45,7 +45,6 @@ private:
   bool fetch_shared(const Digest &key, const Accept &accept);
   Result<Origin> make_and_store(const Make &make);
   template <class T> bool succeeded(const Result<T> &result, Origin store);
-  void warn_once(const Error &error, Origin store);
 
   std::unique_ptr<DiskStore> disk_;
   std::unique_ptr<SharedStore> shared_;
@@ -54,7 +53,7 @@ private:
 
   Warn warn_;
   std::mutex warned_mutex_;
-  std::vector<std::pair<Origin, ErrorKind>> warned_;
+  std::set<std::pair<Origin, ErrorKind>> warned_;
 };
 
 } // namespace kweld::cache

@@ -6,22 +6,6 @@
 #include <string>
 
 namespace kweld {
-namespace {
-
-struct WarnedTopics {
-  std::mutex mutex;
-  std::set<std::size_t> hashes;
-};
-
-WarnedTopics &warned_topics() {
-  static auto &topics = *new WarnedTopics;
-  return topics;
-}
-
-/// Past this many, a program that makes new topics for ever gets no more warnings.
-constexpr std::size_t max_warned_topics = 4096;
-
-} // namespace
 
 void warn(std::string_view message) {
   const std::string line = std::string("kweld: ").append(message) + "\n";
@@ -29,17 +13,13 @@ void warn(std::string_view message) {
 }
 
 void warn_once(std::string_view topic, std::string_view message) {
-  WarnedTopics &topics = warned_topics();
-  const std::lock_guard lock(topics.mutex);
-  if (topics.hashes.size() < max_warned_topics &&
-      topics.hashes.insert(std::hash<std::string_view>()(topic)).second)
+  // Past this many, a program that makes new topics for ever gets no more warnings.
+  constexpr std::size_t max_topics = 4096;
+  static auto &topics = *new std::set<std::size_t>;
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  if (topics.size() < max_topics && topics.insert(std::hash<std::string_view>()(topic)).second)
     warn(message);
-}
-
-void forget_warnings() {
-  WarnedTopics &topics = warned_topics();
-  const std::lock_guard lock(topics.mutex);
-  topics.hashes.clear();
 }
 
 } // namespace kweld

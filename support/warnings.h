@@ -11,7 +11,4 @@ void warn(std::string_view message);
 /// Prints only the first time that this process passes `topic`.
 void warn_once(std::string_view topic, std::string_view message);
 
-/// Lets every topic print once more.
-void forget_warnings();
-
 } // namespace kweld

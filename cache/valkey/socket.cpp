@@ -28,6 +28,7 @@ class Socket final : public Stream {
 public:
   explicit Socket(const addrinfo &address)
       : descriptor_(socket(address.ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)) {}
+  Socket(const Socket &) = delete;
   ~Socket() override {
     if (descriptor_ >= 0)
       close(descriptor_);

@@ -9,9 +9,6 @@ namespace kweld::cache {
 /// ever.
 class Stream {
 public:
-  Stream() = default;
-  Stream(const Stream &) = delete;
-  Stream &operator=(const Stream &) = delete;
   virtual ~Stream() = default;
 
   virtual Result<> send(std::string_view bytes, Deadline deadline) = 0;

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <thread>
 
 // A few threads for the whole process, each started when it is first needed. They are stopped
@@ -34,9 +35,8 @@ template <class Event> bool post_after(Worker worker, Event &event, Task task) {
 /// Of the tasks that wait for the worker.
 [[nodiscard]] std::uint64_t greatest_urgency(Worker worker);
 
-/// Waits for every task whose turn has come.
-void drain(Worker worker);
-void drain();
+/// Waits for every task whose turn has come, of one worker or of all.
+void drain(std::optional<Worker> worker = std::nullopt);
 
 /// Runs the tasks that are left, which should skip what `is_stopping` makes pointless. If that
 /// takes longer than the patience, it calls the interrupters. Nothing is taken afterwards.

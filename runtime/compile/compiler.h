@@ -10,9 +10,6 @@ namespace kweld {
 /// `compiler_unavailable`.
 class Compiler {
 public:
-  Compiler() = default;
-  Compiler(const Compiler &) = delete;
-  Compiler &operator=(const Compiler &) = delete;
   virtual ~Compiler() = default;
 
   /// Names the compiler's build, without starting it.

@@ -18,14 +18,10 @@ namespace kweld {
 namespace {
 
 /// A compiler ends when its socket closes, so a forked child must not hold that open.
-struct RunningCompilers {
-  std::mutex mutex;
-  std::set<CompilerProcess *> all;
-};
-
-RunningCompilers &running_compilers() {
-  static auto *const running = new RunningCompilers;
-  return *running;
+std::mutex running_mutex;
+std::set<CompilerProcess *> &running_compilers() {
+  static auto &running = *new std::set<CompilerProcess *>;
+  return running;
 }
 
 /// A program may have closed its standard streams, and would write into whatever took their place.
@@ -34,31 +30,25 @@ FileDescriptor above_standard_streams(int number) {
   return FileDescriptor(fcntl(number, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
 }
 
-bool has_passed(protocol::Deadline deadline) {
-  return std::chrono::steady_clock::now() >= deadline;
-}
-
 } // namespace
 
 void CompilerProcess::close_all_in_child() {
-  RunningCompilers &running = running_compilers();
-  for (CompilerProcess *compiler : running.all) {
+  for (CompilerProcess *compiler : running_compilers()) {
     compiler->socket_ = FileDescriptor();
     compiler->log_ = FileDescriptor();
   }
-  running.mutex.unlock();
+  running_mutex.unlock();
 }
 
 Result<std::unique_ptr<CompilerProcess>> CompilerProcess::start(const std::string &executable,
                                                                 std::uint64_t memory_limit) {
-  [[maybe_unused]] static const int registered =
-      pthread_atfork([] { running_compilers().mutex.lock(); },
-                     [] { running_compilers().mutex.unlock(); }, close_all_in_child);
+  [[maybe_unused]] static const int registered = pthread_atfork(
+      [] { running_mutex.lock(); }, [] { running_mutex.unlock(); }, close_all_in_child);
   std::unique_ptr<CompilerProcess> compiler(new CompilerProcess);
   compiler->executable_ = executable;
 
-  const std::lock_guard no_forks(running_compilers().mutex);
-  running_compilers().all.insert(compiler.get());
+  const std::lock_guard no_forks(running_mutex);
+  running_compilers().insert(compiler.get());
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
     return fail_with_errno("start", executable);
@@ -75,8 +65,8 @@ Result<std::unique_ptr<CompilerProcess>> CompilerProcess::start(const std::strin
 
 CompilerProcess::~CompilerProcess() {
   interrupt();
-  const std::lock_guard no_forks(running_compilers().mutex);
-  running_compilers().all.erase(this);
+  const std::lock_guard no_forks(running_mutex);
+  running_compilers().erase(this);
 }
 
 void CompilerProcess::interrupt() const {
@@ -123,7 +113,7 @@ CompilerProcess::ask(const protocol::Message &request, std::chrono::milliseconds
     if (Result<protocol::Message> reply = receive(deadline))
       return *std::move(reply);
 
-  if (has_passed(deadline))
+  if (std::chrono::steady_clock::now() >= deadline)
     return lost(accepted ? Loss::by_request : Loss::killed,
                 "kweld-jit gave no answer within " + std::to_string(time_limit.count()) +
                     " ms; KWELD_JIT_TIMEOUT is the limit");

@@ -10,23 +10,20 @@ namespace kweld {
 
 std::shared_ptr<StoredCompiler> default_compiler() {
   // Never destroyed: the service's children end when their sockets close.
-  struct Shared {
-    std::mutex mutex;
-    std::shared_ptr<StoredCompiler> stored;
-    const Settings *made_for = nullptr;
-  };
-  static auto &shared = *new Shared;
-  const std::lock_guard lock(shared.mutex);
-  if (shared.made_for != &settings()) {
-    shared.made_for = &settings();
+  static auto &stored = *new std::shared_ptr<StoredCompiler>;
+  static const Settings *made_for = nullptr;
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  if (made_for != &settings()) {
+    made_for = &settings();
     const std::shared_ptr<ServiceCompiler> service = make_service_compiler();
-    shared.stored = make_stored_compiler(service);
-    background::add_interrupter([service, stored = shared.stored] {
-      stored->store().stop_waiting();
+    stored = make_stored_compiler(service);
+    background::add_interrupter([service, compiler = stored] {
+      compiler->store().stop_waiting();
       service->shut_down();
     });
   }
-  return shared.stored;
+  return stored;
 }
 
 void save_in_background(cache::Entry entry) {

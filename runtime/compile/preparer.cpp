@@ -27,31 +27,20 @@ const std::string &executable() {
 
 bool is_installed() { return access(executable().c_str(), X_OK) == 0; }
 
-/// Lets the program's exit end the wait for an answer.
-class Alarm {
-public:
-  static Alarm &instance() {
-    static auto &alarm = *new Alarm;
-    return alarm;
-  }
-
-  void watch(const CompilerProcess *process) {
-    const std::lock_guard lock(mutex_);
-    process_ = process;
-  }
-
-private:
-  Alarm() {
-    background::add_interrupter([this] {
-      const std::lock_guard lock(mutex_);
-      if (process_)
-        process_->stop_listening();
+/// Lets the program's exit end the wait for this process's answer. Null stands for none.
+void set_awaited(const CompilerProcess *process) {
+  static std::mutex mutex;
+  static const CompilerProcess *awaited = nullptr;
+  static std::atomic_flag registered;
+  if (!registered.test_and_set())
+    background::add_interrupter([] {
+      const std::lock_guard lock(mutex);
+      if (awaited)
+        awaited->stop_listening();
     });
-  }
-
-  std::mutex mutex_;
-  const CompilerProcess *process_ = nullptr;
-};
+  const std::lock_guard lock(mutex);
+  awaited = process;
+}
 
 /// Returns once there is an answer to read, or never will be.
 Result<> await_answer(CompilerProcess &process, const Demand &demand) {
@@ -86,9 +75,9 @@ template <class T> Result<T> ask(const protocol::Message &request, const Demand 
   KWELD_ASSIGN(const auto process, CompilerProcess::start(executable(), 0));
   process->let_end_by_itself();
   KWELD_TRY(process->send(request, deadline));
-  Alarm::instance().watch(process.get());
+  set_awaited(process.get());
   const Result<> answered = await_answer(*process, demand);
-  Alarm::instance().watch(nullptr);
+  set_awaited(nullptr);
   KWELD_TRY(answered);
 
   KWELD_ASSIGN(const Answer answer, process->receive(protocol::Deadline::max())

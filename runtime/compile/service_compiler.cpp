@@ -54,8 +54,6 @@ template <class T> Result<T> decode_answer(const Result<std::string> &answer) {
   return fail(ErrorKind::compiler_unavailable, "kweld-jit sent a damaged answer");
 }
 
-Digest key_of(const Message &request) { return digest_of(encode(request)); }
-
 } // namespace
 
 class ServiceCompiler::Pool {
@@ -161,7 +159,7 @@ ServiceCompiler::Pool &ServiceCompiler::pool() {
 void ServiceCompiler::shut_down() { pool().shut_down(); }
 
 Result<std::string> ServiceCompiler::replay(const Message &request) {
-  return pool().ask(key_of(request), request);
+  return pool().ask(digest_of(encode(request)), request);
 }
 
 Result<Inspection> ServiceCompiler::inspect(const Program &program, const Device &device) {

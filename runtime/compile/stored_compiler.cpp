@@ -2,7 +2,6 @@
 
 #include "runtime/config/settings.h"
 #include "runtime/config/stats.h"
-#include "runtime/model/encoding.h"
 #include "support/files.h"
 #include "support/warnings.h"
 
@@ -130,21 +129,14 @@ Result<Plan> StoredCompiler::fuse(const FusionJob &job) {
 }
 
 std::optional<Plan> StoredCompiler::plan_on_disk(const Request &request, std::uint32_t variant) {
-  const std::optional<std::string> payload = store_->load(plan_key(request, variant));
-  Plan plan;
-  if (!payload || !Decoder(*payload).read_whole(plan) || !check_plan(plan, request))
-    return std::nullopt;
-  return plan;
+  auto plan = load<Plan>(plan_key(request, variant));
+  return plan && check_plan(*plan, request) ? std::move(plan) : std::nullopt;
 }
 
 std::optional<Inspection> StoredCompiler::inspection_on_disk(const Program &program,
                                                              const Device &device) {
-  const auto payload = store_->load(blank_inspection_entry(build_id(), device, program).key);
-  Inspection inspection;
-  if (!payload || !Decoder(*payload).read_whole(inspection) ||
-      !still_describes(inspection, program))
-    return std::nullopt;
-  return inspection;
+  auto stored = load<Inspection>(blank_inspection_entry(build_id(), device, program).key);
+  return stored && still_describes(*stored, program) ? std::move(stored) : std::nullopt;
 }
 
 std::optional<std::string> StoredCompiler::load_binary(const Device &device,

@@ -2,10 +2,7 @@
 
 #include "cache/tiered_store.h"
 #include "runtime/compile/compiler.h"
-
-#include <memory>
-#include <optional>
-#include <string>
+#include "runtime/model/encoding.h"
 
 namespace kweld {
 
@@ -23,6 +20,13 @@ public:
   Result<Plan> fuse(const FusionJob &job) override;
 
   /// These wait for neither the compiler nor the network, and count nothing.
+  template <class T> std::optional<T> load(const Digest &key) {
+    const std::optional<std::string> payload = store_->load(key);
+    T value{};
+    if (!payload || !Decoder(*payload).read_whole(value))
+      return std::nullopt;
+    return value;
+  }
   std::optional<Plan> plan_on_disk(const Request &request, std::uint32_t variant);
   std::optional<Inspection> inspection_on_disk(const Program &program, const Device &device);
 

@@ -10,7 +10,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <mutex>
 #include <unistd.h>
 
 namespace kweld {
@@ -27,59 +26,40 @@ constexpr std::array counter_fields{
 #undef KWELD_COUNTER
 };
 
-struct Tally {
-  std::array<std::atomic<std::uint64_t>, counter_fields.size()> counters{};
-  std::array<std::atomic<std::uint64_t>, 256> reasons{};
-  std::atomic<std::uint64_t> direct_launches{0};
-  std::mutex mutex;
-  std::map<std::string, std::uint64_t, std::less<>> other_reasons;
-  /// Where the process was when it started counting: it may change folder before it exits.
-  std::string folder;
-};
-
-Tally &tally() {
-  // Never destroyed: counting goes on while the process exits.
-  static auto &counts = *new Tally;
-  return counts;
-}
+// None of these is ever destroyed: counting goes on while the process exits.
+std::array<std::atomic<std::uint64_t>, counter_fields.size()> counter_totals{};
+std::array<std::atomic<std::uint64_t>, 256> refusal_totals{};
+std::atomic<std::uint64_t> direct_launches{0};
+/// Where the process was when it started counting: it may change folder before it exits.
+const char *starting_folder = nullptr;
 
 std::string stats_path() {
   const std::string &path = settings().stats_file;
-  return path.starts_with('/') || tally().folder.empty() ? path : tally().folder + "/" + path;
+  return path.starts_with('/') || !starting_folder ? path : starting_folder + ("/" + path);
 }
 
 } // namespace
 
 void count(Counter counter, std::uint64_t amount) {
-  tally().counters[static_cast<std::size_t>(counter)].fetch_add(amount, std::memory_order_relaxed);
+  counter_totals[static_cast<std::size_t>(counter)].fetch_add(amount, std::memory_order_relaxed);
 }
 
-void count_direct_launch() { tally().direct_launches.fetch_add(1, std::memory_order_relaxed); }
+void count_direct_launch() { direct_launches.fetch_add(1, std::memory_order_relaxed); }
 
 void count_refusal(Reason reason) {
-  tally().reasons[static_cast<std::size_t>(reason)].fetch_add(1, std::memory_order_relaxed);
-}
-
-void count_refusal(std::string_view reason, std::uint64_t amount) {
-  const std::lock_guard lock(tally().mutex);
-  auto &reasons = tally().other_reasons;
-  const auto known = reasons.find(reason);
-  (known != reasons.end() ? known->second : reasons[std::string(reason)]) += amount;
+  refusal_totals[static_cast<std::size_t>(reason)].fetch_add(1, std::memory_order_relaxed);
 }
 
 Stats current_stats() {
-  Tally &counts = tally();
   Stats stats;
   for (std::size_t i = 0; i < counter_fields.size(); ++i)
-    stats.*counter_fields[i].member = counts.counters[i];
-  const std::uint64_t direct = counts.direct_launches;
+    stats.*counter_fields[i].member = counter_totals[i];
+  const std::uint64_t direct = direct_launches;
   stats.kernels_submitted += direct;
   stats.kernels_launched += direct;
-  const std::lock_guard lock(counts.mutex);
-  stats.refusals.insert(counts.other_reasons.begin(), counts.other_reasons.end());
   for (std::size_t i = 0; i < all_reasons().size(); ++i)
-    stats.refusals[std::string(all_reasons()[i].name)] += counts.reasons[i];
-  std::erase_if(stats.refusals, [](const auto &refusal) { return refusal.second == 0; });
+    if (const std::uint64_t times = refusal_totals[i])
+      stats.refusals.emplace(all_reasons()[i].name, times);
   return stats;
 }
 
@@ -106,9 +86,7 @@ std::string to_json(const Stats &stats) {
 
 void write_stats_at_exit() {
   static const pid_t owner = [] {
-    std::array<char, 4096> folder{};
-    if (getcwd(folder.data(), folder.size()))
-      tally().folder = folder.data();
+    starting_folder = getcwd(nullptr, 0);
     std::atexit([] {
       if (getpid() == owner)
         write_stats();

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <map>
 #include <string>
-#include <string_view>
 
 namespace kweld {
 
@@ -28,8 +27,6 @@ void count(Counter counter, std::uint64_t amount = 1);
 /// Counts a kernel as submitted and as launched.
 void count_direct_launch();
 void count_refusal(Reason reason);
-/// For reasons that only a front end knows.
-void count_refusal(std::string_view reason, std::uint64_t amount = 1);
 
 Stats current_stats();
 /// What happened between two moments.

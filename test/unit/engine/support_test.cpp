@@ -77,12 +77,13 @@ TEST_CASE("the statistics file holds the counts and the refusals") {
   const TempDir folder;
   const ScopedSetting file("KWELD_STATS", folder / "stats.json");
   count(Counter::shared_hits, 12);
-  count_refusal("made_up", 3);
+  for (int i = 0; i < 3; ++i)
+    count_refusal(Reason::unknown_extension);
   write_stats();
   const std::string json = read_text(folder / "stats.json");
   CHECK(json.find("\"shared_hits\": 12,") != std::string::npos);
-  CHECK(json.find("\"made_up\": 3") > json.find("\"refusals\": {"));
-  CHECK(json.find("\"made_up\": 3") != std::string::npos);
+  CHECK(json.find("\"unknown_extension\": 3") > json.find("\"refusals\": {"));
+  CHECK(json.find("\"unknown_extension\": 3") != std::string::npos);
 }
 
 TEST_CASE("a GPU gets groups of 256, in a shape that suits the range") {
