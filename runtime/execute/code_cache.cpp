@@ -4,7 +4,6 @@
 #include "runtime/compile/stored_compiler.h"
 #include "runtime/config/settings.h"
 #include "runtime/config/stats.h"
-#include "runtime/model/encoding.h"
 #include "runtime/model/profile.h"
 
 namespace kweld {

@@ -48,9 +48,6 @@ void share_out(const Plan &plan, std::span<const StepReport> reports, std::span<
 
 } // namespace
 
-Dispatcher::Dispatcher(Engine &engine, DriverQueue &queue)
-    : engine_(engine), queue_(queue), executor_(engine.device(), queue) {}
-
 Result<DriverEventPtr> Dispatcher::dispatch(const Order &order) {
   if (order.shares)
     order.shares->resize(order.batch.launches.size());

@@ -1,19 +1,12 @@
 #pragma once
 
 #include "runtime/execute/engine.h"
+#include "runtime/execute/event.h"
 #include "runtime/execute/executor.h"
 #include "runtime/execute/replay.h"
 #include "runtime/model/encoding.h"
 
 namespace kweld {
-
-/// A launch ran as part `index` of `parts` of the driver's commands from `first` to `last`.
-struct Share {
-  DriverEventPtr first;
-  DriverEventPtr last;
-  std::uint32_t index = 0;
-  std::uint32_t parts = 1;
-};
 
 /// Takes one queue's batches from request to plan to driver. It keeps its storage from one batch to
 /// the next, so a hit allocates nothing; one thread at a time may use it.
@@ -31,7 +24,8 @@ public:
     Replay *replay = nullptr;
   };
 
-  Dispatcher(Engine &engine, DriverQueue &queue);
+  Dispatcher(Engine &engine, DriverQueue &queue)
+      : engine_(engine), queue_(queue), executor_(engine.device(), queue) {}
 
   /// The batch must not be empty. Gives the event of its last command, if one was wanted.
   Result<DriverEventPtr> dispatch(const Order &order);

@@ -1,11 +1,11 @@
 #include "runtime/execute/engine.h"
 
-#include "runtime/compile/background.h"
 #include "runtime/compile/default_compiler.h"
 #include "runtime/config/stats.h"
 #include "runtime/execute/plan_cache.h"
 
 namespace kweld {
+
 std::shared_ptr<Engine> Engine::create(std::shared_ptr<Context> context, EngineOptions options) {
   return std::make_shared<Engine>(std::move(context), std::move(options));
 }
@@ -17,9 +17,5 @@ Engine::Engine(std::shared_ptr<Context> context, EngineOptions options)
     options_.compiler = default_compiler();
   plans_ = std::make_shared<PlanCache>(context_, options_);
 }
-
-Engine::~Engine() = default;
-
-void Engine::wait_for_compiler() { background::drain(); }
 
 } // namespace kweld

@@ -16,7 +16,6 @@ public:
                                         EngineOptions options = {});
   /// Use `create`.
   Engine(std::shared_ptr<Context> context, EngineOptions options);
-  ~Engine();
 
   [[nodiscard]] Context &context() const { return *context_; }
   [[nodiscard]] const Device &device() const { return context_->device(); }
@@ -24,9 +23,6 @@ public:
   /// The front end adds each allocation that has an address, and removes it when it is freed.
   [[nodiscard]] AddressMap &addresses() { return addresses_; }
   [[nodiscard]] PlanCache &plans() const { return *plans_; }
-
-  /// Waits until nothing is being compiled in the background.
-  void wait_for_compiler();
 
 private:
   std::shared_ptr<Context> context_;

@@ -5,11 +5,6 @@
 
 namespace kweld {
 
-Event::Event(DriverEventPtr issued, std::shared_ptr<DriverQueue> queue)
-    : issued_(Issued{std::move(queue), nullptr, std::move(issued)}) {}
-
-Event::Event(std::weak_ptr<EventSource> recorder) : recorder_(std::move(recorder)) {}
-
 bool Event::is_recorded() const {
   const std::lock_guard lock(mutex_);
   return !issued_;

@@ -9,6 +9,14 @@ namespace kweld {
 class Event;
 class Queue;
 
+/// A command ran as part `index` of `parts` of the driver's commands from `first` to `last`.
+struct Share {
+  DriverEventPtr first;
+  DriverEventPtr last;
+  std::uint32_t index = 0;
+  std::uint32_t parts = 1;
+};
+
 /// Holds commands back, until one of their events is needed.
 class EventSource {
 public:
@@ -26,12 +34,10 @@ protected:
 class Event {
 public:
   /// For a command that the driver already has. `queue` is its queue, if that is known.
-  explicit Event(DriverEventPtr issued, std::shared_ptr<DriverQueue> queue = nullptr);
-  /// For a command that ran as part `index` of `parts` of the commands from `first` to `last`.
-  Event(DriverEventPtr first, DriverEventPtr last, std::uint32_t index, std::uint32_t parts)
-      : issued_(Issued{nullptr, std::move(first), std::move(last), index, parts}) {}
+  explicit Event(Share share, std::shared_ptr<DriverQueue> queue = nullptr)
+      : issued_(Issued{std::move(share), std::move(queue)}) {}
   /// For a command that `recorder` holds back.
-  explicit Event(std::weak_ptr<EventSource> recorder);
+  explicit Event(std::weak_ptr<EventSource> recorder) : recorder_(std::move(recorder)) {}
 
   /// Whether the command is still held back.
   [[nodiscard]] bool is_recorded() const;
@@ -50,13 +56,8 @@ public:
 private:
   friend Queue;
 
-  /// The command is part `index` of `parts` of the driver's commands from `first` to `last`.
-  struct Issued {
+  struct Issued : Share {
     std::shared_ptr<DriverQueue> queue;
-    DriverEventPtr first;
-    DriverEventPtr last;
-    std::uint32_t index = 0;
-    std::uint32_t parts = 1;
   };
 
   [[nodiscard]] bool is_recorded_by(const std::weak_ptr<EventSource> &candidate) const;

@@ -6,7 +6,6 @@
 #include "runtime/config/settings.h"
 #include "runtime/config/stats.h"
 #include "runtime/execute/stability.h"
-#include "runtime/model/encoding.h"
 
 #include <algorithm>
 #include <condition_variable>
@@ -34,7 +33,7 @@ struct PlanCache::Job {
 };
 
 /// How a request's plans suit some values.
-struct PlanCache::Candidates {
+struct Candidates {
   /// The best one that has been built. The numbers are then its formulas.
   std::shared_ptr<ReadyPlan> usable;
   /// A better one, which has yet to be built.
@@ -46,10 +45,6 @@ struct PlanCache::Candidates {
 
 /// All that is known of one request. `mutex` guards everything but `key` and `place`.
 struct PlanSequence {
-  using Candidates = PlanCache::Candidates;
-  using Answer = PlanCache::Answer;
-  using SequencePtr = std::shared_ptr<PlanSequence>;
-
   struct Specialization {
     std::vector<FixedValue> constants;
     SequencePtr sequence;
@@ -82,7 +77,7 @@ struct PlanSequence {
     return found;
   }
 
-  Answer answer(Candidates found) const {
+  PlanCache::Answer answer(Candidates found) const {
     if (found.usable)
       return {.plan = std::move(found.usable)};
     return {.compiler_failure = failure, .no_plan_fits = !failure && found.is_final()};
@@ -126,7 +121,7 @@ bool PlanCache::compiles_in_background() const {
   return mode == "auto" ? default_mode_ == CompileMode::background : mode == "background";
 }
 
-PlanCache::SequencePtr PlanCache::sequence_for(std::string_view key) {
+SequencePtr PlanCache::sequence_for(std::string_view key) {
   // Declared first, so that driver objects are released after the lock is.
   std::list<SequencePtr> evicted;
   const std::lock_guard lock(mutex_);
@@ -140,14 +135,14 @@ PlanCache::SequencePtr PlanCache::sequence_for(std::string_view key) {
     sequences_.back()->place.reset();
     evicted.splice(evicted.end(), sequences_, std::prev(sequences_.end()));
   }
-  const SequencePtr &added = sequences_.emplace_front(std::make_shared<Sequence>());
+  const SequencePtr &added = sequences_.emplace_front(std::make_shared<PlanSequence>());
   added->key = key;
   added->place = sequences_.begin();
   by_key_.emplace(added->key, sequences_.begin());
   return added;
 }
 
-PlanCache::SequencePtr PlanCache::sequence_for(const Query &query) {
+SequencePtr PlanCache::sequence_for(const Query &query) {
   if (SequencePtr known = query.replay.sequence.lock()) {
     const std::lock_guard lock(mutex_);
     if (known->place) {
@@ -170,7 +165,7 @@ void PlanCache::preload(const Request &request, const Values &sample,
 
 PlanCache::Answer PlanCache::find(const Query &query) {
   if (!settings().fusion_caching)
-    return find_blocking(std::make_shared<Sequence>(), query);
+    return find_blocking(std::make_shared<PlanSequence>(), query);
   const SequencePtr sequence = sequence_for(query);
   Answer answer = !query.must_wait && compiles_in_background()
                       ? find_without_waiting(sequence, query)
@@ -212,8 +207,9 @@ PlanCache::Answer PlanCache::find_without_waiting(const SequencePtr &sequence, c
   return sequence->answer(std::move(found));
 }
 
-std::shared_ptr<ReadyPlan>
-PlanCache::specialize(Sequence &sequence, std::shared_ptr<ReadyPlan> general, const Query &query) {
+std::shared_ptr<ReadyPlan> PlanCache::specialize(PlanSequence &sequence,
+                                                 std::shared_ptr<ReadyPlan> general,
+                                                 const Query &query) {
   const Values &values = query.replay.bound.values;
   const auto is_present = [&](const FixedValue &fixed) { return has_value(values, fixed); };
   const std::lock_guard lock(sequence.mutex);
@@ -238,7 +234,7 @@ PlanCache::specialize(Sequence &sequence, std::shared_ptr<ReadyPlan> general, co
     return general;
   Job job(query);
   job.request.constants.insert(job.request.constants.end(), stable.begin(), stable.end());
-  const auto special = std::make_shared<Sequence>();
+  const auto special = std::make_shared<PlanSequence>();
   special->most_variants = 1;
   sequence.specializations.push_back({std::move(stable), special});
   const std::lock_guard special_lock(special->mutex);
@@ -249,7 +245,7 @@ PlanCache::specialize(Sequence &sequence, std::shared_ptr<ReadyPlan> general, co
 /// The caller holds the sequence's lock.
 void PlanCache::prepare_in_background(const SequencePtr &sequence, Job job, Reach reach) {
   const bool loads = reach == Reach::disk;
-  const auto under_way = loads ? &Sequence::loading : &Sequence::compiling;
+  const auto under_way = loads ? &PlanSequence::loading : &PlanSequence::compiling;
   const auto urgency = [demand = job.demand] { return demand ? demand->heat.load() : 0; };
   job.demand = pending_on(job.demand);
   auto task = [=, cache = weak_from_this(), target = std::weak_ptr(sequence),
@@ -272,7 +268,7 @@ void PlanCache::prepare_in_background(const SequencePtr &sequence, Job job, Reac
 }
 
 /// Adds and builds variants until one suits the sample, then gives up the right to do so.
-void PlanCache::prepare(Sequence &sequence, const Job &job, Reach reach) {
+void PlanCache::prepare(PlanSequence &sequence, const Job &job, Reach reach) {
   std::vector<std::int64_t> numbers;
   std::unique_lock lock(sequence.mutex);
   const auto is_too_late = [&] { return reach != Reach::compiler && background::is_stopping(); };
@@ -297,7 +293,7 @@ std::optional<Plan> PlanCache::loadable_plan(const Job &job, std::uint32_t varia
   return stored;
 }
 
-bool PlanCache::add_variant(Sequence &sequence, const Job &job, Reach reach) {
+bool PlanCache::add_variant(PlanSequence &sequence, const Job &job, Reach reach) {
   const auto number = static_cast<std::uint32_t>(sequence.variants.size());
   Result<Plan> plan;
   if (auto stored = reach == Reach::compiler ? std::nullopt : loadable_plan(job, number)) {

@@ -15,6 +15,8 @@ inline constexpr std::size_t max_specializations = 2;
 /// After this many failures of the compiler, a request stays unfused.
 inline constexpr unsigned max_compiler_failures = 3;
 
+using SequencePtr = std::shared_ptr<PlanSequence>;
+
 /// The plans in memory for one engine: the most recently used requests, each with its variants.
 /// One thread at a time compiles for a request, and no lock is held while it does.
 class PlanCache : public std::enable_shared_from_this<PlanCache> {
@@ -50,11 +52,7 @@ public:
   void preload(const Request &request, const Values &sample, const std::shared_ptr<Demand> &demand);
 
 private:
-  friend PlanSequence;
-  using Sequence = PlanSequence;
   struct Job;
-  struct Candidates;
-  using SequencePtr = std::shared_ptr<Sequence>;
   enum class Reach : std::uint8_t { disk, compiler, compiler_until_exit };
 
   [[nodiscard]] bool compiles_in_background() const;
@@ -62,12 +60,12 @@ private:
   SequencePtr sequence_for(const Query &query);
   Answer find_blocking(const SequencePtr &sequence, const Query &query);
   Answer find_without_waiting(const SequencePtr &sequence, const Query &query);
-  std::shared_ptr<ReadyPlan> specialize(Sequence &sequence, std::shared_ptr<ReadyPlan> general,
+  std::shared_ptr<ReadyPlan> specialize(PlanSequence &sequence, std::shared_ptr<ReadyPlan> general,
                                         const Query &query);
 
   void prepare_in_background(const SequencePtr &sequence, Job job, Reach reach);
-  void prepare(Sequence &sequence, const Job &job, Reach reach);
-  bool add_variant(Sequence &sequence, const Job &job, Reach reach);
+  void prepare(PlanSequence &sequence, const Job &job, Reach reach);
+  bool add_variant(PlanSequence &sequence, const Job &job, Reach reach);
   std::optional<Plan> loadable_plan(const Job &job, std::uint32_t variant);
   void build(ReadyPlan &ready);
 

@@ -3,8 +3,6 @@
 #include "runtime/config/settings.h"
 #include "runtime/config/stats.h"
 #include "runtime/execute/built_program.h"
-#include "runtime/execute/dispatcher.h"
-#include "runtime/execute/recording.h"
 
 #include <algorithm>
 
@@ -34,23 +32,6 @@ void complete_arguments(Launch &launch, const AddressMap &addresses) {
 
 } // namespace
 
-struct Queue::State {
-  State(std::shared_ptr<Engine> owner, std::shared_ptr<DriverQueue> queue, DemandHandler handler)
-      : engine(std::move(owner)), driver(std::move(queue)), on_demand(std::move(handler)),
-        profiling(driver->properties().profiling), dispatcher(*engine, *driver) {}
-
-  const std::shared_ptr<Engine> engine;
-  const std::shared_ptr<DriverQueue> driver;
-  const DemandHandler on_demand;
-  const bool profiling;
-
-  std::mutex mutex;
-  Dispatcher dispatcher;
-  std::unique_ptr<Recording> recording = std::make_unique<Recording>();
-  std::unique_ptr<Recording> spare;
-  std::optional<Error> unreported;
-};
-
 struct Queue::Issue {
   bool fuse = true;
   bool force = false;
@@ -67,23 +48,20 @@ std::shared_ptr<Queue> Queue::create(std::shared_ptr<Engine> engine,
 
 Queue::Queue(std::shared_ptr<Engine> engine, std::shared_ptr<DriverQueue> driver,
              DemandHandler on_demand)
-    : state_(std::make_unique<State>(std::move(engine), std::move(driver), std::move(on_demand))) {}
+    : engine_(std::move(engine)), driver_(std::move(driver)), on_demand_(std::move(on_demand)),
+      profiling_(driver_->properties().profiling), dispatcher_(*engine_, *driver_) {}
 
 Queue::~Queue() {
   if (recorded() != 0 && issue_unfused())
-    std::ignore = state_->driver->flush();
+    std::ignore = driver_->flush();
 }
-
-Engine &Queue::engine() const { return *state_->engine; }
-
-const std::shared_ptr<DriverQueue> &Queue::driver() const { return state_->driver; }
 
 /// Issues and flushes the events that belong to other queues.
 Result<> Queue::issue_foreign(std::span<const EventPtr> events) {
   for (const EventPtr &event : events) {
     if (event->is_recorded_by(weak_from_this()))
       continue;
-    if (const auto known = event->state(); !known || !*known || (*known)->queue != state_->driver)
+    if (const auto known = event->state(); !known || !*known || (*known)->queue != driver_)
       KWELD_TRY(event->issue());
   }
   return {};
@@ -94,7 +72,7 @@ Result<> Queue::add_driver_events(std::span<const EventPtr> events,
                                   std::vector<DriverEventPtr> &after) const {
   for (const EventPtr &event : events) {
     KWELD_ASSIGN(DriverEventPtr needed,
-                 event->is_recorded() ? nullptr : event->dependence_for(*state_->driver));
+                 event->is_recorded() ? nullptr : event->dependence_for(*driver_));
     if (needed && std::ranges::find(after, needed) == after.end())
       after.push_back(std::move(needed));
   }
@@ -104,19 +82,19 @@ Result<> Queue::add_driver_events(std::span<const EventPtr> events,
 Result<> Queue::record(Launch &launch, const Dependences &dependences) {
   KWELD_TRY(issue_foreign(dependences.after));
   if (launch.kernel)
-    complete_arguments(launch, state_->engine->addresses());
+    complete_arguments(launch, engine_->addresses());
 
-  const std::lock_guard lock(state_->mutex);
-  Recording &recording = *state_->recording;
+  const std::lock_guard lock(mutex_);
+  Recording &recording = *recording_;
   KWELD_TRY(add_driver_events(dependences.after, recording.after));
   if (launch.kernel)
     count(Counter::kernels_submitted);
   recording.add(launch);
   if (!dependences.done)
     return {};
-  if (state_->profiling)
+  if (profiling_)
     recording.events.resize(recording.batch.launches.size());
-  EventPtr &event = state_->profiling ? recording.events.back() : recording.whole;
+  EventPtr &event = profiling_ ? recording.events.back() : recording.whole;
   if (!event)
     event = std::make_shared<Event>(weak_from_this());
   *dependences.done = event;
@@ -124,31 +102,31 @@ Result<> Queue::record(Launch &launch, const Dependences &dependences) {
 }
 
 std::size_t Queue::recorded() const {
-  const std::lock_guard lock(state_->mutex);
-  return state_->recording->batch.launches.size();
+  const std::lock_guard lock(mutex_);
+  return recording_->batch.launches.size();
 }
 
 bool Queue::uses(const Memory &memory) const {
-  const std::lock_guard lock(state_->mutex);
-  return state_->recording->uses(memory);
+  const std::lock_guard lock(mutex_);
+  return recording_->uses(memory);
 }
 
 void Queue::mark_dead(const Memory &memory) {
-  const std::lock_guard lock(state_->mutex);
-  if (state_->recording->uses(memory))
-    state_->recording->batch.dead.push_back(&memory);
+  const std::lock_guard lock(mutex_);
+  if (recording_->uses(memory))
+    recording_->batch.dead.push_back(&memory);
 }
 
 void Queue::forget_promotions() {
-  const std::lock_guard lock(state_->mutex);
-  for (Launch &launch : state_->recording->batch.launches)
+  const std::lock_guard lock(mutex_);
+  for (Launch &launch : recording_->batch.launches)
     for (Argument &argument : launch.arguments)
       argument.promotion = Promotion::none;
 }
 
 void Queue::replace(const Memory &buffer, const std::shared_ptr<Memory> &replacement) {
-  const std::lock_guard lock(state_->mutex);
-  for (Launch &launch : state_->recording->batch.launches)
+  const std::lock_guard lock(mutex_);
+  for (Launch &launch : recording_->batch.launches)
     for (Argument &argument : launch.arguments)
       if (argument.memory.get() == &buffer)
         argument.memory = replacement;
@@ -161,27 +139,26 @@ Result<> Queue::fuse(const FusionOptions &options, EventPtr *done, bool force) {
 Result<> Queue::issue_unfused() { return issue({.fuse = false}); }
 
 void Queue::demand(const Event &event) {
-  std::unique_lock lock(state_->mutex);
+  std::unique_lock lock(mutex_);
   const bool held_back = event.is_recorded();
   lock.unlock();
-  if (held_back && state_->on_demand)
-    state_->on_demand();
+  if (held_back && on_demand_)
+    on_demand_();
   // An error reaches the event.
   std::ignore = issue({.needed = &event});
 }
 
 Result<> Queue::issue(const Issue &how) {
-  State &state = *state_;
-  std::unique_lock lock(state.mutex);
-  if (state.recording->batch.launches.empty() || (how.needed && !how.needed->is_recorded())) {
+  std::unique_lock lock(mutex_);
+  if (recording_->batch.launches.empty() || (how.needed && !how.needed->is_recorded())) {
     lock.unlock();
     return how.done ? marker({.done = how.done}) : Result<>();
   }
   Result<> issued = dispatch(how);
 
   // Callbacks and the release of memory may call back into the front end, and so into here.
-  auto spent = std::exchange(state.recording,
-                             state.spare ? std::move(state.spare) : std::make_unique<Recording>());
+  auto spent =
+      std::exchange(recording_, spare_ ? std::move(spare_) : std::make_unique<Recording>());
   lock.unlock();
   for (const EventPtr &event : spent->events)
     if (event)
@@ -192,14 +169,13 @@ Result<> Queue::issue(const Issue &how) {
     *how.done = spent->whole;
   spent->clear();
   lock.lock();
-  state.spare = std::move(spent);
+  spare_ = std::move(spent);
   return issued;
 }
 
 /// Hands the recording to the driver and resolves its events. The caller holds the lock.
 Result<> Queue::dispatch(const Issue &how) {
-  State &state = *state_;
-  auto &[batch, after, events, whole, spare_arguments] = *state.recording;
+  auto &[batch, after, events, whole, spare_arguments] = *recording_;
   batch.options = how.options;
   batch.options.relaxed_math = how.options.relaxed_math || settings().relaxed_math;
   if (how.done && !whole)
@@ -207,12 +183,10 @@ Result<> Queue::dispatch(const Issue &how) {
   const bool watched = how.done || (whole && (whole.use_count() > 1 || whole->has_callbacks()));
 
   std::vector<Share> shares;
-  const Result<DriverEventPtr> last = state.dispatcher.dispatch(
-      {batch, after, how.fuse, how.force, watched, state.profiling ? &shares : nullptr});
+  const Result<DriverEventPtr> last = dispatcher_.dispatch(
+      {batch, after, how.fuse, how.force, watched, profiling_ ? &shares : nullptr});
   const auto resolve = [&](Event &event, const Share &share) {
-    event.resolve(last.map([&](const auto &) {
-      return Event::Issued{state.driver, share.first, share.last, share.index, share.parts};
-    }));
+    event.resolve(last.map([&](const auto &) { return Event::Issued{share, driver_}; }));
   };
   for (std::size_t i = 0; i < events.size(); ++i)
     if (events[i])
@@ -220,8 +194,8 @@ Result<> Queue::dispatch(const Issue &how) {
   if (whole)
     resolve(*whole, {shares.empty() ? nullptr : shares.front().first, last.value_or(nullptr)});
 
-  if (!last && !state.unreported)
-    state.unreported = last.error();
+  if (!last && !unreported_)
+    unreported_ = last.error();
   KWELD_TRY(last);
   return {};
 }
@@ -237,14 +211,13 @@ Result<> Queue::issue_now(const Dependences &dependences, Command command) {
   DriverEventPtr done;
   KWELD_TRY(command(Ordering{after, dependences.done ? &done : nullptr}));
   if (dependences.done)
-    *dependences.done = std::make_shared<Event>(std::move(done), state_->driver);
+    *dependences.done = std::make_shared<Event>(Share{.last = std::move(done)}, driver_);
   return {};
 }
 
 Result<> Queue::submit(const Launch &launch, const Dependences &dependences) {
-  KWELD_TRY(issue_now(dependences, [&](const Ordering &order) {
-    return issue_launch(*state_->driver, launch, order);
-  }));
+  KWELD_TRY(issue_now(
+      dependences, [&](const Ordering &order) { return issue_launch(*driver_, launch, order); }));
   if (launch.kernel)
     count_direct_launch();
   return {};
@@ -253,26 +226,25 @@ Result<> Queue::submit(const Launch &launch, const Dependences &dependences) {
 Result<> Queue::read(void *host, Allocation &source, std::uint64_t offset, std::uint64_t size,
                      const Dependences &dependences) {
   return issue_now(dependences, [&](const Ordering &order) {
-    return state_->driver->read(host, source, offset, size, order);
+    return driver_->read(host, source, offset, size, order);
   });
 }
 
 Result<> Queue::write(Allocation &target, std::uint64_t offset, const void *host,
                       std::uint64_t size, const Dependences &dependences) {
   return issue_now(dependences, [&](const Ordering &order) {
-    return state_->driver->write(target, offset, host, size, order);
+    return driver_->write(target, offset, host, size, order);
   });
 }
 
 Result<> Queue::marker(const Dependences &dependences) {
-  return issue_now(dependences,
-                   [&](const Ordering &order) { return state_->driver->marker(order); });
+  return issue_now(dependences, [&](const Ordering &order) { return driver_->marker(order); });
 }
 
 Result<> Queue::finish() {
-  Result<> finished = state_->driver->finish();
-  const std::lock_guard lock(state_->mutex);
-  if (auto earlier = std::exchange(state_->unreported, std::nullopt))
+  Result<> finished = driver_->finish();
+  const std::lock_guard lock(mutex_);
+  if (auto earlier = std::exchange(unreported_, std::nullopt))
     return tl::unexpected(*std::move(earlier));
   return finished;
 }

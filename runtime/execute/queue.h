@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runtime/execute/engine.h"
-#include "runtime/execute/event.h"
+#include "runtime/execute/dispatcher.h"
+#include "runtime/execute/recording.h"
 
 namespace kweld {
 
@@ -37,8 +37,8 @@ public:
   /// Issues what is still recorded, unfused, and does not wait for it.
   ~Queue();
 
-  [[nodiscard]] Engine &engine() const;
-  [[nodiscard]] const std::shared_ptr<DriverQueue> &driver() const;
+  [[nodiscard]] Engine &engine() const { return *engine_; }
+  [[nodiscard]] const std::shared_ptr<DriverQueue> &driver() const { return driver_; }
 
   /// Adds a launch to the batch, which may grow to any length, and counts a kernel as submitted.
   /// The engine fills in `Argument::embedded`. `launch` is left with no arguments but with storage
@@ -76,7 +76,6 @@ public:
   Result<> finish();
 
 private:
-  struct State;
   struct Issue;
 
   void demand(const Event &event) override;
@@ -87,7 +86,16 @@ private:
                              std::vector<DriverEventPtr> &after) const;
   template <class Command> Result<> issue_now(const Dependences &dependences, Command command);
 
-  std::unique_ptr<State> state_;
+  const std::shared_ptr<Engine> engine_;
+  const std::shared_ptr<DriverQueue> driver_;
+  const DemandHandler on_demand_;
+  const bool profiling_;
+
+  mutable std::mutex mutex_;
+  Dispatcher dispatcher_;
+  std::unique_ptr<Recording> recording_ = std::make_unique<Recording>();
+  std::unique_ptr<Recording> spare_;
+  std::optional<Error> unreported_;
 };
 
 } // namespace kweld

@@ -28,7 +28,7 @@ struct Recording {
 
   void clear() {
     for (Launch &launch : batch.launches) {
-      launch.arguments.clear(); // NOLINT(bugprone-use-after-move): the caller fills it again.
+      launch.arguments.clear();
       if (spare_arguments.size() < max_request_launches)
         spare_arguments.push_back(std::move(launch.arguments));
     }

@@ -58,20 +58,17 @@ Schedule stored_or_default(const Device &device) {
 
 /// The schedule in force, after `replacement` if there is one.
 Schedule in_force(const Device &device, const Schedule *replacement) {
-  struct Known {
-    std::mutex mutex;
-    std::vector<std::pair<Device, Schedule>> schedules;
-  };
   // Never destroyed: static objects may still launch kernels.
-  static auto &known = *new Known;
-  const std::lock_guard lock(known.mutex);
-  auto found = std::ranges::find_if(known.schedules, [&](const auto &each) {
+  static auto &schedules = *new std::vector<std::pair<Device, Schedule>>;
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  auto found = std::ranges::find_if(schedules, [&](const auto &each) {
     const Device &other = each.first;
     return other.name == device.name && other.platform == device.platform &&
            other.kind == device.kind && other.vendor_id == device.vendor_id;
   });
-  if (found == known.schedules.end())
-    found = known.schedules.emplace(found, device, stored_or_default(device));
+  if (found == schedules.end())
+    found = schedules.emplace(found, device, stored_or_default(device));
   if (replacement != nullptr)
     found->second = *replacement;
   return found->second;

@@ -5,8 +5,7 @@
 namespace kweld::record {
 
 BatchObserver::BatchObserver(const std::shared_ptr<Context> &context)
-    : gate_(context, note_verification), explains_(describes_sequences()),
-      profile_(profile_of(context->device())) {}
+    : gate_(context), explains_(describes_sequences()), profile_(profile_of(context->device())) {}
 
 void BatchObserver::expect(std::string_view cause, const PlanGate::Circumstances &circumstances) {
   cause_ = cause;

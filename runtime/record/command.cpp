@@ -16,12 +16,12 @@ bool describe_fill(Command &command, std::uint32_t type, const std::optional<Reg
                    const void *pattern, std::size_t pattern_size) {
   constexpr std::size_t longest_pattern = 128;
   if (!target || target->size == 0 || !pattern || !std::has_single_bit(pattern_size) ||
-      pattern_size > longest_pattern || target->size % pattern_size != 0 ||
-      target->offset % pattern_size != 0 ||
-      (target->storage->origin +
-       reinterpret_cast<std::uintptr_t>(target->storage->whole().address)) %
-              pattern_size !=
-          0)
+      pattern_size > longest_pattern)
+    return false;
+  Storage &storage = *target->storage;
+  const auto start = reinterpret_cast<std::uintptr_t>(storage.whole().address) + storage.origin;
+  if (start % pattern_size != 0 || target->offset % pattern_size != 0 ||
+      target->size % pattern_size != 0)
     return false;
   command = {.type = type,
              .launch = fill_launch(nullptr, target->offset, target->size,

@@ -1,9 +1,6 @@
 // How a recorder hands held commands to the engine.
 #include "runtime/config/diagnostics.h"
-#include "runtime/config/settings.h"
 #include "runtime/config/stats.h"
-#include "runtime/execute/executor.h"
-#include "runtime/record/batch_observer.h"
 #include "runtime/record/mode.h"
 #include "runtime/record/process.h"
 #include "runtime/record/recorder.h"
@@ -20,7 +17,7 @@ Outcome Recorder::issue(std::size_t count, Trace *trace, std::string_view cause)
   const Position first = held_.begin();
   const std::size_t launches = count - (held_[first + count - 1].withdrawn ? 1 : 0);
   held_.drop_before(first + count);
-  set_holding(held_.size() > 0);
+  set_holding(!held_.empty());
   quiet_ticks_ = held_ticks_ = 0;
   if (launches == 0)
     return {};
@@ -120,9 +117,7 @@ void Recorder::resolve_events(Position first, const Result<DriverEventPtr> &issu
     HeldEvent *event = std::exchange(held_[first + i].event, nullptr);
     const Share *share = issued && !shares_.empty() ? &shares_[i] : nullptr;
     if (event)
-      event->resolve(issued, share ? std::make_shared<Event>(share->first, share->last,
-                                                             share->index, share->parts)
-                                   : nullptr);
+      event->resolve(issued, share ? std::make_shared<Event>(*share) : nullptr);
   }
 }
 

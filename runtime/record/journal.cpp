@@ -7,11 +7,10 @@
 #include "runtime/model/encoding.h"
 #include "support/files.h"
 
-#include <chrono>
+#include <cstdlib>
 #include <cstring>
 #include <map>
 #include <mutex>
-#include <unistd.h>
 
 namespace kweld::record {
 namespace {

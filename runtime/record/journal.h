@@ -15,6 +15,7 @@ bool describes_sequences();
 
 /// Counts a launch of the kernel `name` that could not even be recorded.
 void note_refusal(Reason reason, const std::string &name);
+
 struct IssuedBatch {
   const Dispatch &dispatch;
   std::span<const StepReport> steps;

@@ -7,7 +7,6 @@
 #include "runtime/record/watchdog.h"
 #include "support/exit_hook.h"
 
-#include <atomic>
 #include <cstdlib>
 #include <pthread.h>
 #include <unistd.h>

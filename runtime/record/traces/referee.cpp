@@ -139,8 +139,11 @@ void Referee::collect() {
     const Gain gain =
         gain_of(static_cast<double>(plain) / rounds(1), static_cast<double>(fused) / rounds(0));
     for (const auto &[trace, size_class] : bout->traces) {
-      (trace->judgement(size_class).*
-       (bout->floor ? &Judgement::add_lower_bound : &Judgement::add))(gain, fused + plain);
+      Judgement &judgement = trace->judgement(size_class);
+      if (bout->floor)
+        judgement.add_lower_bound(gain, fused + plain);
+      else
+        judgement.add(gain, fused + plain);
       trace->changed = true;
     }
     return true;

@@ -16,6 +16,8 @@ public:
   [[nodiscard]] Position begin() const { return begin_; }
   [[nodiscard]] Position end() const { return end_; }
   [[nodiscard]] std::size_t size() const { return end_ - begin_; }
+  [[nodiscard]] bool empty() const { return end_ == begin_; }
+  Item &front() { return (*this)[begin_]; }
   Item &operator[](Position position) { return slots_[position & mask_]; }
   const Item &operator[](Position position) const { return slots_[position & mask_]; }
 

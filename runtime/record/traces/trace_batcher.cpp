@@ -36,7 +36,7 @@ public:
   }
 
   void advance() override {
-    while (matches_.size() > 0 && is_due(matches_[matches_.begin()]))
+    while (!matches_.empty() && is_due(matches_.front()))
       issue_match(next_round);
   }
 
@@ -46,15 +46,15 @@ public:
   }
 
   void drain_one_batch(std::string_view cause) override {
-    if (matches_.size() > 0)
+    if (!matches_.empty())
       issue_match(cause);
     else
       cut(cause);
   }
 
   void cut(std::string_view cause) override {
-    if (matches_.size() > 0 && is_deferred(matches_[matches_.begin()]))
-      matches_[matches_.begin()].trace->deferred_in_vain = true;
+    if (!matches_.empty() && is_deferred(matches_.front()))
+      matches_.front().trace->deferred_in_vain = true;
     issue_all(cause, false);
     while (cuts_.begin() < cuts_.end())
       note_cut(cuts_.cut_to_drain());
@@ -63,7 +63,7 @@ public:
   void time_out(bool awaited) override {
     if (!awaited && matches_.size() > 1) {
       issue_match(idle_device);
-      if (is_deferred(matches_[matches_.begin()]))
+      if (is_deferred(matches_.front()))
         return;
     }
     issue_all(idle_device, true);
@@ -72,7 +72,7 @@ public:
   void relieve_memory() override { issue_all(memory_limit, true); }
 
   [[nodiscard]] std::uint32_t patience(bool awaited) const override {
-    const bool presses = awaited || matches_.size() > 0 || longest_ ||
+    const bool presses = awaited || !matches_.empty() || longest_ ||
                          library_.estimate(bytes_of(issued_, history_.end())) >= work_worth_issuing;
     return presses ? 1 : 40;
   }
@@ -159,11 +159,11 @@ private:
   /// A match that ends with the newest launch is noted just before that reaches the driver.
   void pass_newest() {
     const Position newest = history_.end() - 1;
-    while (matches_.size() > 0 && matches_[matches_.begin()].end() <= newest)
+    while (!matches_.empty() && matches_.front().end() <= newest)
       issue_match("a launch of no known loop");
     issue_unfused(newest);
     issued_ = history_.end();
-    if (matches_.size() > 0)
+    if (!matches_.empty())
       issue_match({});
   }
 
@@ -184,7 +184,7 @@ private:
   }
 
   void issue_match(std::string_view cause) {
-    const Match match = matches_[matches_.begin()];
+    const Match match = matches_.front();
     matches_.drop_before(matches_.begin() + 1);
     bool fused = false;
     if (is_replayable(match.trace, match.start)) {
@@ -214,7 +214,7 @@ private:
       match();
     }
     stalled_ = stalled;
-    while (matches_.size() > 0)
+    while (!matches_.empty())
       issue_match(cause);
     stalled_ = false;
   }
@@ -242,8 +242,7 @@ private:
     if (!is_covered)
       if (Trace &trace = library_.trace_of(history_, start, count); !trace.listed)
         library_.note_occurrence(trace, ceiling_of(start, end), Clock::now());
-    history_.drop_before(
-        std::min(end, matches_.size() > 0 ? matches_[matches_.begin()].start : start_));
+    history_.drop_before(std::min(end, matches_.empty() ? start_ : matches_.front().start));
   }
 
   /// Found, but not yet issued or noted.

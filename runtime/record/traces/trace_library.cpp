@@ -3,7 +3,9 @@
 #include "runtime/compile/default_compiler.h"
 #include "runtime/config/settings.h"
 #include "runtime/execute/plan_cache.h"
+#include "runtime/model/cost.h"
 #include "runtime/model/encoding.h"
+#include "runtime/model/profile.h"
 
 #include <map>
 
@@ -52,12 +54,11 @@ Digest TraceLibrary::key_of(std::uint64_t program) const {
 void TraceLibrary::open(std::uint64_t program) {
   if (!opened_.insert(program).second)
     return;
-  const auto payload = default_compiler()->store().load(key_of(program));
-  std::vector<TraceRecord> records;
-  if (!payload || !Decoder(*payload).read_whole(records))
+  auto records = default_compiler()->load<std::vector<TraceRecord>>(key_of(program));
+  if (!records)
     return;
   const std::size_t limit = std::min(preloaded_ + most_preloaded_for_a_program, most_preloaded);
-  for (TraceRecord &record : records) {
+  for (TraceRecord &record : *records) {
     if (record.signatures.empty() || record.signatures.size() > max_request_launches)
       continue;
     Trace &trace = add(program, record.signatures);

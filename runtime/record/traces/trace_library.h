@@ -1,7 +1,6 @@
 #pragma once
 
 #include "runtime/execute/engine.h"
-#include "runtime/model/cost.h"
 #include "runtime/record/traces/referee.h"
 
 #include <unordered_map>

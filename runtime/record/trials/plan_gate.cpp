@@ -5,9 +5,8 @@
 #include "runtime/config/diagnostics.h"
 #include "runtime/config/settings.h"
 #include "runtime/config/stats.h"
-#include "runtime/execute/engine.h"
-#include "runtime/execute/executor.h"
 #include "runtime/model/encoding.h"
+#include "runtime/record/journal.h"
 #include "runtime/record/trials/peak_memory.h"
 #include "runtime/record/trials/trial.h"
 
@@ -77,9 +76,9 @@ std::shared_ptr<PlanGate::Standing> PlanGate::standing_of(const Dispatch &dispat
   const Request &request = dispatch.bound.request;
   standing->entry = {digest_of("trial 1 " + encode(request) + encode(dispatch.plan)),
                      request.compiler, "trial", "whether a plan gives its launches' bytes"};
-  if (const auto stored =
-          settings().verify ? std::nullopt : default_compiler()->store().load(standing->entry.key))
-    standing->record = decode<TrialRecord>(*stored).value_or(TrialRecord());
+  if (!settings().verify)
+    standing->record =
+        default_compiler()->load<TrialRecord>(standing->entry.key).value_or(TrialRecord());
   return standing;
 }
 
@@ -152,7 +151,7 @@ Result<> PlanGate::hold_trial(const Dispatch &dispatch, const std::shared_ptr<St
   const bool verifies = settings().verify;
   if (!Trial::is_possible(dispatch.plan)) {
     if (verifies)
-      report_({.skipped = 1});
+      note_verification({.skipped = 1});
     standing->record.steps = ~std::uint64_t{0};
     return {};
   }
@@ -162,8 +161,8 @@ Result<> PlanGate::hold_trial(const Dispatch &dispatch, const std::shared_ptr<St
   KWELD_ASSIGN(const auto trial, Trial::begin(context_, dispatch));
 
   const bool rough = !verifies && (dispatch.plan.inexact || dispatch.plan.order_dependent);
-  const auto conclude = [=, is_telling = verifies || !dispatch.plan.order_dependent,
-                         report = report_](const Dispatch *untouched) {
+  const auto conclude = [=, is_telling = verifies || !dispatch.plan.order_dependent](
+                            const Dispatch *untouched) {
     const Result<TrialResult> result = trial->run({settings().verify_ulps, rough}, untouched);
     const std::lock_guard lock(standing->mutex);
     standing->on_trial = false;
@@ -177,8 +176,8 @@ Result<> PlanGate::hold_trial(const Dispatch &dispatch, const std::shared_ptr<St
     standing->record = {standing->record.steps | steps, difference, bytes,
                         plain != 0 ? Impression{gain, plain, untouched != nullptr} : Impression{}};
     if (verifies)
-      return report(difference.empty() ? Verification{.equal = 1}
-                                       : Verification{.differences = {difference}});
+      return note_verification(difference.empty() ? Verification{.equal = 1}
+                                                  : Verification{.differences = {difference}});
     if (!difference.empty() && is_telling)
       warn(difference + how_to_report);
     cache::Entry entry = standing->entry;

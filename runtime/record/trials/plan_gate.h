@@ -20,9 +20,8 @@ public:
     std::span<const Memory *const> filled;
   };
 
-  /// With `--verify`, every plan is tried anew, and `report` is told how it went.
-  PlanGate(std::shared_ptr<Context> context, void (*report)(const Verification &))
-      : context_(std::move(context)), report_(report) {}
+  /// With `--verify`, every plan is tried anew, and the journal is told how it went.
+  explicit PlanGate(std::shared_ptr<Context> context) : context_(std::move(context)) {}
 
   /// For the batches that follow.
   void expect(const Circumstances &circumstances);
@@ -43,7 +42,6 @@ private:
                       std::uint64_t steps, Choice &choice);
 
   std::shared_ptr<Context> context_;
-  void (*report_)(const Verification &);
   Circumstances circumstances_;
   Outcome outcome_;
 };

@@ -2,7 +2,6 @@
 
 #include "runtime/compile/background.h"
 #include "runtime/compile/default_compiler.h"
-#include "runtime/execute/engine.h"
 #include "runtime/execute/executor.h"
 #include "runtime/record/trials/lifetimes.h"
 

@@ -1,3 +1,4 @@
+#include "runtime/compile/background.h"
 #include "runtime/execute/build_program.h"
 #include "runtime/execute/observer.h"
 #include "runtime/execute/plan_cache.h"
@@ -172,14 +173,14 @@ TEST_CASE(
   };
   const auto x = rig.zeros();
   must(rig.fuse_additions(x, 2));
-  rig.engine->wait_for_compiler();
+  background::drain();
   CHECK(rig.compiler->jobs().empty());
 
   must(rig.fuse_additions(x, 2));
   must(rig.fuse_additions(x, 2));
   CHECK(rig.stats().kernels_launched == 6);
   may_answer.count_down();
-  rig.engine->wait_for_compiler();
+  background::drain();
   must(rig.fuse_additions(x, 2));
   CHECK(rig.stats().kernels_launched == 7);
   CHECK(rig.compiler->jobs().size() == 1);
@@ -296,7 +297,7 @@ TEST_CASE("a stable value is compiled in, and that plan serves only that value")
   for (int i = 0; i < 5; ++i) {
     CHECK(rig.compiler->jobs().size() <= 1);
     must(rig.fuse_additions(x, 1, 7));
-    rig.engine->wait_for_compiler();
+    background::drain();
   }
   REQUIRE(rig.compiler->jobs().size() == 2);
   CHECK(rig.compiler->jobs()[1].request.constants.at(0).bytes == std::string("\7\0\0\0", 4));
@@ -317,7 +318,7 @@ TEST_CASE("changing values cause a bounded number of compilations", "[C6]") {
     must(rig.fuse_additions(x, 1, i / period));
     sum += i / period;
   }
-  rig.engine->wait_for_compiler();
+  background::drain();
   CHECK(rig.compiler->jobs().size() == (period == 1 ? 1 : 1 + max_specializations));
   CHECK(rig.value_of(x) == sum);
 }

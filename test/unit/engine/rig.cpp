@@ -1,6 +1,7 @@
 #include "test/unit/engine/rig.h"
 
 #include "runtime/backends/devices.h"
+#include "runtime/compile/background.h"
 #include "runtime/config/settings.h"
 #include "runtime/execute/build_program.h"
 #include "runtime/execute/launches.h"
@@ -166,7 +167,7 @@ Rig::Rig(EngineOptions options, QueueProperties properties)
 }
 
 Rig::~Rig() {
-  engine->wait_for_compiler();
+  background::drain();
   if (queue)
     std::ignore = queue->finish();
 }
