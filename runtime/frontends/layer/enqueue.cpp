@@ -17,15 +17,16 @@ bool gather_waits(QueueState &queue, const Enqueue &enqueue, std::vector<DriverE
       continue;
     if (proxy)
       event = proxy->for_driver("a wait on another queue");
-    if (!event || ask<cl_context>(next().clGetEventInfo, event, CL_EVENT_CONTEXT) != context.handle)
+    if (!event ||
+        query_value<cl_context>(next().clGetEventInfo, event, CL_EVENT_CONTEXT) != context.handle)
       return false;
     const auto status =
-        ask<cl_int>(next().clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
+        query_value<cl_int>(next().clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
     if (status == CL_COMPLETE)
       continue;
-    const bool implied =
-        (queue.properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0 &&
-        ask<cl_command_queue>(next().clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE) == queue.handle;
+    const bool implied = (queue.properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0 &&
+                         query_value<cl_command_queue>(next().clGetEventInfo, event,
+                                                       CL_EVENT_COMMAND_QUEUE) == queue.handle;
     if (status < 0 || (!implied && context.may_wait_for_program()))
       return false;
     if (!implied)

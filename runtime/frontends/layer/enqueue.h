@@ -4,8 +4,6 @@
 #include "runtime/frontends/layer/proxy.h"
 
 #include <algorithm>
-#include <optional>
-#include <tuple>
 
 // The two ways in which an enqueue call goes on: it is recorded, or it is passed to the driver
 // after all that was held back before it.
@@ -20,8 +18,6 @@ struct Enqueue {
   cl_uint wait_count = 0;
   const cl_event *wait_list = nullptr;
   cl_event *event = nullptr;
-
-  [[nodiscard]] WaitList waits() const { return {wait_count, wait_list, call}; }
 };
 
 /// Null if the queue is unknown, or holds nothing and wants to see nothing.
@@ -40,10 +36,10 @@ cl_int take_failure(QueueState &queue);
 cl_int make_way(cl_command_queue handle, std::string_view call);
 
 /// If there is a `queue`, `describe(queue, command)` fills in the command, or says that the driver
-/// might reject it or we cannot model it. `forward(wait_list)` calls the driver.
-template <class Describe, class Forward>
-cl_int record_or_forward(QueueState *queue, const Enqueue &enqueue, Describe describe,
-                         Forward forward) {
+/// might reject it or we cannot model it. The `arguments` are those of `forward` that `enqueue`
+/// lacks.
+cl_int record_or_forward(QueueState *queue, const Enqueue &enqueue, auto describe, auto forward,
+                         auto... arguments) {
   if (queue) {
     const Lock lock(*queue->context);
     if (!queue->can_record() || !describe(*queue, queue->recorder.blank_command()))
@@ -53,7 +49,8 @@ cl_int record_or_forward(QueueState *queue, const Enqueue &enqueue, Describe des
     if (const cl_int failure = take_failure(*queue); failure != CL_SUCCESS)
       return failure;
   }
-  return forward(enqueue.waits().events());
+  const WaitList waits(enqueue.wait_count, enqueue.wait_list, enqueue.call);
+  return forward(enqueue.queue, arguments..., enqueue.wait_count, waits.events(), enqueue.event);
 }
 
 /// The part of a buffer or of shared memory that a call names. Absent unless the session models it
@@ -66,28 +63,38 @@ std::optional<Region> region_of(const ContextState &context, const void *address
 bool is_usable(Storage &storage, const QueueState &queue);
 
 /// Passes on any call that takes a queue first and has a wait list.
-template <class Return, class... Arguments>
-Return forward_in_order(std::string_view call,
-                        Return(CL_API_CALL *function)(cl_command_queue, Arguments...),
-                        cl_command_queue queue, std::type_identity_t<Arguments>... arguments) {
+template <class... Arguments>
+auto forward_in_order(auto callee, cl_command_queue queue, Arguments... arguments) {
   constexpr std::array is_wait_list{std::is_same_v<Arguments, const cl_event *>...};
   constexpr std::size_t list = std::ranges::find(is_wait_list, true) - is_wait_list.begin();
+  if (const cl_int failure = make_way(queue, callee.name); failure != CL_SUCCESS)
+    return callee.fail(failure, queue, arguments...);
   std::tuple values(arguments...);
-  if (const cl_int failure = make_way(queue, call); failure != CL_SUCCESS) {
-    if constexpr (std::is_pointer_v<Return>)
-      return refuse_creation(std::get<cl_int *>(values), failure);
-    else
-      return failure;
-  }
-  const WaitList waits(std::get<list - 1>(values), std::get<list>(values), call);
+  const WaitList waits(std::get<list - 1>(values), std::get<list>(values), callee.name);
   std::get<list>(values) = waits.events();
-  return std::apply([&](auto... each) { return function(queue, each...); }, values);
+  return std::apply([&](auto... each) { return callee(queue, each...); }, values);
 }
 
-/// Fills a table's entry for a command that is never recorded.
-#define KWELD_FORWARD_IN_ORDER(table, name)                                                        \
-  (table).name = [](auto... arguments) {                                                           \
-    return forward_in_order(#name, next().name, arguments...);                                     \
-  }
+/// The same, for a command that runs the program's code. Until it ends, it counts as an open user
+/// event.
+cl_int forward_host_code(auto callee, cl_command_queue handle, auto... arguments) {
+  const auto queue = layer->queues.find(handle);
+  if (!queue)
+    return forward_in_order(callee, handle, arguments...);
+  cl_event own = nullptr;
+  std::tuple values(arguments...);
+  cl_event *event = std::exchange(std::get<cl_event *>(values), &own);
+  const cl_int status =
+      std::apply([&](auto... each) { return forward_in_order(callee, handle, each...); }, values);
+  if (status != CL_SUCCESS)
+    return status;
+  if (event)
+    next().clRetainEvent(*event = own);
+  const Lock lock(*queue->context);
+  // Asking lets go of those that have ended.
+  queue->context->may_wait_for_program();
+  queue->context->host_commands.push_back(own);
+  return CL_SUCCESS;
+}
 
 } // namespace kweld::layer

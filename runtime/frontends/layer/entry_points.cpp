@@ -1,7 +1,6 @@
 // The functions that the library exports.
 #include "runtime/frontends/layer/entry_points.h"
 
-#include "runtime/frontends/layer/layer.h"
 #include "runtime/record/process.h"
 
 #include <CL/cl_layer.h>

@@ -1,7 +1,6 @@
+#include "runtime/frontends/layer/callbacks.h"
 #include "runtime/frontends/layer/entry_points.h"
-#include "runtime/frontends/layer/host_code.h"
 #include "runtime/frontends/layer/proxy.h"
-#include "runtime/record/mode.h"
 
 namespace kweld::layer {
 namespace {
@@ -27,7 +26,7 @@ cl_int CL_API_CALL release_event(cl_event event) {
   }
   // It can never be set now, so what waits for it will never run.
   if (layer->user_events.peek(event) &&
-      ask<cl_uint>(next().clGetEventInfo, event, CL_EVENT_REFERENCE_COUNT) == 1)
+      query_value<cl_uint>(next().clGetEventInfo, event, CL_EVENT_REFERENCE_COUNT) == 1)
     layer->user_events.release(event);
   return next().clReleaseEvent(event);
 }
@@ -77,22 +76,6 @@ cl_int CL_API_CALL get_event_timing(cl_event event, cl_profiling_info name, std:
   return answer(&time, sizeof(time), room, value, size_ret);
 }
 
-cl_int relay_event_callback(cl_event event, const Proxy::Callback &callback) {
-  const auto relay = [](cl_event handle, cl_int status, void *data) {
-    next().clRetainEvent(handle);
-    run_callback([=] {
-      const std::unique_ptr<Proxy::Callback> kept(static_cast<Proxy::Callback *>(data));
-      kept->function(handle, status, kept->data);
-      next().clReleaseEvent(handle);
-    });
-  };
-  auto *kept = new Proxy::Callback(callback);
-  const cl_int status = next().clSetEventCallback(event, callback.status, relay, kept);
-  if (status != CL_SUCCESS)
-    delete kept;
-  return status;
-}
-
 cl_int CL_API_CALL set_event_callback(cl_event event, cl_int status,
                                       void(CL_CALLBACK *function)(cl_event, cl_int, void *),
                                       void *data) {
@@ -103,9 +86,16 @@ cl_int CL_API_CALL set_event_callback(cl_event event, cl_int status,
     proxy->add_callback({status, function, data});
     return CL_SUCCESS;
   }
-  return function && record::waits_for_trials()
-             ? relay_event_callback(event, {status, function, data})
-             : next().clSetEventCallback(event, status, function, data);
+  if (!function || !record::waits_for_trials())
+    return next().clSetEventCallback(event, status, function, data);
+  const auto relay = [=](cl_event handle, cl_int reached) {
+    next().clRetainEvent(handle);
+    run_callback([=] {
+      function(handle, reached, data);
+      next().clReleaseEvent(handle);
+    });
+  };
+  return set_callback<cl_event, cl_int>(relay, next().clSetEventCallback, event, status);
 }
 
 cl_event CL_API_CALL create_user_event(cl_context context, cl_int *status) {

@@ -95,36 +95,52 @@ void *relay_for(const char *name, void *function) {
   if (!free->function)
     *free = {name, function};
   constexpr auto entries = relay_entries(std::make_index_sequence<relay_count>());
-  return address_of(entries[free - relays().begin()]);
+  return reinterpret_cast<void *>(entries[free - relays().begin()]);
 }
+
+/// Filled when the layer starts, and never destroyed.
+auto &own_extensions = *new std::map<std::string_view, void *>;
 
 void *intercept(const char *name, void *function) {
   if (!function || is_harmless(name))
     return function;
-  for (const auto find : {queue_extension, memory_extension, pointer_extension, program_extension})
-    if (void *ours = find(name))
-      return ours;
-  return relay_for(name, function);
+  const auto ours = own_extensions.find(name);
+  return ours != own_extensions.end() ? ours->second : relay_for(name, function);
+}
+
+void *find_in_driver(cl_context context, const char *name) {
+  const auto devices =
+      query_list<cl_device_id>(next().clGetContextInfo, context, CL_CONTEXT_DEVICES);
+  if (devices.empty())
+    return nullptr;
+  return next().clGetExtensionFunctionAddressForPlatform(
+      query_value<cl_platform_id>(next().clGetDeviceInfo, devices.front(), CL_DEVICE_PLATFORM),
+      name);
 }
 
 } // namespace
 
+void add_extension(std::string_view name, void *ours) { own_extensions[name] = ours; }
+
 void *driver_extension(cl_context handle, const char *name) {
   const auto context = layer->contexts.find(handle);
-  if (!context) {
-    const auto devices =
-        ask_list<cl_device_id>(next().clGetContextInfo, handle, CL_CONTEXT_DEVICES);
-    return devices.empty() ? nullptr
-                           : next().clGetExtensionFunctionAddressForPlatform(
-                                 ask<cl_platform_id>(next().clGetDeviceInfo, devices.front(),
-                                                     CL_DEVICE_PLATFORM),
-                                 name);
-  }
+  if (!context)
+    return find_in_driver(handle, name);
   const Lock lock(*context);
   void *&function = context->extensions[name];
   if (!function)
-    function = next().clGetExtensionFunctionAddressForPlatform(context->platform, name);
+    function = find_in_driver(handle, name);
   return function;
+}
+
+void *driver_extension(cl_command_queue queue, const char *name) {
+  return driver_extension(
+      query_value<cl_context>(next().clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT), name);
+}
+
+void *driver_extension(cl_kernel kernel, const char *name) {
+  return driver_extension(
+      query_value<cl_context>(next().clGetKernelInfo, kernel, CL_KERNEL_CONTEXT), name);
 }
 
 void add_extension_calls(opencl::Dispatch &table) {

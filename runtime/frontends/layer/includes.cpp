@@ -3,7 +3,6 @@
 #include "runtime/compile/background.h"
 #include "runtime/compile/default_compiler.h"
 #include "runtime/compile/preparer.h"
-#include "runtime/frontends/layer/layer.h"
 #include "runtime/frontends/layer/origins.h"
 #include "runtime/record/mode.h"
 

@@ -1,7 +1,4 @@
-#include "runtime/frontends/layer/kernel_calls.h"
-
 #include "runtime/frontends/layer/entry_points.h"
-#include "runtime/frontends/layer/layer.h"
 
 namespace kweld::layer {
 namespace {
@@ -9,20 +6,16 @@ namespace {
 using ArgumentIs = ArgumentState::Kind;
 
 cl_kernel follow_kernel(cl_program owner, cl_kernel handle) {
-  if (!handle)
-    return handle;
-  auto letters = ask_list<char>(next().clGetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME);
-  letters.push_back('\0');
-  const std::string name = letters.data();
-
   auto program = layer->programs.find(owner);
-  if (!program)
+  if (!handle || !program)
     return handle;
+  const std::string name =
+      opencl::query_text(next().clGetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME);
   const Lock lock(*program->context);
   auto &function = program->functions[name];
   if (!function)
     function = std::make_shared<KernelFunction>(name);
-  const auto parameters = ask<cl_uint>(next().clGetKernelInfo, handle, CL_KERNEL_NUM_ARGS);
+  const auto parameters = query_value<cl_uint>(next().clGetKernelInfo, handle, CL_KERNEL_NUM_ARGS);
   layer->kernels.add(handle, std::make_shared<KernelState>(program, function,
                                                            std::vector<ArgumentState>(parameters)));
   return handle;
@@ -67,6 +60,16 @@ cl_int CL_API_CALL set_argument(cl_kernel handle, cl_uint index, std::size_t siz
   return status;
 }
 
+/// For SVM and USM.
+cl_int set_pointer_argument(auto set, cl_kernel handle, cl_uint index, const void *address) {
+  const cl_int status = set(handle, index, address);
+  if (ArgumentState *argument = argument_of(handle, index); argument && status == CL_SUCCESS) {
+    argument->kind = ArgumentIs::address;
+    argument->amount = reinterpret_cast<std::uintptr_t>(address);
+  }
+  return status;
+}
+
 cl_int CL_API_CALL set_exec_info(cl_kernel handle, cl_kernel_exec_info name, std::size_t size,
                                  const void *value) {
   const cl_int status = next().clSetKernelExecInfo(handle, name, size, value);
@@ -81,7 +84,8 @@ cl_int CL_API_CALL set_exec_info(cl_kernel handle, cl_kernel_exec_info name, std
 }
 
 /// A sampler stays listed after its release. At worst, a number that equals it costs a fusion.
-cl_sampler follow_sampler(cl_sampler handle) {
+cl_sampler create_sampler(auto create, auto... arguments) {
+  cl_sampler handle = create(arguments...);
   if (handle)
     layer->samplers.add(handle, std::make_shared<bool>());
   return handle;
@@ -89,37 +93,22 @@ cl_sampler follow_sampler(cl_sampler handle) {
 
 } // namespace
 
-void note_pointer_argument(cl_kernel handle, cl_uint index, const void *address) {
-  if (ArgumentState *argument = argument_of(handle, index)) {
-    argument->kind = ArgumentIs::address;
-    argument->amount = reinterpret_cast<std::uintptr_t>(address);
-  }
-}
-
 void add_kernel_calls(opencl::Dispatch &table) {
   table.clCreateKernel = [](cl_program program, auto... rest) {
     return follow_kernel(program, next().clCreateKernel(program, rest...));
   };
   table.clCreateKernelsInProgram = create_all_kernels;
   table.clCloneKernel = clone_kernel;
-  table.clRetainKernel = retain_object<&Layer::kernels, &opencl::Dispatch::clRetainKernel>;
-  table.clReleaseKernel = release_object<&Layer::kernels, &opencl::Dispatch::clReleaseKernel>;
+  KWELD_INTERCEPT(table, clRetainKernel, retain_object<&Layer::kernels>);
+  KWELD_INTERCEPT(table, clReleaseKernel, release_object<&Layer::kernels>);
 
   table.clSetKernelArg = set_argument;
-  table.clSetKernelArgSVMPointer = [](cl_kernel kernel, cl_uint index, const void *address) {
-    const cl_int status = next().clSetKernelArgSVMPointer(kernel, index, address);
-    if (status == CL_SUCCESS)
-      note_pointer_argument(kernel, index, address);
-    return status;
-  };
+  KWELD_INTERCEPT(table, clSetKernelArgSVMPointer, set_pointer_argument);
+  KWELD_INTERCEPT_EXTENSION(clSetKernelArgMemPointerINTEL, set_pointer_argument);
   table.clSetKernelExecInfo = set_exec_info;
 
-  table.clCreateSampler = [](auto... arguments) {
-    return follow_sampler(next().clCreateSampler(arguments...));
-  };
-  table.clCreateSamplerWithProperties = [](auto... arguments) {
-    return follow_sampler(next().clCreateSamplerWithProperties(arguments...));
-  };
+  KWELD_INTERCEPT(table, clCreateSampler, create_sampler);
+  KWELD_INTERCEPT(table, clCreateSamplerWithProperties, create_sampler);
 }
 
 } // namespace kweld::layer

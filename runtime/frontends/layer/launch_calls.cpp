@@ -2,8 +2,6 @@
 #include "runtime/execute/built_program.h"
 #include "runtime/execute/group_size.h"
 #include "runtime/frontends/layer/enqueue.h"
-#include "runtime/frontends/layer/entry_points.h"
-#include "runtime/frontends/layer/host_code.h"
 #include "runtime/frontends/layer/includes.h"
 #include "runtime/record/journal.h"
 
@@ -25,8 +23,9 @@ struct LaunchCall {
 void prepare(ProgramState &program, KernelFunction &function) {
   const ContextState &context = *program.context;
   if (std::exchange(function.prepared, true) ||
-      ask<cl_program_binary_type>(next().clGetProgramBuildInfo, program.handle, context.device,
-                                  CL_PROGRAM_BINARY_TYPE) != CL_PROGRAM_BINARY_TYPE_EXECUTABLE)
+      query_value<cl_program_binary_type>(next().clGetProgramBuildInfo, program.handle,
+                                          context.device, CL_PROGRAM_BINARY_TYPE) !=
+          CL_PROGRAM_BINARY_TYPE_EXECUTABLE)
     return;
   if (!program.built)
     program.built = std::make_shared<BuiltProgram>(
@@ -181,67 +180,46 @@ private:
   std::uint64_t local_bytes_ = 0;
 };
 
-template <class Forward>
-cl_int enqueue_launch(const Enqueue &enqueue, const LaunchCall &call, Forward forward) {
+cl_int enqueue_launch(const Enqueue &enqueue, const LaunchCall &call, auto launch,
+                      auto... arguments) {
   QueueState *known = layer->queues.peek(enqueue.queue);
   const KernelState *kernel = layer->kernels.peek(call.kernel);
-  return record_or_forward(
-      known && kernel && known->recorder.skips(*kernel->function) ? nullptr : known, enqueue,
-      [&](QueueState &queue, Command &command) {
-        return kernel && kernel->program->context == queue.context &&
-               !queue.recorder.passes_by(kernel->function) &&
-               LaunchDescriber(queue, *kernel, command).describe(call);
-      },
-      [&](const cl_event *waits) {
-        const cl_int status = forward(waits);
-        if (status == CL_SUCCESS)
-          count_direct_launch();
-        return status;
-      });
+  const auto describe = [&](QueueState &queue, Command &command) {
+    return kernel && kernel->program->context == queue.context &&
+           !queue.recorder.passes_by(kernel->function) &&
+           LaunchDescriber(queue, *kernel, command).describe(call);
+  };
+  const auto launch_directly = [&](auto... each) {
+    const cl_int status = launch(each...);
+    if (status == CL_SUCCESS)
+      count_direct_launch();
+    return status;
+  };
+  const bool skips = known && kernel && known->recorder.skips(*kernel->function);
+  return record_or_forward(skips ? nullptr : known, enqueue, describe, launch_directly,
+                           arguments...);
 }
 
-cl_int CL_API_CALL enqueue_range(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
-                                 const std::size_t *offset, const std::size_t *global,
-                                 const std::size_t *local, cl_uint wait_count,
-                                 const cl_event *wait_list, cl_event *event) {
-  return enqueue_launch({"clEnqueueNDRangeKernel", queue, wait_count, wait_list, event},
+cl_int enqueue_range(auto launch, cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                     const std::size_t *offset, const std::size_t *global, const std::size_t *local,
+                     auto... events) {
+  return enqueue_launch({launch.name, queue, events...},
                         {CL_COMMAND_NDRANGE_KERNEL, kernel, dimensions, offset, global, local},
-                        [&](const cl_event *waits) {
-                          return next().clEnqueueNDRangeKernel(queue, kernel, dimensions, offset,
-                                                               global, local, wait_count, waits,
-                                                               event);
-                        });
+                        launch, kernel, dimensions, offset, global, local);
 }
 
-cl_int CL_API_CALL enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count,
-                                const cl_event *wait_list, cl_event *event) {
+cl_int enqueue_task(auto launch, cl_command_queue queue, cl_kernel kernel, auto... events) {
   const std::size_t one = 1;
-  return enqueue_launch({"clEnqueueTask", queue, wait_count, wait_list, event},
-                        {CL_COMMAND_TASK, kernel, 1, nullptr, &one, &one},
-                        [&](const cl_event *waits) {
-                          return next().clEnqueueTask(queue, kernel, wait_count, waits, event);
-                        });
-}
-
-cl_int CL_API_CALL enqueue_native_kernel(cl_command_queue queue,
-                                         void(CL_CALLBACK *function)(void *), void *arguments,
-                                         std::size_t size, cl_uint buffer_count,
-                                         const cl_mem *buffers, const void **places,
-                                         cl_uint wait_count, const cl_event *wait_list,
-                                         cl_event *event) {
-  return enqueue_host_code(queue, event, [&](cl_event *done) {
-    return forward_in_order("clEnqueueNativeKernel", next().clEnqueueNativeKernel, queue, function,
-                            arguments, size, buffer_count, buffers, places, wait_count, wait_list,
-                            done);
-  });
+  return enqueue_launch({launch.name, queue, events...},
+                        {CL_COMMAND_TASK, kernel, 1, nullptr, &one, &one}, launch, kernel);
 }
 
 } // namespace
 
 void add_launch_calls(opencl::Dispatch &table) {
-  table.clEnqueueNDRangeKernel = enqueue_range;
-  table.clEnqueueTask = enqueue_task;
-  table.clEnqueueNativeKernel = enqueue_native_kernel;
+  KWELD_INTERCEPT(table, clEnqueueNDRangeKernel, enqueue_range);
+  KWELD_INTERCEPT(table, clEnqueueTask, enqueue_task);
+  KWELD_INTERCEPT(table, clEnqueueNativeKernel, forward_host_code);
 }
 
 } // namespace kweld::layer

@@ -37,17 +37,4 @@ inline cl_int answer(const void *bytes, std::size_t size, std::size_t room, void
   return CL_SUCCESS;
 }
 
-/// Entry points for an object that needs nothing else done when its references change.
-template <auto table, auto entry, class Handle> cl_int CL_API_CALL retain_object(Handle handle) {
-  const cl_int status = (next().*entry)(handle);
-  if (status == CL_SUCCESS)
-    (layer->*table).retain(handle);
-  return status;
-}
-
-template <auto table, auto entry, class Handle> cl_int CL_API_CALL release_object(Handle handle) {
-  (layer->*table).release(handle);
-  return (next().*entry)(handle);
-}
-
 } // namespace kweld::layer

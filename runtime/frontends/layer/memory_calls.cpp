@@ -1,7 +1,5 @@
+#include "runtime/frontends/layer/callbacks.h"
 #include "runtime/frontends/layer/enqueue.h"
-#include "runtime/frontends/layer/entry_points.h"
-#include "runtime/frontends/layer/host_code.h"
-#include "runtime/record/mode.h"
 #include "runtime/record/process.h"
 
 namespace kweld::layer {
@@ -55,24 +53,21 @@ cl_mem follow_buffer(cl_mem handle, cl_context context, cl_mem_flags flags, std:
   return follow_memory(handle, {owner, std::move(storage)});
 }
 
+cl_mem CL_API_CALL create_buffer(cl_context context, cl_mem_flags flags, std::size_t size,
+                                 void *host, cl_int *status) {
+  cl_mem handle = next().clCreateBuffer(context, flags, size, host, status);
+  return follow_buffer(handle, context, flags, size, host);
+}
+
 /// A property can import memory that others reach, or give the buffer an address.
-template <class Create>
-cl_mem create_with_properties(Create create, cl_context context,
-                              const cl_mem_properties *properties, cl_mem_flags flags,
-                              std::size_t size, void *host, cl_int *status) {
+cl_mem create_with_properties(auto create, cl_context context, const cl_mem_properties *properties,
+                              cl_mem_flags flags, std::size_t size, void *host, cl_int *status) {
   cl_mem handle = create(context, properties, flags, size, host, status);
   return properties && *properties != 0 ? follow_memory(handle)
                                         : follow_buffer(handle, context, flags, size, host);
 }
 
-cl_mem CL_API_CALL create_buffer_intel(cl_context context, const cl_mem_properties *properties,
-                                       cl_mem_flags flags, std::size_t size, void *host,
-                                       cl_int *status) {
-  const auto create = reinterpret_cast<clCreateBufferWithPropertiesINTEL_fn>(
-      driver_extension(context, "clCreateBufferWithPropertiesINTEL"));
-  return create ? create_with_properties(create, context, properties, flags, size, host, status)
-                : refuse_creation(status);
-}
+cl_mem create_opaque(auto create, auto... arguments) { return follow_memory(create(arguments...)); }
 
 cl_mem CL_API_CALL create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,
                                      const void *info, cl_int *status) {
@@ -103,11 +98,13 @@ template <class Change> void change_storage(cl_mem handle, Change change) {
   }
 }
 
-cl_mem follow_image(cl_mem handle, const cl_image_desc *description) {
+cl_mem create_image(auto create, auto... arguments) {
+  cl_mem handle = create(arguments...);
   if (!handle)
     return handle;
-  change_storage(description->buffer, [](Storage &storage) { storage.exposed = true; });
-  return follow_memory(handle, {.parent = layer->memories.find(description->buffer)});
+  cl_mem buffer = std::get<const cl_image_desc *>(std::tuple(arguments...))->buffer;
+  change_storage(buffer, [](Storage &storage) { storage.exposed = true; });
+  return follow_memory(handle, {.parent = layer->memories.find(buffer)});
 }
 
 cl_int CL_API_CALL retain_memory(cl_mem handle) {
@@ -159,138 +156,97 @@ cl_int CL_API_CALL set_destructor(cl_mem handle, void(CL_CALLBACK *function)(cl_
                                   void *data) {
   if (!function || !record::waits_for_trials())
     return next().clSetMemObjectDestructorCallback(handle, function, data);
-  using Call = std::function<void()>;
-  const auto relay = [](cl_mem, void *call) {
-    run_callback(std::move(*std::unique_ptr<Call>(static_cast<Call *>(call))));
+  const auto relay = [=](cl_mem) { run_callback([=] { function(handle, data); }); };
+  return set_callback<cl_mem>(relay, next().clSetMemObjectDestructorCallback, handle);
+}
+
+cl_int fill_buffer(auto fill, cl_command_queue handle, cl_mem buffer, const void *pattern,
+                   std::size_t pattern_size, std::size_t offset, std::size_t size, auto... events) {
+  const auto describe = [&](QueueState &queue, Command &command) {
+    return describe_fill(command, CL_COMMAND_FILL_BUFFER, region_of(queue, buffer, offset, size),
+                         pattern, pattern_size);
   };
-  auto *call = new Call([=] { function(handle, data); });
-  const cl_int status = next().clSetMemObjectDestructorCallback(handle, relay, call);
-  if (status != CL_SUCCESS)
-    delete call;
+  return record_or_forward(attentive_queue(handle), {fill.name, handle, events...}, describe, fill,
+                           buffer, pattern, pattern_size, offset, size);
+}
+
+cl_int copy_buffer(auto copy, cl_command_queue handle, cl_mem source, cl_mem target,
+                   std::size_t source_offset, std::size_t target_offset, std::size_t size,
+                   auto... events) {
+  const auto describe = [&](QueueState &queue, Command &command) {
+    return describe_copy(command, CL_COMMAND_COPY_BUFFER,
+                         region_of(queue, target, target_offset, size),
+                         region_of(queue, source, source_offset, size));
+  };
+  return record_or_forward(attentive_queue(handle), {copy.name, handle, events...}, describe, copy,
+                           source, target, source_offset, target_offset, size);
+}
+
+void *map_buffer(auto map, cl_command_queue queue, cl_mem buffer, auto... rest) {
+  void *mapped = forward_in_order(map, queue, buffer, rest...);
+  if (mapped)
+    change_storage(buffer, [](Storage &storage) { ++storage.maps; });
+  return mapped;
+}
+
+cl_int unmap_memory(auto unmap, cl_command_queue queue, cl_mem buffer, auto... rest) {
+  const cl_int status = forward_in_order(unmap, queue, buffer, rest...);
+  if (status == CL_SUCCESS)
+    change_storage(buffer, [](Storage &storage) { storage.maps -= storage.maps > 0 ? 1 : 0; });
   return status;
 }
 
-cl_int CL_API_CALL fill_buffer(cl_command_queue handle, cl_mem buffer, const void *pattern,
-                               std::size_t pattern_size, std::size_t offset, std::size_t size,
-                               cl_uint wait_count, const cl_event *wait_list, cl_event *event) {
-  return record_or_forward(
-      attentive_queue(handle), {"clEnqueueFillBuffer", handle, wait_count, wait_list, event},
-      [&](QueueState &queue, Command &command) {
-        return describe_fill(command, CL_COMMAND_FILL_BUFFER,
-                             region_of(queue, buffer, offset, size), pattern, pattern_size);
-      },
-      [&](const cl_event *waits) {
-        return next().clEnqueueFillBuffer(handle, buffer, pattern, pattern_size, offset, size,
-                                          wait_count, waits, event);
-      });
-}
-
-cl_int CL_API_CALL copy_buffer(cl_command_queue handle, cl_mem source, cl_mem target,
-                               std::size_t source_offset, std::size_t target_offset,
-                               std::size_t size, cl_uint wait_count, const cl_event *wait_list,
-                               cl_event *event) {
-  return record_or_forward(
-      attentive_queue(handle), {"clEnqueueCopyBuffer", handle, wait_count, wait_list, event},
-      [&](QueueState &queue, Command &command) {
-        return describe_copy(command, CL_COMMAND_COPY_BUFFER,
-                             region_of(queue, target, target_offset, size),
-                             region_of(queue, source, source_offset, size));
-      },
-      [&](const cl_event *waits) {
-        return next().clEnqueueCopyBuffer(handle, source, target, source_offset, target_offset,
-                                          size, wait_count, waits, event);
-      });
-}
-
-void add_map_calls(opencl::Dispatch &table) {
-  table.clEnqueueMapBuffer = [](cl_command_queue queue, cl_mem buffer, auto... rest) {
-    void *mapped =
-        forward_in_order("clEnqueueMapBuffer", next().clEnqueueMapBuffer, queue, buffer, rest...);
-    if (mapped)
-      change_storage(buffer, [](Storage &storage) { ++storage.maps; });
-    return mapped;
-  };
-  table.clEnqueueUnmapMemObject = [](cl_command_queue queue, cl_mem buffer, auto... rest) {
-    const cl_int status = forward_in_order("clEnqueueUnmapMemObject",
-                                           next().clEnqueueUnmapMemObject, queue, buffer, rest...);
-    if (status == CL_SUCCESS)
-      change_storage(buffer, [](Storage &storage) { storage.maps -= storage.maps > 0 ? 1 : 0; });
-    return status;
-  };
-}
-
-#define KWELD_FOLLOW_OPAQUE(table, name)                                                           \
-  (table).name = [](auto... arguments) { return follow_memory(next().name(arguments...)); }
-
 void add_opaque_memory_calls(opencl::Dispatch &table) {
-  table.clCreateImage = [](cl_context context, cl_mem_flags flags, const cl_image_format *format,
-                           const cl_image_desc *description, auto... rest) {
-    return follow_image(next().clCreateImage(context, flags, format, description, rest...),
-                        description);
-  };
-  table.clCreateImageWithProperties = [](cl_context context, const cl_mem_properties *properties,
-                                         cl_mem_flags flags, const cl_image_format *format,
-                                         const cl_image_desc *description, auto... rest) {
-    return follow_image(next().clCreateImageWithProperties(context, properties, flags, format,
-                                                           description, rest...),
-                        description);
-  };
-  KWELD_FOLLOW_OPAQUE(table, clCreateImage2D);
-  KWELD_FOLLOW_OPAQUE(table, clCreateImage3D);
-  KWELD_FOLLOW_OPAQUE(table, clCreatePipe);
-  KWELD_FOLLOW_OPAQUE(table, clCreateFromGLBuffer);
-  KWELD_FOLLOW_OPAQUE(table, clCreateFromGLTexture);
-  KWELD_FOLLOW_OPAQUE(table, clCreateFromGLTexture2D);
-  KWELD_FOLLOW_OPAQUE(table, clCreateFromGLTexture3D);
-  KWELD_FOLLOW_OPAQUE(table, clCreateFromGLRenderbuffer);
-  KWELD_FOLLOW_OPAQUE(table, clCreateFromEGLImageKHR);
+  KWELD_INTERCEPT(table, clCreateImage, create_image);
+  KWELD_INTERCEPT(table, clCreateImageWithProperties, create_image);
+  KWELD_INTERCEPT(table, clCreateImage2D, create_opaque);
+  KWELD_INTERCEPT(table, clCreateImage3D, create_opaque);
+  KWELD_INTERCEPT(table, clCreatePipe, create_opaque);
+  KWELD_INTERCEPT(table, clCreateFromGLBuffer, create_opaque);
+  KWELD_INTERCEPT(table, clCreateFromGLTexture, create_opaque);
+  KWELD_INTERCEPT(table, clCreateFromGLTexture2D, create_opaque);
+  KWELD_INTERCEPT(table, clCreateFromGLTexture3D, create_opaque);
+  KWELD_INTERCEPT(table, clCreateFromGLRenderbuffer, create_opaque);
+  KWELD_INTERCEPT(table, clCreateFromEGLImageKHR, create_opaque);
 }
 
 void add_transfer_calls(opencl::Dispatch &table) {
-  table.clEnqueueFillBuffer = fill_buffer;
-  table.clEnqueueCopyBuffer = copy_buffer;
-  KWELD_FORWARD_IN_ORDER(table, clEnqueueReadBuffer);
-  KWELD_FORWARD_IN_ORDER(table, clEnqueueWriteBuffer);
-  KWELD_FORWARD_IN_ORDER(table, clEnqueueReadBufferRect);
-  KWELD_FORWARD_IN_ORDER(table, clEnqueueWriteBufferRect);
-  KWELD_FORWARD_IN_ORDER(table, clEnqueueCopyBufferRect);
-  KWELD_FORWARD_IN_ORDER(table, clEnqueueMigrateMemObjects);
-  KWELD_FORWARD_IN_ORDER(table, clEnqueueReadImage);
-  KWELD_FORWARD_IN_ORDER(table, clEnqueueWriteImage);
-  KWELD_FORWARD_IN_ORDER(table, clEnqueueCopyImage);
-  KWELD_FORWARD_IN_ORDER(table, clEnqueueFillImage);
-  KWELD_FORWARD_IN_ORDER(table, clEnqueueMapImage);
-  KWELD_FORWARD_IN_ORDER(table, clEnqueueCopyImageToBuffer);
-  KWELD_FORWARD_IN_ORDER(table, clEnqueueCopyBufferToImage);
-  KWELD_FORWARD_IN_ORDER(table, clEnqueueAcquireGLObjects);
-  KWELD_FORWARD_IN_ORDER(table, clEnqueueReleaseGLObjects);
-  KWELD_FORWARD_IN_ORDER(table, clEnqueueAcquireEGLObjectsKHR);
-  KWELD_FORWARD_IN_ORDER(table, clEnqueueReleaseEGLObjectsKHR);
+  KWELD_INTERCEPT(table, clEnqueueFillBuffer, fill_buffer);
+  KWELD_INTERCEPT(table, clEnqueueCopyBuffer, copy_buffer);
+  KWELD_INTERCEPT(table, clEnqueueMapBuffer, map_buffer);
+  KWELD_INTERCEPT(table, clEnqueueUnmapMemObject, unmap_memory);
+  KWELD_INTERCEPT(table, clEnqueueReadBuffer, forward_in_order);
+  KWELD_INTERCEPT(table, clEnqueueWriteBuffer, forward_in_order);
+  KWELD_INTERCEPT(table, clEnqueueReadBufferRect, forward_in_order);
+  KWELD_INTERCEPT(table, clEnqueueWriteBufferRect, forward_in_order);
+  KWELD_INTERCEPT(table, clEnqueueCopyBufferRect, forward_in_order);
+  KWELD_INTERCEPT(table, clEnqueueMigrateMemObjects, forward_in_order);
+  KWELD_INTERCEPT(table, clEnqueueReadImage, forward_in_order);
+  KWELD_INTERCEPT(table, clEnqueueWriteImage, forward_in_order);
+  KWELD_INTERCEPT(table, clEnqueueCopyImage, forward_in_order);
+  KWELD_INTERCEPT(table, clEnqueueFillImage, forward_in_order);
+  KWELD_INTERCEPT(table, clEnqueueMapImage, forward_in_order);
+  KWELD_INTERCEPT(table, clEnqueueCopyImageToBuffer, forward_in_order);
+  KWELD_INTERCEPT(table, clEnqueueCopyBufferToImage, forward_in_order);
+  KWELD_INTERCEPT(table, clEnqueueAcquireGLObjects, forward_in_order);
+  KWELD_INTERCEPT(table, clEnqueueReleaseGLObjects, forward_in_order);
+  KWELD_INTERCEPT(table, clEnqueueAcquireEGLObjectsKHR, forward_in_order);
+  KWELD_INTERCEPT(table, clEnqueueReleaseEGLObjectsKHR, forward_in_order);
 }
 
 } // namespace
 
 void add_memory_calls(opencl::Dispatch &table) {
-  table.clCreateBuffer = [](cl_context context, cl_mem_flags flags, std::size_t size, void *host,
-                            cl_int *status) {
-    return follow_buffer(next().clCreateBuffer(context, flags, size, host, status), context, flags,
-                         size, host);
-  };
-  table.clCreateBufferWithProperties = [](auto... arguments) {
-    return create_with_properties(next().clCreateBufferWithProperties, arguments...);
-  };
+  table.clCreateBuffer = create_buffer;
+  KWELD_INTERCEPT(table, clCreateBufferWithProperties, create_with_properties);
+  KWELD_INTERCEPT_EXTENSION(clCreateBufferWithPropertiesINTEL, create_with_properties);
   table.clCreateSubBuffer = create_sub_buffer;
   table.clRetainMemObject = retain_memory;
   table.clReleaseMemObject = release_memory;
   table.clGetMemObjectInfo = get_memory_info;
   table.clSetMemObjectDestructorCallback = set_destructor;
-  add_map_calls(table);
   add_opaque_memory_calls(table);
   add_transfer_calls(table);
-}
-
-void *memory_extension(std::string_view name) {
-  return name == "clCreateBufferWithPropertiesINTEL" ? address_of(create_buffer_intel) : nullptr;
 }
 
 } // namespace kweld::layer

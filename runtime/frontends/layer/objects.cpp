@@ -16,11 +16,11 @@ bool ContextState::serves(cl_device_id wanted) {
   }
   const auto info = next().clGetDeviceInfo;
   max_work_items = std::uint64_t{1}
-                   << (ask<cl_uint>(info, device, CL_DEVICE_ADDRESS_BITS) > 32 ? 40 : 31);
+                   << (query_value<cl_uint>(info, device, CL_DEVICE_ADDRESS_BITS) > 32 ? 40 : 31);
   buffer_alignment =
-      std::max<cl_uint>(ask<cl_uint>(info, device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, 1);
-  is_discrete = ask<cl_bool>(info, device, CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_FALSE;
-  start(*std::move(adopted), ask<cl_ulong>(info, device, CL_DEVICE_GLOBAL_MEM_SIZE));
+      std::max<cl_uint>(query_value<cl_uint>(info, device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, 1);
+  is_discrete = query_value<cl_bool>(info, device, CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_FALSE;
+  start(*std::move(adopted), query_value<cl_ulong>(info, device, CL_DEVICE_GLOBAL_MEM_SIZE));
   // An argument passed by value may hold the address of any of these.
   for (const auto &[address, storage] : pointers)
     adopt(*storage);
@@ -31,7 +31,8 @@ bool ContextState::serves(cl_device_id wanted) {
 bool ContextState::may_wait_for_program() {
   for (; !host_commands.empty(); host_commands.pop_front()) {
     cl_event event = host_commands.front();
-    if (ask<cl_int>(next().clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS) > CL_COMPLETE)
+    if (query_value<cl_int>(next().clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS) >
+        CL_COMPLETE)
       return true;
     afterwards.emplace_back([event] { next().clReleaseEvent(event); });
   }
@@ -53,15 +54,15 @@ void ContextState::adopt(Storage &storage) {
 
 QueueState::QueueState(std::shared_ptr<ContextState> owner, cl_command_queue queue)
     : context(std::move(owner)), handle(queue),
-      properties(ask<cl_command_queue_properties>(next().clGetCommandQueueInfo, queue,
-                                                  CL_QUEUE_PROPERTIES)),
+      properties(query_value<cl_command_queue_properties>(next().clGetCommandQueueInfo, queue,
+                                                          CL_QUEUE_PROPERTIES)),
       left_alone((properties & CL_QUEUE_ON_DEVICE) != 0), recorder(*context, queue) {}
 
 bool QueueState::can_record() {
   if (!recorder.attend() || left_alone)
     return false;
-  if (!recorder.is_started() &&
-      context->serves(ask<cl_device_id>(next().clGetCommandQueueInfo, handle, CL_QUEUE_DEVICE)))
+  if (!recorder.is_started() && context->serves(query_value<cl_device_id>(
+                                    next().clGetCommandQueueInfo, handle, CL_QUEUE_DEVICE)))
     if (auto driver = opencl::adopt_queue(context->engine->context(), handle))
       recorder.start(*std::move(driver));
   left_alone = !recorder.is_started();

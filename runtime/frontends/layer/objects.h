@@ -1,14 +1,12 @@
 #pragma once
 
+#include "runtime/backends/opencl/handle.h"
 #include "runtime/backends/opencl/interop.h"
 #include "runtime/record/recorder.h"
 
 #include <cstring>
 #include <deque>
 #include <map>
-#include <optional>
-#include <string>
-#include <vector>
 
 // What the layer knows of the program's objects. It is guarded by their context's lock, but for
 // what is atomic or constant, and for a kernel's arguments, which OpenCL lets only one thread at a
@@ -16,6 +14,8 @@
 
 namespace kweld::layer {
 
+using opencl::query_list;
+using opencl::query_value;
 using record::Command;
 using record::KernelFunction;
 using record::Lock;
@@ -25,20 +25,6 @@ using record::Storage;
 /// The layer below ours, or the driver.
 inline opencl::Dispatch dispatch_below{};
 inline const opencl::Dispatch &next() { return dispatch_below; }
-
-/// A query's answer, or `T{}` if it fails.
-template <class T, class Query, class... Keys> T ask(Query query, Keys... keys) {
-  T value{};
-  return query(keys..., sizeof(value), &value, nullptr) == CL_SUCCESS ? value : T{};
-}
-
-template <class T, class Query, class... Keys> std::vector<T> ask_list(Query query, Keys... keys) {
-  std::size_t size = 0;
-  if (query(keys..., 0, nullptr, &size) != CL_SUCCESS)
-    return {};
-  std::vector<T> values(size / sizeof(T));
-  return query(keys..., size, values.data(), nullptr) == CL_SUCCESS ? values : std::vector<T>{};
-}
 
 /// Its session serves one device: queues of any other are left alone.
 struct ContextState final : record::Session {
@@ -54,7 +40,6 @@ struct ContextState final : record::Session {
   void adopt(Storage &storage) override;
 
   cl_context handle = nullptr;
-  cl_platform_id platform = nullptr;
   std::vector<cl_device_id> devices;
   /// The driver's own extension functions, by name.
   std::map<std::string_view, void *> extensions;
@@ -116,26 +101,30 @@ struct MemoryState {
   std::uint64_t serial = 0;
 };
 
-struct ProgramState {
+/// What a program was last built or compiled from.
+struct BuildInput {
+  /// Absent if we never saw its source.
+  std::optional<Program> source;
+  /// Why its kernels cannot be fused; empty if they can.
+  std::string unreadable;
+  /// The files that it includes are still being found out.
+  bool awaits_includes = false;
+};
+
+struct ProgramState : BuildInput {
   /// Has its stored traces read, and gives the key that they are stored under.
   std::uint64_t open_traces();
 
   cl_program handle = nullptr;
   std::shared_ptr<ContextState> context;
-  /// Absent if we never saw its source.
-  std::optional<Program> source;
   /// It was loaded or linked from compiled code, so building it changes no options.
   bool from_binary = false;
   /// By id. They take effect at the next build.
   std::map<std::uint32_t, std::string> specializations;
-  /// Why its kernels cannot be fused; empty if they can.
-  std::string unreadable;
-  /// The files that it includes are still being found out, for the build of that number.
-  bool awaits_includes = false;
   std::uint32_t builds = 0;
   std::shared_ptr<Demand> demand_for_includes;
   std::optional<record::Clock::time_point> first_launch;
-  /// Its binaries that were handed out meanwhile.
+  /// Its binaries that were handed out while it awaited its includes.
   std::vector<Digest> binaries;
   /// Under which its traces are stored. Zero until it is needed.
   std::uint64_t key = 0;

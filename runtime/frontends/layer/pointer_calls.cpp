@@ -1,8 +1,5 @@
 // Memory with an address: OpenCL's SVM, and Intel's USM, whose functions are fetched by address.
 #include "runtime/frontends/layer/enqueue.h"
-#include "runtime/frontends/layer/entry_points.h"
-#include "runtime/frontends/layer/host_code.h"
-#include "runtime/frontends/layer/kernel_calls.h"
 #include "runtime/record/process.h"
 
 namespace kweld::layer {
@@ -45,37 +42,32 @@ void forget_pointer(ContextState &context, const void *address, bool unreachable
     context.engine->addresses().remove(address);
 }
 
-void note_free(cl_context handle, const void *address, std::string_view call) {
+auto free_pointer(auto free, cl_context handle, void *address) {
   if (const auto context = layer->contexts.find(handle))
-    forget_pointer(*context, address, true, call);
+    forget_pointer(*context, address, true, free.name);
+  return free(handle, address);
 }
 
-template <class Forward>
-cl_int fill_pointer(const Enqueue &enqueue, cl_command_type type, void *target, const void *pattern,
-                    std::size_t pattern_size, std::size_t size, Forward forward) {
+template <cl_command_type type>
+cl_int fill_pointer(auto fill, cl_command_queue handle, void *target, const void *pattern,
+                    std::size_t pattern_size, std::size_t size, auto... events) {
   const auto describe = [&](QueueState &queue, Command &command) {
     return describe_fill(command, type, region_of(*queue.context, target, size), pattern,
                          pattern_size);
   };
-  return record_or_forward(attentive_queue(enqueue.queue), enqueue, describe,
-                           [&](const cl_event *waits) {
-                             return forward(enqueue.queue, target, pattern, pattern_size, size,
-                                            enqueue.wait_count, waits, enqueue.event);
-                           });
+  return record_or_forward(attentive_queue(handle), {fill.name, handle, events...}, describe, fill,
+                           target, pattern, pattern_size, size);
 }
 
-template <class Forward>
-cl_int copy_pointer(const Enqueue &enqueue, cl_command_type type, cl_bool blocking, void *target,
-                    const void *source, std::size_t size, Forward forward) {
+template <cl_command_type type>
+cl_int copy_pointer(auto copy, cl_command_queue handle, cl_bool blocking, void *target,
+                    const void *source, std::size_t size, auto... events) {
   const auto describe = [&](QueueState &queue, Command &command) {
     return !blocking && describe_copy(command, type, region_of(*queue.context, target, size),
                                       region_of(*queue.context, source, size));
   };
-  return record_or_forward(attentive_queue(enqueue.queue), enqueue, describe,
-                           [&](const cl_event *waits) {
-                             return forward(enqueue.queue, blocking, target, source, size,
-                                            enqueue.wait_count, waits, enqueue.event);
-                           });
+  return record_or_forward(attentive_queue(handle), {copy.name, handle, events...}, describe, copy,
+                           blocking, target, source, size);
 }
 
 void *CL_API_CALL allocate_svm(cl_context context, cl_svm_mem_flags flags, std::size_t size,
@@ -87,145 +79,51 @@ void *CL_API_CALL allocate_svm(cl_context context, cl_svm_mem_flags flags, std::
                          .untracked = (flags & CL_MEM_SVM_ATOMICS) != 0});
 }
 
-cl_int CL_API_CALL enqueue_svm_free(cl_command_queue handle, cl_uint count, void **addresses,
-                                    void(CL_CALLBACK *free)(cl_command_queue, cl_uint, void **,
-                                                            void *),
-                                    void *data, cl_uint wait_count, const cl_event *wait_list,
-                                    cl_event *event) {
+cl_int enqueue_svm_free(auto callee, cl_command_queue handle, cl_uint count, void **addresses,
+                        auto own_free, auto... rest) {
   // The program's own function may still read the memory, and the call may yet fail.
   if (const auto queue = layer->queues.find(handle))
     for (cl_uint i = 0; addresses && i < count; ++i)
-      forget_pointer(*queue->context, addresses[i], false, "clEnqueueSVMFree");
-  const auto forward = [&](cl_event *done) {
-    return forward_in_order("clEnqueueSVMFree", next().clEnqueueSVMFree, handle, count, addresses,
-                            free, data, wait_count, wait_list, done);
-  };
-  return free ? enqueue_host_code(handle, event, forward) : forward(event);
+      forget_pointer(*queue->context, addresses[i], false, callee.name);
+  return own_free ? forward_host_code(callee, handle, count, addresses, own_free, rest...)
+                  : forward_in_order(callee, handle, count, addresses, own_free, rest...);
 }
 
-cl_context context_of(cl_context context) { return context; }
-cl_context context_of(cl_command_queue queue) {
-  return ask<cl_context>(next().clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
-}
-cl_context context_of(cl_kernel kernel) {
-  return ask<cl_context>(next().clGetKernelInfo, kernel, CL_KERNEL_CONTEXT);
-}
-
-/// The driver's function of that name, for the platform that `object` belongs to.
-#define KWELD_DRIVERS(name, object)                                                                \
-  reinterpret_cast<name##_fn>(driver_extension(context_of(object), #name))
-
-void *follow_usm(cl_context context, MemoryKind kind, std::size_t size, void *address) {
-  return follow_pointer(context, size, {.address = address, .is_usm = true, .kind = kind});
-}
-
-void *CL_API_CALL allocate_host(cl_context context, const cl_mem_properties_intel *properties,
-                                std::size_t size, cl_uint alignment, cl_int *status) {
-  const auto allocate = KWELD_DRIVERS(clHostMemAllocINTEL, context);
-  return allocate ? follow_usm(context, MemoryKind::host, size,
-                               allocate(context, properties, size, alignment, status))
-                  : refuse_creation(status);
-}
-
-template <MemoryKind kind>
-void *CL_API_CALL allocate_for_device(cl_context context, cl_device_id device,
-                                      const cl_mem_properties_intel *properties, std::size_t size,
-                                      cl_uint alignment, cl_int *status) {
-  const auto allocate = kind == MemoryKind::device ? KWELD_DRIVERS(clDeviceMemAllocINTEL, context)
-                                                   : KWELD_DRIVERS(clSharedMemAllocINTEL, context);
-  return allocate ? follow_usm(context, kind, size,
-                               allocate(context, device, properties, size, alignment, status))
-                  : refuse_creation(status);
-}
-
-template <bool blocking> cl_int CL_API_CALL free_usm(cl_context context, void *address) {
-  const auto free = blocking ? KWELD_DRIVERS(clMemBlockingFreeINTEL, context)
-                             : KWELD_DRIVERS(clMemFreeINTEL, context);
-  note_free(context, address, blocking ? "clMemBlockingFreeINTEL" : "clMemFreeINTEL");
-  return free ? free(context, address) : CL_INVALID_CONTEXT;
-}
-
-cl_int CL_API_CALL set_usm_argument(cl_kernel kernel, cl_uint index, const void *address) {
-  const auto set = KWELD_DRIVERS(clSetKernelArgMemPointerINTEL, kernel);
-  const cl_int status = set ? set(kernel, index, address) : CL_INVALID_KERNEL;
-  if (status == CL_SUCCESS)
-    note_pointer_argument(kernel, index, address);
-  return status;
-}
-
-cl_int CL_API_CALL fill_usm(cl_command_queue queue, void *target, const void *pattern,
-                            std::size_t pattern_size, std::size_t size, cl_uint wait_count,
-                            const cl_event *wait_list, cl_event *event) {
-  const auto fill = KWELD_DRIVERS(clEnqueueMemFillINTEL, queue);
-  return fill ? fill_pointer({"clEnqueueMemFillINTEL", queue, wait_count, wait_list, event},
-                             CL_COMMAND_MEMFILL_INTEL, target, pattern, pattern_size, size, fill)
-              : CL_INVALID_COMMAND_QUEUE;
+template <MemoryKind kind> void *allocate_usm(auto allocate, cl_context context, auto... rest) {
+  return follow_pointer(context, std::get<std::size_t>(std::tuple(rest...)),
+                        {.address = allocate(context, rest...), .is_usm = true, .kind = kind});
 }
 
 cl_int CL_API_CALL set_usm_bytes(cl_command_queue queue, void *target, cl_int value,
                                  std::size_t size, cl_uint wait_count, const cl_event *wait_list,
                                  cl_event *event) {
+  const auto fill = KWELD_EXTENSION(clEnqueueMemFillINTEL, fill_pointer<CL_COMMAND_MEMFILL_INTEL>);
   const auto byte = static_cast<std::uint8_t>(value);
-  return fill_usm(queue, target, &byte, 1, size, wait_count, wait_list, event);
+  return fill(queue, target, &byte, 1, size, wait_count, wait_list, event);
 }
-
-cl_int CL_API_CALL copy_usm(cl_command_queue queue, cl_bool blocking, void *target,
-                            const void *source, std::size_t size, cl_uint wait_count,
-                            const cl_event *wait_list, cl_event *event) {
-  const auto copy = KWELD_DRIVERS(clEnqueueMemcpyINTEL, queue);
-  return copy ? copy_pointer({"clEnqueueMemcpyINTEL", queue, wait_count, wait_list, event},
-                             CL_COMMAND_MEMCPY_INTEL, blocking, target, source, size, copy)
-              : CL_INVALID_COMMAND_QUEUE;
-}
-
-#define KWELD_EXTENSION_IN_ORDER(name)                                                             \
-  address_of(static_cast<name##_fn>([](cl_command_queue queue, auto... rest) {                     \
-    const auto function = KWELD_DRIVERS(name, queue);                                              \
-    return function ? forward_in_order(#name, function, queue, rest...)                            \
-                    : CL_INVALID_COMMAND_QUEUE;                                                    \
-  }))
 
 } // namespace
 
 void add_pointer_calls(opencl::Dispatch &table) {
   table.clSVMAlloc = allocate_svm;
-  table.clSVMFree = [](cl_context context, void *address) {
-    note_free(context, address, "clSVMFree");
-    next().clSVMFree(context, address);
-  };
-  table.clEnqueueSVMFree = enqueue_svm_free;
-  table.clEnqueueSVMMemFill = [](cl_command_queue queue, void *target, const void *pattern,
-                                 std::size_t pattern_size, std::size_t size, auto... events) {
-    return fill_pointer({"clEnqueueSVMMemFill", queue, events...}, CL_COMMAND_SVM_MEMFILL, target,
-                        pattern, pattern_size, size, next().clEnqueueSVMMemFill);
-  };
-  table.clEnqueueSVMMemcpy = [](cl_command_queue queue, cl_bool blocking, void *target,
-                                const void *source, std::size_t size, auto... events) {
-    return copy_pointer({"clEnqueueSVMMemcpy", queue, events...}, CL_COMMAND_SVM_MEMCPY, blocking,
-                        target, source, size, next().clEnqueueSVMMemcpy);
-  };
-  KWELD_FORWARD_IN_ORDER(table, clEnqueueSVMMap);
-  KWELD_FORWARD_IN_ORDER(table, clEnqueueSVMUnmap);
-  KWELD_FORWARD_IN_ORDER(table, clEnqueueSVMMigrateMem);
-}
+  KWELD_INTERCEPT(table, clSVMFree, free_pointer);
+  KWELD_INTERCEPT(table, clEnqueueSVMFree, enqueue_svm_free);
+  KWELD_INTERCEPT(table, clEnqueueSVMMemFill, fill_pointer<CL_COMMAND_SVM_MEMFILL>);
+  KWELD_INTERCEPT(table, clEnqueueSVMMemcpy, copy_pointer<CL_COMMAND_SVM_MEMCPY>);
+  KWELD_INTERCEPT(table, clEnqueueSVMMap, forward_in_order);
+  KWELD_INTERCEPT(table, clEnqueueSVMUnmap, forward_in_order);
+  KWELD_INTERCEPT(table, clEnqueueSVMMigrateMem, forward_in_order);
 
-void *pointer_extension(std::string_view name) {
-  const std::pair<std::string_view, void *> functions[] = {
-      {"clHostMemAllocINTEL", address_of(allocate_host)},
-      {"clDeviceMemAllocINTEL", address_of(allocate_for_device<MemoryKind::device>)},
-      {"clSharedMemAllocINTEL", address_of(allocate_for_device<MemoryKind::shared>)},
-      {"clMemFreeINTEL", address_of(free_usm<false>)},
-      {"clMemBlockingFreeINTEL", address_of(free_usm<true>)},
-      {"clSetKernelArgMemPointerINTEL", address_of(set_usm_argument)},
-      {"clEnqueueMemFillINTEL", address_of(fill_usm)},
-      {"clEnqueueMemsetINTEL", address_of(set_usm_bytes)},
-      {"clEnqueueMemcpyINTEL", address_of(copy_usm)},
-      {"clEnqueueMemAdviseINTEL", KWELD_EXTENSION_IN_ORDER(clEnqueueMemAdviseINTEL)},
-      {"clEnqueueMigrateMemINTEL", KWELD_EXTENSION_IN_ORDER(clEnqueueMigrateMemINTEL)}};
-  for (const auto &[known, function] : functions)
-    if (known == name)
-      return function;
-  return nullptr;
+  KWELD_INTERCEPT_EXTENSION(clHostMemAllocINTEL, allocate_usm<MemoryKind::host>);
+  KWELD_INTERCEPT_EXTENSION(clDeviceMemAllocINTEL, allocate_usm<MemoryKind::device>);
+  KWELD_INTERCEPT_EXTENSION(clSharedMemAllocINTEL, allocate_usm<MemoryKind::shared>);
+  KWELD_INTERCEPT_EXTENSION(clMemFreeINTEL, free_pointer);
+  KWELD_INTERCEPT_EXTENSION(clMemBlockingFreeINTEL, free_pointer);
+  KWELD_INTERCEPT_EXTENSION(clEnqueueMemFillINTEL, fill_pointer<CL_COMMAND_MEMFILL_INTEL>);
+  KWELD_INTERCEPT_EXTENSION(clEnqueueMemcpyINTEL, copy_pointer<CL_COMMAND_MEMCPY_INTEL>);
+  KWELD_INTERCEPT_EXTENSION(clEnqueueMemAdviseINTEL, forward_in_order);
+  KWELD_INTERCEPT_EXTENSION(clEnqueueMigrateMemINTEL, forward_in_order);
+  add_extension("clEnqueueMemsetINTEL", reinterpret_cast<void *>(set_usm_bytes));
 }
 
 } // namespace kweld::layer

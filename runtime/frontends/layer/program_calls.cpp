@@ -2,7 +2,6 @@
 #include "runtime/execute/built_program.h"
 #include "runtime/frontends/layer/entry_points.h"
 #include "runtime/frontends/layer/includes.h"
-#include "runtime/frontends/layer/layer.h"
 #include "runtime/frontends/layer/origins.h"
 #include "runtime/model/encoding.h"
 #include "runtime/record/process.h"
@@ -14,11 +13,11 @@ namespace {
 
 using BuildCallback = void(CL_CALLBACK *)(cl_program, void *);
 
-cl_program follow_program(cl_context context, cl_program handle, std::optional<Program> source,
+cl_program follow_program(cl_context context, cl_program handle, BuildInput input,
                           bool from_binary = false) {
   if (auto owner = layer->contexts.find(context); owner && handle)
-    layer->programs.add(handle, std::make_shared<ProgramState>(handle, std::move(owner),
-                                                               std::move(source), from_binary));
+    layer->programs.add(handle, std::make_shared<ProgramState>(std::move(input), handle,
+                                                               std::move(owner), from_binary));
   return handle;
 }
 
@@ -30,24 +29,16 @@ cl_program CL_API_CALL create_from_source(cl_context context, cl_uint count, con
     unit.code.append(strings[i], lengths && lengths[i] != 0 ? lengths[i] : std::strlen(strings[i]));
   // Programs often count the terminator, and drivers stop there.
   unit.code.resize(std::strlen(unit.code.c_str()));
-  return follow_program(context, handle, Program{{std::move(unit)}});
+  return follow_program(context, handle, {Program{{std::move(unit)}}});
 }
 
-cl_program follow_spirv(cl_context context, cl_program handle, const void *words,
-                        std::size_t size) {
+cl_program create_from_spirv(auto create, cl_context context, const void *words, std::size_t size,
+                             cl_int *status) {
+  cl_program handle = create(context, words, size, status);
   if (!handle)
     return handle;
-  return follow_program(
-      context, handle,
-      Program{{{Language::spirv, std::string(static_cast<const char *>(words), size)}}});
-}
-
-cl_program CL_API_CALL create_from_spirv_khr(cl_context context, const void *words,
-                                             std::size_t size, cl_int *status) {
-  const auto create = reinterpret_cast<clCreateProgramWithILKHR_fn>(
-      driver_extension(context, "clCreateProgramWithILKHR"));
-  return create ? follow_spirv(context, create(context, words, size, status), words, size)
-                : refuse_creation(status);
+  TranslationUnit unit{Language::spirv, std::string(static_cast<const char *>(words), size)};
+  return follow_program(context, handle, {Program{{std::move(unit)}}});
 }
 
 cl_program CL_API_CALL create_from_binary(cl_context context, cl_uint count,
@@ -63,7 +54,7 @@ cl_program CL_API_CALL create_from_binary(cl_context context, cl_uint count,
     origin =
         found && (i == 0 || encode(*found) == encode(*origin)) ? std::move(found) : std::nullopt;
   }
-  return follow_program(context, handle, std::move(origin), true);
+  return follow_program(context, handle, {std::move(origin)}, true);
 }
 
 void note_binary(cl_program handle, const Digest &binary) {
@@ -83,7 +74,7 @@ cl_int CL_API_CALL get_program_info(cl_program handle, cl_program_info name, std
   if (status != CL_SUCCESS || name != CL_PROGRAM_BINARIES || !value)
     return status;
   const auto sizes =
-      ask_list<std::size_t>(next().clGetProgramInfo, handle, CL_PROGRAM_BINARY_SIZES);
+      query_list<std::size_t>(next().clGetProgramInfo, handle, CL_PROGRAM_BINARY_SIZES);
   const auto *binaries = static_cast<const char *const *>(value);
   for (std::size_t i = 0; i < std::min(sizes.size(), room / sizeof(char *)); ++i)
     if (binaries[i] && sizes[i] > 0)
@@ -101,17 +92,11 @@ cl_int CL_API_CALL specialize(cl_program handle, cl_uint id, std::size_t size, c
 }
 
 /// What a program is once it has been built or compiled with these options.
-struct Compiled {
-  std::optional<Program> source;
-  std::string unreadable;
-  bool awaits_includes = false;
-};
-
-Compiled compiled_form(const ProgramState &program, const char *options,
-                       std::vector<IncludedFile> headers) {
+BuildInput compiled_form(const ProgramState &program, const char *options,
+                         std::vector<IncludedFile> headers) {
   if (!program.source || program.from_binary)
-    return {program.source, program.unreadable, program.awaits_includes};
-  Compiled compiled{program.source, hidden_build_options()};
+    return program;
+  BuildInput compiled{program.source, hidden_build_options()};
   TranslationUnit &unit = compiled.source->units.front();
   unit.options = options ? options : "";
   unit.headers = std::move(headers);
@@ -133,11 +118,9 @@ void release_own_kernels(ProgramState &program, std::string_view call) {
   }
 }
 
-void exchange_source(ProgramState &program, Compiled &other) {
+void exchange_source(ProgramState &program, BuildInput &other) {
   const Lock lock(*program.context);
-  std::swap(program.source, other.source);
-  std::swap(program.unreadable, other.unreadable);
-  std::swap(program.awaits_includes, other.awaits_includes);
+  std::swap<BuildInput>(program, other);
   program.key = 0;
 }
 
@@ -150,7 +133,7 @@ cl_int build_or_compile(std::string_view call, cl_program handle,
   if (!program)
     return forward();
   const auto built_at = std::chrono::system_clock::now();
-  Compiled other;
+  BuildInput other;
   bool was_used = false;
   {
     const Lock lock(*program->context);
@@ -224,43 +207,32 @@ cl_program CL_API_CALL link_program(cl_context context, cl_uint count, const cl_
   for (cl_program input : std::span(inputs, input_count)) {
     const auto part = layer->programs.find(input);
     if (!part || !part->source)
-      return follow_program(context, handle, std::nullopt, true);
+      return follow_program(context, handle, {}, true);
     linked.units.insert(linked.units.end(), part->source->units.begin(), part->source->units.end());
     unreadable += part->awaits_includes ? "it was linked before its included files were known"
                                         : part->unreadable;
   }
-  follow_program(context, handle, std::move(linked), true);
-  if (const auto program = layer->programs.find(handle))
-    program->unreadable = std::move(unreadable);
-  return handle;
+  return follow_program(context, handle, {std::move(linked), std::move(unreadable)}, true);
 }
 
 } // namespace
 
 void add_program_calls(opencl::Dispatch &table) {
   table.clCreateProgramWithSource = create_from_source;
-  table.clCreateProgramWithIL = [](cl_context context, const void *words, std::size_t size,
-                                   cl_int *status) {
-    return follow_spirv(context, next().clCreateProgramWithIL(context, words, size, status), words,
-                        size);
-  };
+  KWELD_INTERCEPT(table, clCreateProgramWithIL, create_from_spirv);
+  KWELD_INTERCEPT_EXTENSION(clCreateProgramWithILKHR, create_from_spirv);
   table.clCreateProgramWithBinary = create_from_binary;
   table.clCreateProgramWithBuiltInKernels = [](cl_context context, auto... rest) {
     return follow_program(context, next().clCreateProgramWithBuiltInKernels(context, rest...), {});
   };
-  table.clRetainProgram = retain_object<&Layer::programs, &opencl::Dispatch::clRetainProgram>;
-  table.clReleaseProgram = release_object<&Layer::programs, &opencl::Dispatch::clReleaseProgram>;
+  KWELD_INTERCEPT(table, clRetainProgram, retain_object<&Layer::programs>);
+  KWELD_INTERCEPT(table, clReleaseProgram, release_object<&Layer::programs>);
   table.clGetProgramInfo = get_program_info;
   table.clSetProgramSpecializationConstant = specialize;
+  add_extension("clSetProgramSpecializationConstant", reinterpret_cast<void *>(specialize));
   table.clBuildProgram = build_program;
   table.clCompileProgram = compile_program;
   table.clLinkProgram = link_program;
-}
-
-void *program_extension(std::string_view name) {
-  if (name == "clSetProgramSpecializationConstant")
-    return address_of(specialize);
-  return name == "clCreateProgramWithILKHR" ? address_of(create_from_spirv_khr) : nullptr;
 }
 
 } // namespace kweld::layer

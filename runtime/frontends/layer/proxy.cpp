@@ -1,6 +1,6 @@
 #include "runtime/frontends/layer/proxy.h"
 
-#include "runtime/frontends/layer/host_code.h"
+#include "runtime/frontends/layer/callbacks.h"
 
 namespace kweld::layer {
 namespace {
@@ -11,23 +11,6 @@ constexpr std::size_t max_spare_events = 512;
 void discard(cl_event handle) {
   layer->proxies.release(handle);
   next().clReleaseEvent(handle);
-}
-
-struct PendingCallback {
-  Proxy::Callback callback;
-  cl_event handle;
-};
-
-/// The proxy has been retained for this call, as the program may ask about it from the callback.
-void CL_CALLBACK call_program(cl_event, cl_int status, void *data) {
-  run_callback([status, data] {
-    const std::unique_ptr<PendingCallback> pending(static_cast<PendingCallback *>(data));
-    pending->callback.function(pending->handle, status, pending->callback.data);
-    if (Proxy *proxy = layer->proxies.peek(pending->handle)) {
-      const Lock lock(proxy->context());
-      proxy->release();
-    }
-  });
 }
 
 void CL_CALLBACK complete_handle(cl_event handle, cl_int status, void *) {
@@ -98,16 +81,26 @@ void Proxy::add_callback(const Callback &callback) {
   queue_.recorder.note_callback();
 }
 
+/// The proxy has been retained for the callback, as the program may ask about it from there.
 void Proxy::hand_over(const Callback &callback) {
-  context_->afterwards.emplace_back([callback, handle = handle_, batch = batch_,
-                                     failure = failure_] {
-    auto *pending = new PendingCallback{callback, handle};
-    const cl_int status = batch ? next().clSetEventCallback(opencl::native_event(*batch),
-                                                            callback.status, call_program, pending)
-                                : failure;
-    if (status != CL_SUCCESS)
-      call_program(handle, status, pending);
-  });
+  const auto notify = [callback, handle = handle_](cl_event, cl_int status) {
+    run_callback([=] {
+      callback.function(handle, status, callback.data);
+      if (Proxy *proxy = layer->proxies.peek(handle)) {
+        const Lock lock(proxy->context());
+        proxy->release();
+      }
+    });
+  };
+  context_->afterwards.emplace_back(
+      [notify, awaited = callback.status, batch = batch_, failure = failure_] {
+        const cl_int status =
+            batch ? set_callback<cl_event, cl_int>(notify, next().clSetEventCallback,
+                                                   opencl::native_event(*batch), awaited)
+                  : failure;
+        if (status != CL_SUCCESS)
+          notify(nullptr, status);
+      });
 }
 
 void Proxy::tie_handle() {

@@ -29,8 +29,6 @@ public:
   [[nodiscard]] bool is_held() const { return !batch_ && failure_ == CL_SUCCESS; }
   /// Why the command could not be issued.
   [[nodiscard]] cl_int failure() const { return failure_; }
-  /// Null unless the command has been issued.
-  [[nodiscard]] const DriverEventPtr &batch() const { return batch_; }
   /// Null unless the command has been issued on a profiling queue.
   [[nodiscard]] const EventPtr &timing() const { return timing_; }
 

@@ -1,30 +1,22 @@
 #include "runtime/frontends/layer/enqueue.h"
-#include "runtime/frontends/layer/entry_points.h"
 
 namespace kweld::layer {
 namespace {
 
-cl_command_queue follow_queue(cl_context context, cl_command_queue handle) {
+cl_command_queue create_queue(auto create, cl_context context, auto... rest) {
+  cl_command_queue handle = create(context, rest...);
   if (auto owner = layer->contexts.find(context); owner && handle)
     layer->queues.add(handle, std::make_shared<QueueState>(std::move(owner), handle));
   return handle;
 }
 
-cl_command_queue CL_API_CALL create_queue_khr(cl_context context, cl_device_id device,
-                                              const cl_queue_properties_khr *properties,
-                                              cl_int *status) {
-  const auto create = reinterpret_cast<clCreateCommandQueueWithPropertiesKHR_fn>(
-      driver_extension(context, "clCreateCommandQueueWithPropertiesKHR"));
-  if (create)
-    return follow_queue(context, create(context, device, properties, status));
-  return refuse_creation(status);
-}
-
-void flush_queue(cl_command_queue handle, std::string_view call) {
+/// For calls without a wait list, which leave an earlier failure for another to report.
+cl_int flush_and_forward(auto callee, cl_command_queue handle, auto... rest) {
   if (QueueState *queue = attentive_queue(handle)) {
     const Lock lock(*queue->context);
-    queue->recorder.flush(call);
+    queue->recorder.flush(callee.name);
   }
+  return callee(handle, rest...);
 }
 
 cl_int CL_API_CALL finish_queue(cl_command_queue handle) {
@@ -61,37 +53,20 @@ cl_int CL_API_CALL set_queue_property(cl_command_queue handle, cl_command_queue_
 } // namespace
 
 void add_queue_calls(opencl::Dispatch &table) {
-  table.clCreateCommandQueue = [](cl_context context, auto... rest) {
-    return follow_queue(context, next().clCreateCommandQueue(context, rest...));
-  };
-  table.clCreateCommandQueueWithProperties = [](cl_context context, auto... rest) {
-    return follow_queue(context, next().clCreateCommandQueueWithProperties(context, rest...));
-  };
-  table.clRetainCommandQueue =
-      retain_object<&Layer::queues, &opencl::Dispatch::clRetainCommandQueue>;
+  KWELD_INTERCEPT(table, clCreateCommandQueue, create_queue);
+  KWELD_INTERCEPT(table, clCreateCommandQueueWithProperties, create_queue);
+  KWELD_INTERCEPT_EXTENSION(clCreateCommandQueueWithPropertiesKHR, create_queue);
+  KWELD_INTERCEPT(table, clRetainCommandQueue, retain_object<&Layer::queues>);
   table.clReleaseCommandQueue = release_queue;
   table.clSetCommandQueueProperty = set_queue_property;
 
   table.clFinish = finish_queue;
-  table.clFlush = [](cl_command_queue handle) {
-    flush_queue(handle, "clFlush");
-    return next().clFlush(handle);
-  };
-  table.clEnqueueMarker = [](cl_command_queue handle, cl_event *event) {
-    flush_queue(handle, "clEnqueueMarker");
-    return next().clEnqueueMarker(handle, event);
-  };
-  table.clEnqueueBarrier = [](cl_command_queue handle) {
-    flush_queue(handle, "clEnqueueBarrier");
-    return next().clEnqueueBarrier(handle);
-  };
-  KWELD_FORWARD_IN_ORDER(table, clEnqueueMarkerWithWaitList);
-  KWELD_FORWARD_IN_ORDER(table, clEnqueueBarrierWithWaitList);
-  KWELD_FORWARD_IN_ORDER(table, clEnqueueWaitForEvents);
-}
-
-void *queue_extension(std::string_view name) {
-  return name == "clCreateCommandQueueWithPropertiesKHR" ? address_of(create_queue_khr) : nullptr;
+  KWELD_INTERCEPT(table, clFlush, flush_and_forward);
+  KWELD_INTERCEPT(table, clEnqueueMarker, flush_and_forward);
+  KWELD_INTERCEPT(table, clEnqueueBarrier, flush_and_forward);
+  KWELD_INTERCEPT(table, clEnqueueMarkerWithWaitList, forward_in_order);
+  KWELD_INTERCEPT(table, clEnqueueBarrierWithWaitList, forward_in_order);
+  KWELD_INTERCEPT(table, clEnqueueWaitForEvents, forward_in_order);
 }
 
 } // namespace kweld::layer
