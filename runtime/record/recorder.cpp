@@ -14,7 +14,16 @@ constexpr std::uint32_t least_overdue_ticks = 80;
 
 } // namespace
 
+/// A queue that was released by a callback from inside its own issuing could not be flushed then.
+Recorder::~Recorder() {
+  const Lock lock(session_);
+  if (holding_)
+    flush("clReleaseCommandQueue");
+  session_.recorders.erase(this);
+}
+
 void Recorder::start(std::shared_ptr<DriverQueue> driver) {
+  session_.recorders.insert(this);
   driver_ = std::move(driver);
   properties_ = driver_->properties();
   batcher_ =
@@ -41,7 +50,7 @@ bool Recorder::record(std::string_view call, const Tie &tie) {
   KernelFunction *function = command.function;
   const Extent &items = command.launch.range.global;
   for (Usage *storage : command.storages)
-    static_cast<Storage *>(storage)->queue = handle_;
+    static_cast<Storage *>(storage)->recorder = this;
 
   bool held = false;
   with_batcher([&](Batcher &batcher) {

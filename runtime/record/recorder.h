@@ -12,8 +12,9 @@ namespace kweld::record {
 /// to the engine. Call it under the session's lock.
 class Recorder final : Holder, Issuer {
 public:
-  /// `handle` is the front end's name for the queue.
-  Recorder(Session &session, const void *handle) : session_(session), handle_(handle) {}
+  explicit Recorder(Session &session) : session_(session) {}
+  /// Takes the lock itself.
+  ~Recorder();
 
   /// The session must have been started.
   void start(std::shared_ptr<DriverQueue> driver);
@@ -80,7 +81,6 @@ private:
   void take_batch_apart(Position first);
 
   Session &session_;
-  const void *handle_;
   QueueProperties properties_;
   std::shared_ptr<DriverQueue> driver_;
   std::unique_ptr<Dispatcher> dispatcher_;

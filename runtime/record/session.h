@@ -5,6 +5,7 @@
 #include "runtime/record/traces/trace_library.h"
 
 #include <mutex>
+#include <unordered_set>
 
 namespace kweld::record {
 
@@ -21,7 +22,8 @@ protected:
 };
 
 /// What the queues of one of the program's contexts share. A front end derives from it. Its `Lock`
-/// guards it and all objects of the context; no thread takes two sessions' locks.
+/// guards it and all objects of the context; we never take two sessions' locks, though a program's
+/// callback from inside a driver's call may.
 class Session : public std::enable_shared_from_this<Session> {
 public:
   virtual ~Session() = default;
@@ -44,6 +46,8 @@ public:
   std::uint64_t global_memory_bytes = 0;
   HostRanges host_buffers;
 
+  /// Those that have been started, and those that hold commands.
+  std::unordered_set<const Recorder *> recorders;
   std::vector<Holder *> holding;
   /// For how many more ticks the watchdog looks at it.
   std::uint32_t watched_ticks = 0;

@@ -5,6 +5,7 @@
 
 namespace kweld::record {
 
+class Recorder;
 class Session;
 
 /// A buffer, a sub-buffer, or shared memory with an address.
@@ -26,8 +27,8 @@ struct Storage : Usage {
   bool filled = false;
   /// Made when a held launch first names it.
   std::shared_ptr<Allocation> allocation;
-  /// The handle of the latest queue to use it.
-  const void *queue = nullptr;
+  /// The latest to use it, which is gone unless the session still lists it.
+  Recorder *recorder = nullptr;
   /// Arguments of held launches, on any queue. For their sake it owns itself once it is released.
   std::uint32_t held_uses = 0;
   std::shared_ptr<Storage> self;

@@ -206,4 +206,35 @@ TEST_CASE("A context fuses while another is inside the driver") {
   CHECK(slow.read(slow_out) == line(2, 2));
 }
 
+TEST_CASE("A queue that is released from inside its own issuing loses no launch") {
+  Host host;
+  static cl_command_queue queue = nullptr;
+  queue = clCreateCommandQueue(host.context, host.device, 0, nullptr);
+  std::unique_lock counted(spy().queues_mutex);
+  spy().queues.insert(queue);
+  counted.unlock();
+  cl_kernel adds[] = {host.add, host.kernel(host.build(add_and_times, "-DTWIN"), "add")};
+  cl_mem values = host.input();
+  int launched = 0;
+  const auto launch = [&](cl_event *done) {
+    host.run(adds[launched++ % 2], values, values, 1, {.done = done}, queue);
+  };
+  // Right after a cut two launches are held. With 31 more, they are a batch and one launch.
+  while (host.launches() < 4 && launched < 1000)
+    launch(nullptr);
+  cl_event first = nullptr;
+  for (int i = 0; i < 31; ++i)
+    launch(i == 0 ? &first : nullptr);
+
+  spy().inside_launch = [] { ok(clReleaseCommandQueue(queue)); };
+  ok(clWaitForEvents(1, &first));
+  const int issued = host.launches();
+  ok(clReleaseEvent(first));
+  REQUIRE(host.launches() == issued + 1);
+  while (host.read(values) != line(1, static_cast<float>(launched)))
+    std::this_thread::yield();
+  counted.lock();
+  spy().queues.erase(queue);
+}
+
 } // namespace kweld::test

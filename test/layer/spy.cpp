@@ -51,6 +51,8 @@ template <class... Rest> cl_int launch(cl_command_queue queue, cl_kernel kernel,
   if (!counts(queue))
     return driver.clEnqueueNDRangeKernel(queue, kernel, rest...);
   delay(kernel);
+  if (const auto callback = kweld_spy.inside_launch.exchange(nullptr))
+    callback();
   for (; kweld_spy.stalled == queue; std::this_thread::yield())
     kweld_spy.stalling = true;
   const cl_int failure = kweld_spy.launch_failure;

@@ -31,6 +31,8 @@ struct Spy {
   /// A launch on this queue waits until it is another, and sets `stalling` meanwhile.
   std::atomic<cl_command_queue> stalled{nullptr};
   std::atomic<bool> stalling{false};
+  /// The next launch calls this, as a driver may call the program back from inside any call.
+  std::atomic<void (*)()> inside_launch{nullptr};
   /// Reported as the device's memory, unless zero.
   std::atomic<cl_ulong> global_memory{0};
   /// Whether the device is reported to have memory of its own.

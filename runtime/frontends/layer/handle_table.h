@@ -47,12 +47,13 @@ public:
   }
 
   /// Null unless the program holds a reference, which is all that keeps the object. It seldom needs
-  /// the lock.
+  /// the lock. If another thread may be releasing the last one, the result may only be tested for
+  /// null.
   [[nodiscard]] Object *peek(const void *handle) const {
     for (std::size_t probe = 0; probe < probes; ++probe)
       if (const Shortcut &each = shortcuts_[place_of(handle) + probe];
           each.handle.load(std::memory_order_acquire) == handle)
-        return handle ? each.object : nullptr;
+        return handle ? each.object.load(std::memory_order_relaxed) : nullptr;
     if (without_shortcut_ == 0)
       return nullptr;
     const std::lock_guard lock(mutex_);
@@ -117,7 +118,7 @@ private:
 
   struct Shortcut {
     std::atomic<const void *> handle{nullptr};
-    Object *object = nullptr;
+    std::atomic<Object *> object{nullptr};
   };
 
   static constexpr unsigned place_bits = 10;
@@ -127,8 +128,8 @@ private:
     return reinterpret_cast<std::uintptr_t>(handle) * 0x9e3779b97f4a7c15U >> (64 - place_bits);
   }
 
-  /// Gives back what the entry owned. No shortcut is ever evicted, so one that a thread has found
-  /// cannot change under it.
+  /// Gives back what the entry owned. No shortcut is ever evicted, so one stays as it is while the
+  /// program holds a reference.
   std::shared_ptr<Object> set_owned(const void *handle, Entry &entry,
                                     std::shared_ptr<Object> object) {
     const auto nearby = std::span(shortcuts_).subspan(place_of(handle), probes);
@@ -140,7 +141,7 @@ private:
     else if (entry.owned)
       --without_shortcut_;
     if (const auto free = slot_of(nullptr); object && free != nearby.end()) {
-      free->object = object.get();
+      free->object.store(object.get(), std::memory_order_relaxed);
       free->handle.store(handle, std::memory_order_release);
     } else if (object) {
       ++without_shortcut_;

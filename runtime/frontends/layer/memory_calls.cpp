@@ -123,9 +123,8 @@ void note_release(const std::shared_ptr<Storage> &storage) {
   if (--whole.references > 0)
     return;
   record::allocated_bytes -= whole.size;
-  if (QueueState *queue = layer->queues.peek(storage->queue);
-      queue && whole.unreachable() && queue->context.get() == whole.session)
-    queue->recorder.note_release(*storage);
+  if (whole.unreachable() && whole.session->recorders.contains(storage->recorder))
+    storage->recorder->note_release(*storage);
 }
 
 cl_int CL_API_CALL release_memory(cl_mem handle) {

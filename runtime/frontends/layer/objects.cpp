@@ -56,7 +56,7 @@ QueueState::QueueState(std::shared_ptr<ContextState> owner, cl_command_queue que
     : context(std::move(owner)), handle(queue),
       properties(query_value<cl_command_queue_properties>(next().clGetCommandQueueInfo, queue,
                                                           CL_QUEUE_PROPERTIES)),
-      left_alone((properties & CL_QUEUE_ON_DEVICE) != 0), recorder(*context, queue) {}
+      left_alone((properties & CL_QUEUE_ON_DEVICE) != 0), recorder(*context) {}
 
 bool QueueState::can_record() {
   if (!recorder.attend() || left_alone)
