@@ -21,7 +21,7 @@ struct SharedOptions {
   /// How long a lease outlives its holder.
   std::chrono::milliseconds lease{5000};
   /// How long to wait for a living holder before doing the work too.
-  std::chrono::milliseconds patience{60000};
+  std::chrono::milliseconds max_lease_wait{60000};
 };
 
 struct Options {

@@ -13,7 +13,7 @@ constexpr std::chrono::milliseconds lease_poll_interval{25};
 } // namespace
 
 TieredStore::TieredStore(const Options &options, Warn warn)
-    : patience_(options.shared.patience), warn_(std::move(warn)) {
+    : max_lease_wait_(options.shared.max_lease_wait), warn_(std::move(warn)) {
   if (!options.directory.empty() && options.max_bytes > 0)
     disk_ = std::make_unique<DiskStore>(options.directory, options.max_bytes);
   if (!options.shared.url.empty())
@@ -29,7 +29,7 @@ Result<Origin> TieredStore::obtain(const Digest &key, const Accept &accept, cons
   if (!shared_)
     return make_and_store(make);
 
-  const auto deadline = std::chrono::steady_clock::now() + patience_;
+  const auto deadline = std::chrono::steady_clock::now() + max_lease_wait_;
   while (!fetch_shared(key, accept)) {
     if (shared_->read_only() || std::chrono::steady_clock::now() > deadline)
       return make_and_store(make);

@@ -48,7 +48,7 @@ private:
 
   std::unique_ptr<DiskStore> disk_;
   std::unique_ptr<SharedStore> shared_;
-  std::chrono::milliseconds patience_;
+  std::chrono::milliseconds max_lease_wait_;
   std::atomic<bool> stopping_ = false;
 
   Warn warn_;

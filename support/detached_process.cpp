@@ -49,18 +49,19 @@ public:
     posix_spawn_file_actions_destroy(&actions_);
   }
 
-  /// A go-between spawns the program and ends. It shares our memory while this thread sleeps, and
-  /// has no exit signal, which hides it from a plain wait().
-  Result<int> through_go_between() {
+  /// An intermediate process spawns the program and ends. It shares our memory while this thread
+  /// sleeps, and has no exit signal, which hides it from a plain wait().
+  Result<int> through_intermediate() {
     std::vector<char> stack(std::size_t{256} << 10);
     sigset_t all, earlier;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &earlier);
-    const int between = __clone(start, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, this);
-    if (between < 0)
+    const int intermediate =
+        __clone(start, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK, this);
+    if (intermediate < 0)
       error_ = errno;
     else
-      waitpid(between, nullptr, __WCLONE);
+      waitpid(intermediate, nullptr, __WCLONE);
     pthread_sigmask(SIG_SETMASK, &earlier, nullptr);
     errno = error_;
     if (error_ != 0)
@@ -88,7 +89,7 @@ private:
 } // namespace
 
 Result<int> spawn_detached(const std::vector<std::string> &command, int input, int output) {
-  return Spawn(command, input, output).through_go_between();
+  return Spawn(command, input, output).through_intermediate();
 }
 
 } // namespace kweld

@@ -21,7 +21,7 @@ constinit ExitHook stop_at_exit(stop);
 
 struct Entry {
   Task task;
-  Urgency urgency;
+  Priority priority;
   std::uint64_t number;
   bool ready;
 };
@@ -45,7 +45,7 @@ struct Pool {
   std::uint64_t last_number = 0;
   std::atomic<bool> stopping{false};
   /// A compilation that is nearly done is worth having for the next run.
-  std::chrono::milliseconds patience = std::chrono::seconds(2);
+  std::chrono::milliseconds grace_period = std::chrono::seconds(2);
   std::vector<std::function<void()>> interrupters;
 };
 
@@ -58,7 +58,7 @@ Pool &pool() {
 std::list<Entry>::iterator next_task(WorkerState &worker) {
   const auto may_run = [](const Entry &entry) { return is_stopping() || entry.ready; };
   const auto best = std::ranges::max_element(worker.tasks, {}, [&](const Entry &entry) {
-    return std::pair(may_run(entry), entry.urgency ? entry.urgency() : 0);
+    return std::pair(may_run(entry), entry.priority ? entry.priority() : 0);
   });
   return best != worker.tasks.end() && may_run(*best) ? best : worker.tasks.end();
 }
@@ -89,7 +89,7 @@ void run_tasks(WorkerState &worker) {
 }
 
 /// The task's number, or zero if it was not taken.
-std::uint64_t add_task(WorkerState &worker, Task task, Urgency urgency, bool ready) {
+std::uint64_t add_task(WorkerState &worker, Task task, Priority priority, bool ready) {
   if (pool().is_inherited())
     return 0;
   const std::lock_guard lock(pool().mutex);
@@ -100,15 +100,15 @@ std::uint64_t add_task(WorkerState &worker, Task task, Urgency urgency, bool rea
     worker.thread = start_thread([&worker] { run_tasks(worker); });
   if (!worker.thread.joinable())
     return 0;
-  worker.tasks.push_back({std::move(task), std::move(urgency), ++pool().last_number, ready});
+  worker.tasks.push_back({std::move(task), std::move(priority), ++pool().last_number, ready});
   worker.wake.notify_one();
   return pool().last_number;
 }
 
 } // namespace
 
-bool post(Worker worker, Task task, Urgency urgency) {
-  return add_task(pool().state_of(worker), std::move(task), std::move(urgency), true) != 0;
+bool post(Worker worker, Task task, Priority priority) {
+  return add_task(pool().state_of(worker), std::move(task), std::move(priority), true) != 0;
 }
 
 Task post_deferred(Worker worker, Task task) {
@@ -125,11 +125,11 @@ Task post_deferred(Worker worker, Task task) {
   };
 }
 
-std::uint64_t greatest_urgency(Worker worker) {
+std::uint64_t highest_priority(Worker worker) {
   const std::lock_guard lock(pool().mutex);
   WorkerState &state = pool().state_of(worker);
   const auto next = next_task(state);
-  return next != state.tasks.end() && next->urgency ? next->urgency() : 0;
+  return next != state.tasks.end() && next->priority ? next->priority() : 0;
 }
 
 void drain(std::optional<Worker> worker) {
@@ -148,9 +148,9 @@ void stop() {
     return;
   for (WorkerState &worker : pool().workers)
     worker.wake.notify_one();
-  const bool idle = pool().done.wait_for(lock, pool().patience, all_are_idle);
+  const bool idle = pool().done.wait_for(lock, pool().grace_period, all_are_idle);
   lock.unlock();
-  if (!idle || pool().patience.count() == 0)
+  if (!idle || pool().grace_period.count() == 0)
     interrupt();
   for (WorkerState &worker : pool().workers)
     if (worker.thread.joinable())
@@ -159,9 +159,9 @@ void stop() {
 
 bool is_stopping() { return pool().stopping; }
 
-void set_patience(std::chrono::milliseconds patience) {
+void set_grace_period(std::chrono::milliseconds grace_period) {
   const std::lock_guard lock(pool().mutex);
-  pool().patience = patience;
+  pool().grace_period = grace_period;
 }
 
 void add_interrupter(std::function<void()> interrupt) {

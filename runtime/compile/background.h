@@ -13,13 +13,13 @@ namespace kweld::background {
 
 using Task = std::function<void()>;
 /// Of the waiting tasks, the one for which this is greatest runs first.
-using Urgency = std::function<std::uint64_t()>;
+using Priority = std::function<std::uint64_t()>;
 
 /// Each runs one task at a time, so that no quick task waits for a slow one of another kind.
 enum class Worker : std::uint8_t { loader, writer, compiler, tester };
 
 /// False if the task was not taken, because too many wait or the process is exiting.
-[[nodiscard]] bool post(Worker worker, Task task, Urgency urgency = nullptr);
+[[nodiscard]] bool post(Worker worker, Task task, Priority priority = nullptr);
 
 /// The task waits until what this returns is called, or the process exits. Null if it is not taken.
 Task post_deferred(Worker worker, Task task);
@@ -33,16 +33,16 @@ template <class Event> bool post_after(Worker worker, Event &event, Task task) {
 }
 
 /// Of the tasks that wait for the worker.
-[[nodiscard]] std::uint64_t greatest_urgency(Worker worker);
+[[nodiscard]] std::uint64_t highest_priority(Worker worker);
 
 /// Waits for every task whose turn has come, of one worker or of all.
 void drain(std::optional<Worker> worker = std::nullopt);
 
 /// Runs the tasks that are left, which should skip what `is_stopping` makes pointless. If that
-/// takes longer than the patience, it calls the interrupters. Nothing is taken afterwards.
+/// takes longer than the grace period, it calls the interrupters. Nothing is taken afterwards.
 void stop();
 [[nodiscard]] bool is_stopping();
-void set_patience(std::chrono::milliseconds patience);
+void set_grace_period(std::chrono::milliseconds grace_period);
 
 /// Adds something that makes tasks give up waiting for a compiler, a lock or the network.
 void add_interrupter(std::function<void()> interrupt);

@@ -77,7 +77,7 @@ void CompilerProcess::interrupt() const {
   shutdown(socket_.get(), SHUT_RDWR);
 }
 
-std::string CompilerProcess::last_words() const {
+std::string CompilerProcess::first_log_line() const {
   std::string text(400, '\0');
   text.resize(std::max<ssize_t>(0, pread(log_.get(), text.data(), text.size(), 0)));
   return text.substr(0, text.find('\n'));
@@ -88,9 +88,9 @@ Result<> CompilerProcess::check_greeting(protocol::Deadline deadline) {
     return {};
   const auto greeting = protocol::receive_message(socket_.get(), deadline);
   if (!greeting) {
-    const std::string words = last_words();
+    const std::string logged = first_log_line();
     return fail(ErrorKind::io, executable_ + " did not start: " +
-                                   (words.empty() ? greeting.error().message : words));
+                                   (logged.empty() ? greeting.error().message : logged));
   }
   if (greeting->kind != protocol::MessageKind::greeting ||
       greeting->payload != protocol::compiler_build_id().view())
@@ -99,14 +99,14 @@ Result<> CompilerProcess::check_greeting(protocol::Deadline deadline) {
   return {};
 }
 
-tl::expected<protocol::Message, LostCompiler>
+tl::expected<protocol::Message, CompilerFailure>
 CompilerProcess::ask(const protocol::Message &request, std::chrono::milliseconds time_limit) {
-  const auto lost = [](Loss loss, std::string why) {
-    return tl::unexpected(LostCompiler{loss, std::move(why)});
+  const auto failed = [](FailureCause cause, std::string why) {
+    return tl::unexpected(CompilerFailure{cause, std::move(why)});
   };
   const protocol::Deadline deadline = std::chrono::steady_clock::now() + time_limit;
   if (const Result<> greeting = check_greeting(deadline); !greeting)
-    return lost(Loss::killed, greeting.error().message);
+    return failed(FailureCause::killed, greeting.error().message);
 
   const bool accepted = send(request, deadline) && receive(deadline);
   if (accepted)
@@ -114,13 +114,14 @@ CompilerProcess::ask(const protocol::Message &request, std::chrono::milliseconds
       return *std::move(reply);
 
   if (std::chrono::steady_clock::now() >= deadline)
-    return lost(accepted ? Loss::by_request : Loss::killed,
-                "kweld-jit gave no answer within " + std::to_string(time_limit.count()) +
-                    " ms; KWELD_JIT_TIMEOUT is the limit");
-  const std::string words = last_words();
-  if (accepted && !words.empty())
-    return lost(Loss::by_request, "kweld-jit failed: " + words);
-  return lost(accepted ? Loss::killed : Loss::before_request, "kweld-jit ended without an answer");
+    return failed(accepted ? FailureCause::by_request : FailureCause::killed,
+                  "kweld-jit gave no answer within " + std::to_string(time_limit.count()) +
+                      " ms; KWELD_JIT_TIMEOUT is the limit");
+  const std::string logged = first_log_line();
+  if (accepted && !logged.empty())
+    return failed(FailureCause::by_request, "kweld-jit failed: " + logged);
+  return failed(accepted ? FailureCause::killed : FailureCause::before_request,
+                "kweld-jit ended without an answer");
 }
 
 Result<> CompilerProcess::send(const protocol::Message &request, protocol::Deadline deadline) {
@@ -128,21 +129,23 @@ Result<> CompilerProcess::send(const protocol::Message &request, protocol::Deadl
   return send_message(socket_.get(), request, deadline);
 }
 
-void CompilerProcess::tell(char order) const { ::send(socket_.get(), &order, 1, MSG_NOSIGNAL); }
+void CompilerProcess::send_order(char order) const {
+  ::send(socket_.get(), &order, 1, MSG_NOSIGNAL);
+}
 
-bool CompilerProcess::has_spoken(std::chrono::milliseconds patience) const {
+bool CompilerProcess::has_reply(std::chrono::milliseconds timeout) const {
   pollfd other_end{socket_.get(), POLLIN, 0};
-  return poll(&other_end, 1, static_cast<int>(patience.count())) > 0;
+  return poll(&other_end, 1, static_cast<int>(timeout.count())) > 0;
 }
 
 Result<protocol::Message> CompilerProcess::receive(protocol::Deadline deadline) const {
   if (auto reply = protocol::receive_message(socket_.get(), deadline))
     return reply;
   return fail(ErrorKind::compiler_unavailable,
-              executable_ + " ended without an answer: " + last_words());
+              executable_ + " ended without an answer: " + first_log_line());
 }
 
-void CompilerProcess::stop_listening() const { shutdown(socket_.get(), SHUT_RD); }
+void CompilerProcess::cancel_wait() const { shutdown(socket_.get(), SHUT_RD); }
 
 std::string find_own_executable(const std::string &name) {
   const std::filesystem::path own = std::filesystem::path(path_of_this_code()).parent_path();

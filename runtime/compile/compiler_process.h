@@ -8,7 +8,7 @@
 namespace kweld {
 
 /// How a compiler came to give no reply.
-enum class Loss : std::uint8_t {
+enum class FailureCause : std::uint8_t {
   /// It ended before it took the request, as an idle one does.
   before_request,
   /// Something else ended it.
@@ -17,8 +17,8 @@ enum class Loss : std::uint8_t {
   by_request,
 };
 
-struct LostCompiler {
-  Loss loss = Loss::killed;
+struct CompilerFailure {
+  FailureCause cause = FailureCause::killed;
   std::string why;
 };
 
@@ -33,29 +33,29 @@ public:
   CompilerProcess &operator=(const CompilerProcess &) = delete;
   ~CompilerProcess();
 
-  /// After a loss, the process is of no more use.
-  tl::expected<protocol::Message, LostCompiler> ask(const protocol::Message &request,
-                                                    std::chrono::milliseconds time_limit);
+  /// After a failure, the process is of no more use.
+  tl::expected<protocol::Message, CompilerFailure> ask(const protocol::Message &request,
+                                                       std::chrono::milliseconds time_limit);
 
   /// Ends the process. Another thread may be in `ask`.
   void interrupt() const;
 
   /// The steps of an exchange, for a caller that has more to do while it waits.
   Result<> send(const protocol::Message &request, protocol::Deadline deadline);
-  void tell(char order) const;
-  [[nodiscard]] bool has_spoken(std::chrono::milliseconds patience) const;
+  void send_order(char order) const;
+  [[nodiscard]] bool has_reply(std::chrono::milliseconds timeout) const;
   Result<protocol::Message> receive(protocol::Deadline deadline) const;
-  /// Makes `has_spoken` return, on whichever thread.
-  void stop_listening() const;
+  /// Makes `has_reply` return, on whichever thread.
+  void cancel_wait() const;
   /// From now on it is not killed: it only finds its socket closed.
-  void let_end_by_itself() { process_ = 0; }
+  void detach() { process_ = 0; }
 
 private:
   CompilerProcess() = default;
 
   static void close_all_in_child();
   Result<> check_greeting(protocol::Deadline deadline);
-  [[nodiscard]] std::string last_words() const;
+  [[nodiscard]] std::string first_log_line() const;
 
   FileDescriptor socket_;
   FileDescriptor log_;

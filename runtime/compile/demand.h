@@ -10,7 +10,7 @@ namespace kweld {
 /// it at any time.
 struct Demand {
   /// What the launches have cost in this process, in nanoseconds. The greatest is served first.
-  std::atomic<std::uint64_t> heat{0};
+  std::atomic<std::uint64_t> hotness{0};
   /// Whether work that the program's exit interrupts is finished afterwards.
   std::atomic<bool> outlives_program{false};
   std::atomic<std::uint32_t> pending{0};

@@ -14,11 +14,11 @@ namespace kweld::preparer {
 namespace {
 
 /// How often the wait looks at the demand, and at whether the program is ending.
-constexpr std::chrono::milliseconds look_interval{50};
+constexpr std::chrono::milliseconds poll_interval{50};
 /// The nanoseconds that launches must have cost before their job may take time from the program:
 /// if their plan promises much, and whatever it promises.
-constexpr std::uint64_t promising_heat = 2'000'000'000;
-constexpr std::uint64_t urgent_heat = 60'000'000'000;
+constexpr std::uint64_t promising_hotness = 2'000'000'000;
+constexpr std::uint64_t urgent_hotness = 60'000'000'000;
 
 const std::string &executable() {
   static const auto &path = *new std::string(find_own_executable("kweld-prepare"));
@@ -36,7 +36,7 @@ void set_awaited(const CompilerProcess *process) {
     background::add_interrupter([] {
       const std::lock_guard lock(mutex);
       if (awaited)
-        awaited->stop_listening();
+        awaited->cancel_wait();
     });
   const std::lock_guard lock(mutex);
   awaited = process;
@@ -50,21 +50,21 @@ Result<> await_answer(CompilerProcess &process, const Demand &demand) {
     if (answered)
       return {};
     const auto now = std::chrono::steady_clock::now();
-    const std::uint64_t heat =
-        std::max(demand.heat.load(), background::greatest_urgency(background::Worker::compiler));
-    if (heat >= promising_heat && !std::exchange(prompted, true))
-      process.tell(static_cast<char>(Order::hurry_if_promising));
-    if (!deadline && heat >= urgent_heat) {
-      process.tell(static_cast<char>(Order::hurry));
+    const std::uint64_t hotness =
+        std::max(demand.hotness.load(), background::highest_priority(background::Worker::compiler));
+    if (hotness >= promising_hotness && !std::exchange(prompted, true))
+      process.send_order(static_cast<char>(Order::hurry_if_promising));
+    if (!deadline && hotness >= urgent_hotness) {
+      process.send_order(static_cast<char>(Order::hurry));
       deadline = now + 2 * service_options(settings()).time_limit;
     }
     if (deadline && now > *deadline)
       return fail(ErrorKind::compiler_unavailable,
                   "compiling and building took too long; KWELD_JIT_TIMEOUT is the limit");
-    answered = process.has_spoken(look_interval);
+    answered = process.has_reply(poll_interval);
   }
   if (demand.outlives_program)
-    process.tell(static_cast<char>(Order::finish_alone));
+    process.send_order(static_cast<char>(Order::finish_alone));
   return fail(ErrorKind::compiler_unavailable, "the program is ending");
 }
 
@@ -73,7 +73,7 @@ template <class T> Result<T> ask(const protocol::Message &request, const Demand 
     return fail(ErrorKind::compiler_unavailable, "the program is ending");
   const auto deadline = std::chrono::steady_clock::now() + service_options(settings()).time_limit;
   KWELD_ASSIGN(const auto process, CompilerProcess::start(executable(), 0));
-  process->let_end_by_itself();
+  process->detach();
   KWELD_TRY(process->send(request, deadline));
   set_awaited(process.get());
   const Result<> answered = await_answer(*process, demand);

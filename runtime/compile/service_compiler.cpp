@@ -120,13 +120,13 @@ private:
         idle_.push_back(*std::move(process));
         return outcome_of(*std::move(reply));
       }
-      auto &[loss, why] = reply.error();
-      if (loss == Loss::by_request) {
+      auto &[cause, why] = reply.error();
+      if (cause == FailureCause::by_request) {
         if (fatal_.size() == max_remembered_failures)
           fatal_.erase(fatal_.begin());
         why = fatal_[key] = leave_capture(options_.capture_folder, key, request, why);
       }
-      if (loss != Loss::before_request || !was_idle)
+      if (cause != FailureCause::before_request || !was_idle)
         return fail(ErrorKind::compiler_unavailable, why);
     }
   }

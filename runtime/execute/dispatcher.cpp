@@ -48,42 +48,43 @@ void share_out(const Plan &plan, std::span<const StepReport> reports, std::span<
 
 } // namespace
 
-Result<DriverEventPtr> Dispatcher::dispatch(const Order &order) {
-  if (order.shares)
-    order.shares->resize(order.batch.launches.size());
-  executor_.start(order.after);
-  const Result<> issued = order.fuse && !is_one_segment(order.batch)
-                              ? dispatch_segments(order)
-                              : dispatch_part(order, {order.batch});
+Result<DriverEventPtr> Dispatcher::dispatch(const Submission &submission) {
+  if (submission.shares)
+    submission.shares->resize(submission.batch.launches.size());
+  executor_.start(submission.after);
+  const Result<> issued = submission.fuse && !is_one_segment(submission.batch)
+                              ? dispatch_segments(submission)
+                              : dispatch_part(submission, {submission.batch});
   DriverEventPtr last = executor_.take_last_event();
   KWELD_TRY(issued);
   return last;
 }
 
-Result<> Dispatcher::dispatch_segments(const Order &order) {
-  const std::vector<Segment> segments = split_batch(order.batch);
+Result<> Dispatcher::dispatch_segments(const Submission &submission) {
+  const std::vector<Segment> segments = split_batch(submission.batch);
   for (const Segment &segment : segments) {
     if (segment.refusal)
       report_refusal(*segment.refusal);
     KWELD_TRY(dispatch_part(
-        order, {segment.batch, segment.first, segment.fusable, &segment == &segments.back()}));
+        submission, {segment.batch, segment.first, segment.fusable, &segment == &segments.back()}));
   }
   return {};
 }
 
-Result<> Dispatcher::dispatch_part(const Order &order, const Part &part) {
+Result<> Dispatcher::dispatch_part(const Submission &submission, const Part &part) {
   const std::size_t launches = part.batch.launches.size();
-  const bool planned = order.fuse && part.fusable && has_kernels(part.batch);
-  Replay &replay = order.replay ? *order.replay : latest_;
-  KWELD_ASSIGN(const Found found, planned ? find_plan(part.batch, replay, order.force) : Found());
+  const bool planned = submission.fuse && part.fusable && has_kernels(part.batch);
+  Replay &replay = submission.replay ? *submission.replay : latest_;
+  KWELD_ASSIGN(const Found found,
+               planned ? find_plan(part.batch, replay, submission.force) : Found());
   const auto &ready = found.ready;
 
   Executor::Run run{.batch = part.batch,
                     .plan = ready ? ready->plan : unfused(launches),
                     .bound = replay.bound,
-                    .wants_step_events = order.shares != nullptr,
-                    .wants_last_event = order.wants_event && part.is_last,
-                    .force = order.force};
+                    .wants_step_events = submission.shares != nullptr,
+                    .wants_last_event = submission.wants_event && part.is_last,
+                    .force = submission.force};
   if (ready) {
     report_refusals(*ready);
     run.numbers = numbers_;
@@ -95,9 +96,9 @@ Result<> Dispatcher::dispatch_part(const Order &order, const Part &part) {
   } else {
     KWELD_TRY(executor_.run(run));
   }
-  if (order.shares)
+  if (submission.shares)
     share_out(*followed, executor_.reports(),
-              std::span(*order.shares).subspan(part.first, launches));
+              std::span(*submission.shares).subspan(part.first, launches));
   return {};
 }
 

@@ -12,7 +12,7 @@ namespace kweld {
 /// the next, so a hit allocates nothing; one thread at a time may use it.
 class Dispatcher {
 public:
-  struct Order {
+  struct Submission {
     const Batch &batch;
     std::span<const DriverEventPtr> after;
     bool fuse = true;
@@ -28,10 +28,10 @@ public:
       : engine_(engine), queue_(queue), executor_(engine.device(), queue) {}
 
   /// The batch must not be empty. Gives the event of its last command, if one was wanted.
-  Result<DriverEventPtr> dispatch(const Order &order);
+  Result<DriverEventPtr> dispatch(const Submission &submission);
 
 private:
-  /// A batch that is, or is part of, the order's.
+  /// A batch that is, or is part of, the submission's.
   struct Part {
     const Batch &batch;
     std::size_t first = 0;
@@ -44,8 +44,8 @@ private:
     bool awaited = false;
   };
 
-  Result<> dispatch_segments(const Order &order);
-  Result<> dispatch_part(const Order &order, const Part &part);
+  Result<> dispatch_segments(const Submission &submission);
+  Result<> dispatch_part(const Submission &submission, const Part &part);
   Result<Found> find_plan(const Batch &batch, Replay &replay, bool force);
   Result<const Plan *> run_observed(Executor::Run run, const Found &found);
   const Plan &unfused(std::size_t launches);

@@ -86,7 +86,7 @@ Result<DriverEventPtr> Event::issue() {
   while (is_recorded()) {
     // A queue that is gone is still in its destructor, which issues what it holds.
     if (const auto queue = recorder_.lock())
-      queue->demand(*this);
+      queue->request_issue(*this);
     else
       std::this_thread::yield();
   }

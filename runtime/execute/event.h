@@ -21,7 +21,7 @@ struct Share {
 class EventSource {
 public:
   /// Has the command issued, if it is still held.
-  virtual void demand(const Event &event) = 0;
+  virtual void request_issue(const Event &event) = 0;
 
 protected:
   ~EventSource() = default;

@@ -139,7 +139,7 @@ Result<> Executor::run_step(const Run &run, std::size_t index, bool wants_event)
   if (step.fused && !run.kernels.empty() &&
       (run.force || !step.fused->worthwhile || holds(run.numbers[*step.fused->worthwhile]))) {
     if (Result<> issued = run_fused(run, index, wants_event); !issued)
-      KWELD_TRY(run.rehearsal ? issued : tolerate(Reason::driver_failure, issued.error()));
+      KWELD_TRY(run.is_trial ? issued : tolerate(Reason::driver_failure, issued.error()));
     if (report.fused)
       return {};
   }
@@ -150,7 +150,7 @@ Result<> Executor::run_step(const Run &run, std::size_t index, bool wants_event)
                             (run.wants_step_events && number == step.launches.front());
     KWELD_TRY(issue(marks_step, report,
                     [&](const Ordering &order) { return issue_launch(queue_, launch, order); }));
-    if (launch.kernel && !run.rehearsal)
+    if (launch.kernel && !run.is_trial)
       count(Counter::kernels_launched);
   }
   return {};
@@ -165,7 +165,7 @@ Result<> Executor::run_fused(const Run &run, std::size_t index, bool wants_event
 
   NdRange range;
   if (const auto obstacle = lay_out(run, *step.fused, ready.kernel->limits(), range)) {
-    if (!run.rehearsal)
+    if (!run.is_trial)
       report_refusal(refusal_of_step(*obstacle, run.batch, step));
     return {};
   }
@@ -176,7 +176,7 @@ Result<> Executor::run_fused(const Run &run, std::size_t index, bool wants_event
   reports_[index].fused = true;
   if (unsaved)
     ready.code->save_binary(last_.get());
-  if (!run.rehearsal)
+  if (!run.is_trial)
     count_fused_launch(*step.fused, run.numbers);
   return {};
 }

@@ -26,7 +26,7 @@ public:
     /// Fuses even where that is not worthwhile.
     bool force = false;
     /// Counts nothing, and gives a failure back instead of falling back.
-    bool rehearsal = false;
+    bool is_trial = false;
   };
 
   Executor(const Device &device, DriverQueue &queue);

@@ -5,7 +5,7 @@
 #include "runtime/compile/stored_compiler.h"
 #include "runtime/config/settings.h"
 #include "runtime/config/stats.h"
-#include "runtime/execute/stability.h"
+#include "runtime/execute/value_profiler.h"
 
 #include <algorithm>
 #include <condition_variable>
@@ -66,8 +66,8 @@ struct PlanSequence {
     }
 
     Candidates found;
-    found.wants_variant = !best && variants.size() < most_variants &&
-                          failures < max_compiler_failures && !(right && repeats_itself);
+    found.wants_variant = !best && variants.size() < max_variants &&
+                          failures < max_compiler_failures && !(right && converged);
     if (right && (*right)->built) {
       found.usable = *right;
       evaluate(found.usable->plan.formulas, values, numbers);
@@ -94,13 +94,13 @@ struct PlanSequence {
   bool loading = false;
   bool compiling = false;
   std::vector<std::shared_ptr<ReadyPlan>> variants;
-  std::size_t most_variants = max_plan_variants;
+  std::size_t max_variants = max_plan_variants;
   /// Whether the compiler has given the same plan twice, so that asking for a better is useless.
-  bool repeats_itself = false;
+  bool converged = false;
   unsigned misses = 0;
   unsigned failures = 0;
   std::optional<Error> failure;
-  StabilityWatch stability;
+  ValueProfiler profiler;
   std::vector<Specialization> specializations;
 };
 
@@ -160,7 +160,7 @@ void PlanCache::preload(const Request &request, const Values &sample,
   const SequencePtr sequence = sequence_for(encode(request));
   const std::lock_guard lock(sequence->mutex);
   if (!sequence->loading)
-    prepare_in_background(sequence, Job(request, sample, demand), Reach::disk);
+    prepare_in_background(sequence, Job(request, sample, demand), Source::disk);
 }
 
 PlanCache::Answer PlanCache::find(const Query &query) {
@@ -188,7 +188,7 @@ PlanCache::Answer PlanCache::find_blocking(const SequencePtr &sequence, const Qu
   }
   sequence->preparing = true;
   lock.unlock();
-  prepare(*sequence, Job(query), Reach::compiler);
+  prepare(*sequence, Job(query), Source::compiler);
   lock.lock();
   return sequence->answer(sequence->candidates(query.replay.bound.values, query.numbers));
 }
@@ -200,9 +200,9 @@ PlanCache::Answer PlanCache::find_without_waiting(const SequencePtr &sequence, c
   // Compiling waits for a second miss, so that a sequence which is seen only once costs little.
   if (!found.is_final() && !sequence->compiling) {
     if (sequence->misses++ > 0)
-      prepare_in_background(sequence, Job(query), Reach::compiler_until_exit);
+      prepare_in_background(sequence, Job(query), Source::compiler_until_exit);
     else if (!sequence->loading)
-      prepare_in_background(sequence, Job(query), Reach::disk);
+      prepare_in_background(sequence, Job(query), Source::disk);
   }
   return sequence->answer(std::move(found));
 }
@@ -229,24 +229,24 @@ std::shared_ptr<ReadyPlan> PlanCache::specialize(PlanSequence &sequence,
   const std::uint64_t launches = settings().specialize_after;
   if (launches == 0 || sequence.specializations.size() == max_specializations)
     return general;
-  auto stable = sequence.stability.observe(general->plan.worth_specializing, values, launches);
+  auto stable = sequence.profiler.observe(general->plan.worth_specializing, values, launches);
   if (stable.empty())
     return general;
   Job job(query);
   job.request.constants.insert(job.request.constants.end(), stable.begin(), stable.end());
   const auto special = std::make_shared<PlanSequence>();
-  special->most_variants = 1;
+  special->max_variants = 1;
   sequence.specializations.push_back({std::move(stable), special});
   const std::lock_guard special_lock(special->mutex);
-  prepare_in_background(special, std::move(job), Reach::compiler_until_exit);
+  prepare_in_background(special, std::move(job), Source::compiler_until_exit);
   return general;
 }
 
 /// The caller holds the sequence's lock.
-void PlanCache::prepare_in_background(const SequencePtr &sequence, Job job, Reach reach) {
-  const bool loads = reach == Reach::disk;
+void PlanCache::prepare_in_background(const SequencePtr &sequence, Job job, Source source) {
+  const bool loads = source == Source::disk;
   const auto under_way = loads ? &PlanSequence::loading : &PlanSequence::compiling;
-  const auto urgency = [demand = job.demand] { return demand ? demand->heat.load() : 0; };
+  const auto urgency = [demand = job.demand] { return demand ? demand->hotness.load() : 0; };
   job.demand = pending_on(job.demand);
   auto task = [=, cache = weak_from_this(), target = std::weak_ptr(sequence),
                job = std::move(job)] {
@@ -258,7 +258,7 @@ void PlanCache::prepare_in_background(const SequencePtr &sequence, Job job, Reac
     wanted->prepared.wait(lock, [&] { return loads || !wanted->preparing; });
     if (!std::exchange(wanted->preparing, true)) {
       lock.unlock();
-      self->prepare(*wanted, job, reach);
+      self->prepare(*wanted, job, source);
       lock.lock();
     }
     (*wanted).*under_way = false;
@@ -268,16 +268,16 @@ void PlanCache::prepare_in_background(const SequencePtr &sequence, Job job, Reac
 }
 
 /// Adds and builds variants until one suits the sample, then gives up the right to do so.
-void PlanCache::prepare(PlanSequence &sequence, const Job &job, Reach reach) {
+void PlanCache::prepare(PlanSequence &sequence, const Job &job, Source source) {
   std::vector<std::int64_t> numbers;
   std::unique_lock lock(sequence.mutex);
-  const auto is_too_late = [&] { return reach != Reach::compiler && background::is_stopping(); };
+  const auto is_too_late = [&] { return source != Source::compiler && background::is_stopping(); };
   for (bool progress = true; progress && !is_too_late();) {
     const Candidates found = sequence.candidates(job.sample, numbers);
     lock.unlock();
     if (found.unbuilt)
       build(*found.unbuilt);
-    progress = found.wants_variant && add_variant(sequence, job, reach);
+    progress = found.wants_variant && add_variant(sequence, job, source);
     lock.lock();
   }
   sequence.preparing = false;
@@ -293,19 +293,19 @@ std::optional<Plan> PlanCache::loadable_plan(const Job &job, std::uint32_t varia
   return stored;
 }
 
-bool PlanCache::add_variant(PlanSequence &sequence, const Job &job, Reach reach) {
+bool PlanCache::add_variant(PlanSequence &sequence, const Job &job, Source source) {
   const auto number = static_cast<std::uint32_t>(sequence.variants.size());
   Result<Plan> plan;
-  if (auto stored = reach == Reach::compiler ? std::nullopt : loadable_plan(job, number)) {
+  if (auto stored = source == Source::compiler ? std::nullopt : loadable_plan(job, number)) {
     plan = *std::move(stored);
-  } else if (reach == Reach::disk) {
+  } else if (source == Source::disk) {
     return false;
   } else {
     FusionJob fusion{job.request, number, job.sample, context_->device(), {}, keep_ir_};
     for (const auto &program : job.programs)
       fusion.programs.push_back(*program);
-    plan = job.demand && reach != Reach::compiler ? preparer::fuse(fusion, *job.demand)
-                                                  : compiler_->fuse(fusion);
+    plan = job.demand && source != Source::compiler ? preparer::fuse(fusion, *job.demand)
+                                                    : compiler_->fuse(fusion);
   }
 
   const std::lock_guard lock(sequence.mutex);
@@ -316,7 +316,7 @@ bool PlanCache::add_variant(PlanSequence &sequence, const Job &job, Reach reach)
   }
   sequence.failure.reset();
   for (const auto &earlier : sequence.variants)
-    sequence.repeats_itself = sequence.repeats_itself || encode(earlier->plan) == encode(*plan);
+    sequence.converged = sequence.converged || encode(earlier->plan) == encode(*plan);
   sequence.variants.emplace_back(std::make_shared<ReadyPlan>())->plan = *std::move(plan);
   return true;
 }

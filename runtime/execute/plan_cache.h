@@ -53,7 +53,7 @@ public:
 
 private:
   struct Job;
-  enum class Reach : std::uint8_t { disk, compiler, compiler_until_exit };
+  enum class Source : std::uint8_t { disk, compiler, compiler_until_exit };
 
   [[nodiscard]] bool compiles_in_background() const;
   SequencePtr sequence_for(std::string_view key);
@@ -63,9 +63,9 @@ private:
   std::shared_ptr<ReadyPlan> specialize(PlanSequence &sequence, std::shared_ptr<ReadyPlan> general,
                                         const Query &query);
 
-  void prepare_in_background(const SequencePtr &sequence, Job job, Reach reach);
-  void prepare(PlanSequence &sequence, const Job &job, Reach reach);
-  bool add_variant(PlanSequence &sequence, const Job &job, Reach reach);
+  void prepare_in_background(const SequencePtr &sequence, Job job, Source source);
+  void prepare(PlanSequence &sequence, const Job &job, Source source);
+  bool add_variant(PlanSequence &sequence, const Job &job, Source source);
   std::optional<Plan> loadable_plan(const Job &job, std::uint32_t variant);
   void build(ReadyPlan &ready);
 

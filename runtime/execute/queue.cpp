@@ -42,13 +42,13 @@ struct Queue::Issue {
 };
 
 std::shared_ptr<Queue> Queue::create(std::shared_ptr<Engine> engine,
-                                     std::shared_ptr<DriverQueue> driver, DemandHandler on_demand) {
-  return std::make_shared<Queue>(std::move(engine), std::move(driver), std::move(on_demand));
+                                     std::shared_ptr<DriverQueue> driver, IssueHandler on_request) {
+  return std::make_shared<Queue>(std::move(engine), std::move(driver), std::move(on_request));
 }
 
 Queue::Queue(std::shared_ptr<Engine> engine, std::shared_ptr<DriverQueue> driver,
-             DemandHandler on_demand)
-    : engine_(std::move(engine)), driver_(std::move(driver)), on_demand_(std::move(on_demand)),
+             IssueHandler on_request)
+    : engine_(std::move(engine)), driver_(std::move(driver)), on_request_(std::move(on_request)),
       profiling_(driver_->properties().profiling), dispatcher_(*engine_, *driver_) {}
 
 Queue::~Queue() {
@@ -138,12 +138,12 @@ Result<> Queue::fuse(const FusionOptions &options, EventPtr *done, bool force) {
 
 Result<> Queue::issue_unfused() { return issue({.fuse = false}); }
 
-void Queue::demand(const Event &event) {
+void Queue::request_issue(const Event &event) {
   std::unique_lock lock(mutex_);
   const bool held_back = event.is_recorded();
   lock.unlock();
-  if (held_back && on_demand_)
-    on_demand_();
+  if (held_back && on_request_)
+    on_request_();
   // An error reaches the event.
   std::ignore = issue({.needed = &event});
 }
@@ -204,7 +204,7 @@ template <class Command>
 Result<> Queue::issue_now(const Dependences &dependences, Command command) {
   for (const EventPtr &event : dependences.after)
     if (event->is_recorded_by(weak_from_this()))
-      demand(*event);
+      request_issue(*event);
   KWELD_TRY(issue_foreign(dependences.after));
   std::vector<DriverEventPtr> after;
   KWELD_TRY(add_driver_events(dependences.after, after));

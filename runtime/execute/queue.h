@@ -26,14 +26,14 @@ class Queue final : public EventSource, public std::enable_shared_from_this<Queu
 public:
   /// Called when somebody needs a recorded event issued, on that thread, with no lock of the
   /// engine held. It may call `fuse` or `issue_unfused`; whatever it leaves is then fused.
-  using DemandHandler = std::function<void()>;
+  using IssueHandler = std::function<void()>;
 
   static std::shared_ptr<Queue> create(std::shared_ptr<Engine> engine,
                                        std::shared_ptr<DriverQueue> driver,
-                                       DemandHandler on_demand = nullptr);
+                                       IssueHandler on_request = nullptr);
   /// Use `create`.
   Queue(std::shared_ptr<Engine> engine, std::shared_ptr<DriverQueue> driver,
-        DemandHandler on_demand);
+        IssueHandler on_request);
   /// Issues what is still recorded, unfused, and does not wait for it.
   ~Queue();
 
@@ -78,7 +78,7 @@ public:
 private:
   struct Issue;
 
-  void demand(const Event &event) override;
+  void request_issue(const Event &event) override;
   Result<> issue(const Issue &how);
   Result<> dispatch(const Issue &how);
   Result<> issue_foreign(std::span<const EventPtr> events);
@@ -88,7 +88,7 @@ private:
 
   const std::shared_ptr<Engine> engine_;
   const std::shared_ptr<DriverQueue> driver_;
-  const DemandHandler on_demand_;
+  const IssueHandler on_request_;
   const bool profiling_;
 
   mutable std::mutex mutex_;

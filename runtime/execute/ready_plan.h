@@ -23,7 +23,7 @@ struct ReadyPlan {
   /// Set by any thread. No specialization of it is then made, or used if it is one itself.
   std::atomic<bool> dropped{false};
   /// For the engine's observer to keep what it knows of the plan.
-  std::shared_ptr<void> notes;
+  std::shared_ptr<void> observer_data;
 };
 
 } // namespace kweld

@@ -57,7 +57,7 @@ Schedule stored_or_default(const Device &device) {
 }
 
 /// The schedule in force, after `replacement` if there is one.
-Schedule in_force(const Device &device, const Schedule *replacement) {
+Schedule current_schedule(const Device &device, const Schedule *replacement) {
   // Never destroyed: static objects may still launch kernels.
   static auto &schedules = *new std::vector<std::pair<Device, Schedule>>;
   static std::mutex mutex;
@@ -78,9 +78,11 @@ Schedule in_force(const Device &device, const Schedule *replacement) {
 
 std::span<const ScheduleRow> schedule_rows() { return schedule_table; }
 
-Schedule schedule_for(const Device &device) { return in_force(device, nullptr); }
+Schedule schedule_for(const Device &device) { return current_schedule(device, nullptr); }
 
-void use_schedule(const Device &device, const Schedule &schedule) { in_force(device, &schedule); }
+void use_schedule(const Device &device, const Schedule &schedule) {
+  current_schedule(device, &schedule);
+}
 
 std::string schedule_path(const Device &device) {
   const std::string folder = cache_options(settings()).directory;

@@ -9,12 +9,12 @@
 namespace kweld {
 namespace {
 
-bool stands_alone(const Launch &launch) {
+bool is_unfusable(const Launch &launch) {
   return launch.kernel &&
          (built_kernel_of(launch).excluded() || !built_kernel_of(launch).unreadable().empty());
 }
 
-Refusal why_alone(const BuiltKernel &kernel) {
+Refusal refusal_for(const BuiltKernel &kernel) {
   return {.reason = kernel.excluded() ? Reason::excluded_kernel : Reason::unreadable_program,
           .launches = {0},
           .kernels = {kernel.name()},
@@ -25,8 +25,8 @@ std::vector<Segment> cut_batch(const Batch &batch) {
   std::vector<Segment> segments;
   for (std::size_t i = 0; i < batch.launches.size(); ++i) {
     const Launch &launch = batch.launches[i];
-    if (stands_alone(launch))
-      segments.push_back({{}, i, false, why_alone(built_kernel_of(launch))});
+    if (is_unfusable(launch))
+      segments.push_back({{}, i, false, refusal_for(built_kernel_of(launch))});
     else if (segments.empty() || !segments.back().fusable)
       segments.push_back({{}, i, true, std::nullopt});
     else if (segments.back().batch.launches.size() == max_request_launches)
@@ -64,7 +64,7 @@ std::unordered_map<Memory *, Lifetime> lifetimes_in(const std::vector<Segment> &
 
 bool is_one_segment(const Batch &batch) {
   return batch.launches.size() <= max_request_launches &&
-         std::ranges::none_of(batch.launches, stands_alone);
+         std::ranges::none_of(batch.launches, is_unfusable);
 }
 
 std::vector<Segment> split_batch(const Batch &batch) {

@@ -7,9 +7,9 @@ namespace kweld::record {
 BatchObserver::BatchObserver(const std::shared_ptr<Context> &context)
     : gate_(context), explains_(describes_sequences()), profile_(profile_of(context->device())) {}
 
-void BatchObserver::expect(std::string_view cause, const PlanGate::Circumstances &circumstances) {
+void BatchObserver::expect(std::string_view cause, const PlanGate::BatchInfo &batch) {
   cause_ = cause;
-  gate_.expect(circumstances);
+  gate_.expect(batch);
 }
 
 Result<Choice> BatchObserver::before(const Dispatch &dispatch) {

@@ -13,7 +13,7 @@ public:
   explicit BatchObserver(const std::shared_ptr<Context> &context);
 
   /// Of the next batch. `cause` is what it was cut for.
-  void expect(std::string_view cause, const PlanGate::Circumstances &circumstances);
+  void expect(std::string_view cause, const PlanGate::BatchInfo &batch);
   [[nodiscard]] const Outcome &outcome() const { return gate_.outcome(); }
 
   Result<Choice> before(const Dispatch &dispatch) override;

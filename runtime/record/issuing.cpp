@@ -22,14 +22,14 @@ Outcome Recorder::issue(std::size_t count, Trace *trace, std::string_view cause)
   if (launches == 0)
     return {};
 
-  const bool apart = assemble_batch(first, launches);
-  const bool gated = session_.may_wait_for_program();
-  find_dead_buffers(gated);
-  if (!apart && trace)
+  const bool disjoint = assemble_batch(first, launches);
+  const bool may_block = session_.may_wait_for_program();
+  find_dead_buffers(may_block);
+  if (!disjoint && trace)
     report_refusal({.reason = Reason::untracked_memory});
   const std::uint64_t used = std::min(allocated_bytes.load(), session_.global_memory_bytes);
   session_.observer->expect(
-      cause, {trace, !gated && (waits_for_trials() || session_.issuing_migrates_memory()),
+      cause, {trace, !may_block && (waits_for_trials() || session_.issuing_migrates_memory()),
               session_.global_memory_bytes - used, filled_});
 
   // Waits on this queue's own events were left out, since batches run in order.
@@ -41,7 +41,7 @@ Outcome Recorder::issue(std::size_t count, Trace *trace, std::string_view cause)
   Result<DriverEventPtr> issued =
       dispatcher_->dispatch({.batch = batch_,
                              .after = after_,
-                             .fuse = apart && trace,
+                             .fuse = disjoint && trace,
                              .wants_event = has_events_ || is_large,
                              .shares = profiles ? &shares_ : nullptr,
                              .replay = trace && trace->listed ? &trace->replay : nullptr});
@@ -54,7 +54,7 @@ Outcome Recorder::issue(std::size_t count, Trace *trace, std::string_view cause)
   }
   if (has_events_)
     resolve_events(first, issued);
-  take_batch_apart(first);
+  recycle_batch(first);
   one_offs_.note_batch_issued();
   return session_.observer->outcome();
 }
@@ -90,7 +90,7 @@ bool Recorder::assemble_batch(Position first, std::size_t count) {
   return !has_parts || nest_sub_buffers(uses_);
 }
 
-void Recorder::find_dead_buffers(bool gated) {
+void Recorder::find_dead_buffers(bool may_block) {
   for (const auto &[argument, storage] : uses_) {
     --storage->whole().all_held_uses;
     if (std::exchange(storage->filled, false))
@@ -107,7 +107,7 @@ void Recorder::find_dead_buffers(bool gated) {
     held_bytes_ -= std::min(held_bytes_, storage->size);
     // A command already issued may wait for the program, and read the storage after that. And a
     // launch still held may reach shared memory through an address that is no argument.
-    if (!gated && (storage->buffer || session_.holding.empty()))
+    if (!may_block && (storage->buffer || session_.holding.empty()))
       batch_.dead.push_back(argument->memory.get());
   }
 }
@@ -121,7 +121,7 @@ void Recorder::resolve_events(Position first, const Result<DriverEventPtr> &issu
   }
 }
 
-void Recorder::take_batch_apart(Position first) {
+void Recorder::recycle_batch(Position first) {
   for (std::size_t i = 0; i < batch_.launches.size(); ++i) {
     Command &command = held_[first + i];
     Launch &launch = command.launch = std::move(batch_.launches[i]);

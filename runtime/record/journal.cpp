@@ -42,10 +42,10 @@ Journal &journal() {
   return *the_journal;
 }
 
-std::uint32_t program_number(Journal &book, const Kernel &kernel) {
-  auto &programs = book.report.programs;
+std::uint32_t program_number(Journal &log, const Kernel &kernel) {
+  auto &programs = log.report.programs;
   const auto [entry, is_new] =
-      book.program_numbers.emplace(kernel.program_digest(), programs.size());
+      log.program_numbers.emplace(kernel.program_digest(), programs.size());
   if (is_new) {
     const auto &units = kernel.program()->units;
     const bool is_text = units.size() == 1 && units[0].language == Language::opencl_c;
@@ -54,10 +54,10 @@ std::uint32_t program_number(Journal &book, const Kernel &kernel) {
   return entry->second;
 }
 
-ReportedLaunch report_launch(Journal &book, const Launch &launch, const LaunchShape &shape) {
+ReportedLaunch report_launch(Journal &log, const Launch &launch, const LaunchShape &shape) {
   ReportedLaunch reported{launch.operation == Operation::fill ? "fill" : "copy"};
   if (launch.kernel)
-    reported = {launch.kernel->name(), program_number(book, *launch.kernel)};
+    reported = {launch.kernel->name(), program_number(log, *launch.kernel)};
   reported.work_items = launch.range.global[0] * launch.range.global[1] * launch.range.global[2];
   for (const ArgumentShape &argument : shape.arguments) {
     if (argument.kind == ArgumentKind::pointer)
@@ -68,12 +68,12 @@ ReportedLaunch report_launch(Journal &book, const Launch &launch, const LaunchSh
   return reported;
 }
 
-ReportedSequence report_sequence(Journal &book, const Dispatch &dispatch) {
+ReportedSequence report_sequence(Journal &log, const Dispatch &dispatch) {
   const Request &request = dispatch.bound.request;
   ReportedSequence sequence;
   for (std::size_t i = 0; i < request.launches.size(); ++i)
     sequence.launches.push_back(
-        report_launch(book, dispatch.batch.launches[i], request.launches[i]));
+        report_launch(log, dispatch.batch.launches[i], request.launches[i]));
   for (std::size_t i = 0; i < request.memories.size(); ++i)
     sequence.buffers.push_back({dispatch.bound.memories[i]->size(), request.memories[i].dead});
   return sequence;
@@ -126,28 +126,28 @@ void add_run(ReportedSequence &sequence, const IssuedBatch &batch) {
 
 /// A batch has the device from when it is issued, or from when the one before it is complete.
 void add_time(std::size_t sequence, Clock::time_point issued) {
-  Journal &book = journal();
-  const std::lock_guard lock(book.mutex);
+  Journal &log = journal();
+  const std::lock_guard lock(log.mutex);
   const auto now = Clock::now();
-  Timing &timing = book.timings[sequence];
+  Timing &timing = log.timings[sequence];
   (timing.runs++ == 0 ? timing.first : timing.rest) +=
-      now - std::max(issued, std::exchange(book.last_completion, now));
+      now - std::max(issued, std::exchange(log.last_completion, now));
 }
 
 std::optional<std::size_t> add_batch(const IssuedBatch &batch) {
   const Dispatch &dispatch = batch.dispatch;
-  Journal &book = journal();
-  const std::lock_guard lock(book.mutex);
+  Journal &log = journal();
+  const std::lock_guard lock(log.mutex);
   const Digest key = plan_key(dispatch.bound.request, 0);
-  auto &sequences = book.report.sequences;
-  if (sequences.size() >= max_sequences && !book.sequence_numbers.contains(key)) {
-    ++book.report.batches_left_out;
+  auto &sequences = log.report.sequences;
+  if (sequences.size() >= max_sequences && !log.sequence_numbers.contains(key)) {
+    ++log.report.batches_left_out;
     return std::nullopt;
   }
-  const auto [entry, is_new] = book.sequence_numbers.emplace(key, sequences.size());
+  const auto [entry, is_new] = log.sequence_numbers.emplace(key, sequences.size());
   if (is_new) {
-    sequences.push_back(report_sequence(book, dispatch));
-    book.timings.emplace_back();
+    sequences.push_back(report_sequence(log, dispatch));
+    log.timings.emplace_back();
   }
   add_run(sequences[entry->second], batch);
   return entry->second;
@@ -201,19 +201,19 @@ void begin_report() {
 }
 
 void write_report(bool is_final) {
-  Journal &book = journal();
-  const std::lock_guard lock(book.mutex);
-  if (book.path.empty())
+  Journal &log = journal();
+  const std::lock_guard lock(log.mutex);
+  if (log.path.empty())
     return;
-  book.report.is_final = is_final;
-  book.report.stats = to_json(current_stats());
-  for (std::size_t i = 0; i < book.timings.size(); ++i) {
-    const auto &[runs, first, rest] = book.timings[i];
+  log.report.is_final = is_final;
+  log.report.stats = to_json(current_stats());
+  for (std::size_t i = 0; i < log.timings.size(); ++i) {
+    const auto &[runs, first, rest] = log.timings[i];
     const std::chrono::nanoseconds each = runs > 1 ? rest / static_cast<long>(runs - 1) : first;
-    book.report.sequences[i].nanoseconds = each.count() * book.report.sequences[i].runs;
+    log.report.sequences[i].nanoseconds = each.count() * log.report.sequences[i].runs;
   }
   // The folder is gone if this process has outlived the command that ran it.
-  std::ignore = write_file_atomically(book.path, encode(book.report));
+  std::ignore = write_file_atomically(log.path, encode(log.report));
 }
 
 } // namespace kweld::record

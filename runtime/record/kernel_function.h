@@ -33,13 +33,13 @@ public:
     repeated_ = issued_ = false;
     latest_ = function;
     latest_name_ = function->name;
-    return streak_ >= convincing_streak;
+    return streak_ >= required_streak;
   }
 
   void note_batch_issued() { issued_ = true; }
 
 private:
-  static constexpr std::uint32_t convincing_streak = 3;
+  static constexpr std::uint32_t required_streak = 3;
 
   std::weak_ptr<KernelFunction> latest_;
   std::string latest_name_;

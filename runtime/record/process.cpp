@@ -26,7 +26,7 @@ Sessions *sessions = nullptr;
 /// What the parent held back is the parent's to issue.
 void forget_parent() {
   sessions = new Sessions;
-  stands_aside = true;
+  recording_disabled = true;
 }
 
 /// What is still held stays so: nobody waits for it, and a driver that is given work while the
@@ -36,7 +36,7 @@ void stop_threads() {
   if (getpid() != owning_process || stopped.exchange(true))
     return;
   stop_watchdog();
-  stands_aside = true;
+  recording_disabled = true;
   // A library's destructors may release a context after the driver's compiler has been torn down,
   // and PoCL then frees what it built for us a second time. It is too late to retain it.
   static auto &kept = *new std::vector(all_sessions());
@@ -72,7 +72,7 @@ void begin_process() {
   write_stats_at_exit();
   std::atexit(end_process);
   if (!holds_every_launch())
-    background::set_patience({});
+    background::set_grace_period({});
   pthread_atfork(nullptr, nullptr, forget_parent);
   watch_for_exit();
 }

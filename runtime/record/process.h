@@ -9,7 +9,7 @@ namespace kweld::record {
 /// In the program's buffers and shared memory.
 inline std::atomic<std::uint64_t> allocated_bytes{0};
 /// Once set, nothing more is recorded.
-inline std::atomic<bool> stands_aside{false};
+inline std::atomic<bool> recording_disabled{false};
 
 void add_session(const std::shared_ptr<Session> &session);
 /// Those that are still alive.

@@ -10,7 +10,7 @@ namespace {
 constexpr std::chrono::milliseconds longest_skipping{100};
 
 /// Launches that keep coming hold up a callback for no longer than this.
-constexpr std::uint32_t least_overdue_ticks = 80;
+constexpr std::uint32_t min_overdue_ticks = 80;
 
 } // namespace
 
@@ -30,9 +30,9 @@ void Recorder::start(std::shared_ptr<DriverQueue> driver) {
       (holds_every_launch() ? make_loop_batcher : make_trace_batcher)(*session_.traces, *this);
 }
 
-bool Recorder::attend() {
+bool Recorder::stop_skipping() {
   skipping_.store(false, std::memory_order_relaxed);
-  return !in_batcher_ && !stands_aside.load(std::memory_order_relaxed);
+  return !in_batcher_ && !recording_disabled.load(std::memory_order_relaxed);
 }
 
 /// A driver may call the program back from inside any call, and the program may then call us.
@@ -45,7 +45,7 @@ template <class Action> bool Recorder::with_batcher(Action action) {
   return true;
 }
 
-bool Recorder::record(std::string_view call, const Tie &tie) {
+bool Recorder::record(std::string_view call, const Attach &attach) {
   Command &command = held_.next();
   KernelFunction *function = command.function;
   const Extent &items = command.launch.range.global;
@@ -63,12 +63,12 @@ bool Recorder::record(std::string_view call, const Tie &tie) {
         static_cast<Storage *>(storage)->filled = false;
       return skip(batcher.launches_to_skip());
     }
-    held = hold(command, tie);
+    held = hold(command, attach);
     if (!held)
       return batcher.cut(call);
     batcher.advance();
     if (held_bytes_ > session_.global_memory_bytes / 4)
-      batcher.relieve_memory();
+      batcher.free_memory();
   });
   return held;
 }
@@ -81,8 +81,8 @@ void Recorder::skip(std::uint32_t launches) {
   skipping_ = true;
 }
 
-bool Recorder::hold(Command &command, const Tie &tie) {
-  command.withdrawn = !tie(command, held_.end());
+bool Recorder::hold(Command &command, const Attach &attach) {
+  command.withdrawn = !attach(command, held_.end());
   held_.push();
   quiet_ticks_ = 0;
   set_holding(true);
@@ -148,10 +148,10 @@ bool Recorder::drain_one_batch(std::string_view cause) {
 }
 
 void Recorder::tick() {
-  const std::uint32_t patience = 2 * batcher_->patience(has_callbacks_);
-  const bool quiet = ++quiet_ticks_ > patience;
+  const std::uint32_t hold_limit = 2 * batcher_->hold_limit(has_callbacks_);
+  const bool quiet = ++quiet_ticks_ > hold_limit;
   const bool overdue =
-      ++held_ticks_ > std::max(4 * patience, least_overdue_ticks) && has_callbacks_;
+      ++held_ticks_ > std::max(4 * hold_limit, min_overdue_ticks) && has_callbacks_;
   if ((!quiet && !overdue) || session_.issuing_migrates_memory())
     return;
   if (last_batch_ && last_batch_->status().value_or(EventStatus::complete) != EventStatus::complete)

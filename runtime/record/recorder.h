@@ -33,18 +33,18 @@ public:
   }
 
   /// Ends skipping. False if no command can be recorded now.
-  bool attend();
+  bool stop_skipping();
 
   /// Whether a launch of this kernel had better go straight to the driver.
-  bool passes_by(const std::shared_ptr<KernelFunction> &function) {
+  bool bypasses(const std::shared_ptr<KernelFunction> &function) {
     return one_offs_.is_one_off(function);
   }
   /// Where the next command is described.
   Command &blank_command() { return held_.next(); }
   /// Takes that command. False if it must go to the driver, which has all before it. If it is
-  /// wanted, `tie` gives it its waits and its event, or says that it cannot be held.
-  using Tie = std::function<bool(Command &, Position)>;
-  bool record(std::string_view call, const Tie &tie);
+  /// wanted, `attach` gives it its waits and its event, or says that it cannot be held.
+  using Attach = std::function<bool(Command &, Position)>;
+  bool record(std::string_view call, const Attach &attach);
   /// The program has released the event of a command that is still held.
   void forget_event(Position position) { held_[position].event = nullptr; }
 
@@ -66,7 +66,7 @@ private:
 
   template <class Action> bool with_batcher(Action action);
   void tick() override;
-  bool hold(Command &command, const Tie &tie);
+  bool hold(Command &command, const Attach &attach);
   void skip(std::uint32_t launches);
   void set_holding(bool holding);
 
@@ -75,10 +75,10 @@ private:
   DriverQueue &driver() override { return *driver_; }
   /// False if the batch's buffers overlap, so that it cannot be fused.
   bool assemble_batch(Position first, std::size_t count);
-  /// `gated` says that a command issued earlier may be waiting for the program.
-  void find_dead_buffers(bool gated);
+  /// `may_block` says that a command issued earlier may be waiting for the program.
+  void find_dead_buffers(bool may_block);
   void resolve_events(Position first, const Result<DriverEventPtr> &issued);
-  void take_batch_apart(Position first);
+  void recycle_batch(Position first);
 
   Session &session_;
   QueueProperties properties_;

@@ -25,14 +25,14 @@ Lock::Lock(Session &session) : session_(session) {
 }
 
 Lock::~Lock() {
-  if (--session_.lock_depth_ > 0 || (session_.afterwards.empty() && session_.retired.empty())) {
+  if (--session_.lock_depth_ > 0 || (session_.after_unlock.empty() && session_.retired.empty())) {
     session_.mutex_.unlock();
     return;
   }
   const auto retired = std::exchange(session_.retired, {});
-  const auto afterwards = std::exchange(session_.afterwards, {});
+  const auto after_unlock = std::exchange(session_.after_unlock, {});
   session_.mutex_.unlock();
-  for (const auto &action : afterwards)
+  for (const auto &action : after_unlock)
     action();
 }
 

@@ -53,7 +53,7 @@ public:
   std::uint32_t watched_ticks = 0;
 
   /// These wait until the lock is given up, because either may run the program's callbacks.
-  std::vector<std::function<void()>> afterwards;
+  std::vector<std::function<void()>> after_unlock;
   std::vector<std::shared_ptr<const void>> retired;
 
 private:

@@ -1,5 +1,5 @@
 #include "runtime/record/traces/cut_finder.h"
-#include "runtime/record/traces/judgement.h"
+#include "runtime/record/traces/profitability.h"
 #include "runtime/record/trials/difference.h"
 
 #include <catch2/catch_test_macros.hpp>
@@ -44,10 +44,11 @@ std::pair<std::size_t, std::size_t> commonest(const Batches &batches) {
 constexpr Nanoseconds millisecond = 1'000'000;
 
 /// Feeds it these gains in turn until it is settled, and gives how many that took.
-std::size_t settle(Judgement &judgement, std::initializer_list<Gain> gains, Nanoseconds duration) {
+std::size_t settle(Profitability &profitability, std::initializer_list<Speedup> speedups,
+                   Nanoseconds duration) {
   std::size_t timings = 0;
-  for (; judgement.verdict == Verdict::open; ++timings)
-    judgement.add(gains.begin()[timings % gains.size()], duration);
+  for (; profitability.verdict == Verdict::undecided; ++timings)
+    profitability.add(speedups.begin()[timings % speedups.size()], duration);
   return timings;
 }
 
@@ -97,32 +98,32 @@ TEST_CASE(
 }
 
 TEST_CASE("A plan that slows its loop is dropped, after more timings the closer it is") {
-  Judgement clear;
+  Profitability clear;
   CHECK(settle(clear, {440}, 100 * millisecond) == 1);
   CHECK(clear.verdict == Verdict::drop);
-  Judgement close;
+  Profitability close;
   CHECK(settle(close, {950, 1100, 960}, millisecond) > 10);
   CHECK(close.verdict == Verdict::drop);
-  Judgement tie;
-  settle(tie, {no_gain}, millisecond);
+  Profitability tie;
+  settle(tie, {no_speedup}, millisecond);
   CHECK(tie.verdict == Verdict::keep);
 }
 
 TEST_CASE("One short timing that is far off does not decide") {
-  Judgement judgement;
-  judgement.add(100, millisecond);
-  settle(judgement, {3000}, millisecond);
-  CHECK(judgement.verdict == Verdict::keep);
+  Profitability profitability;
+  profitability.add(100, millisecond);
+  settle(profitability, {3000}, millisecond);
+  CHECK(profitability.verdict == Verdict::keep);
 }
 
 TEST_CASE("A verdict is looked at again once its loop has run long enough") {
-  Judgement judgement{.fused = true};
-  settle(judgement, {800}, millisecond);
-  judgement.age(1000 * millisecond);
-  CHECK(judgement.verdict == Verdict::drop);
-  judgement.age(100'000 * millisecond);
-  CHECK(judgement.verdict == Verdict::open);
-  CHECK_FALSE(judgement.favours_fusing());
+  Profitability profitability{.fused = true};
+  settle(profitability, {800}, millisecond);
+  profitability.age(1000 * millisecond);
+  CHECK(profitability.verdict == Verdict::drop);
+  profitability.age(100'000 * millisecond);
+  CHECK(profitability.verdict == Verdict::undecided);
+  CHECK_FALSE(profitability.favours_fusing());
 }
 
 TEST_CASE("Arithmetic that may rightly differ is allowed its last bits, and a few outliers") {
@@ -137,10 +138,10 @@ TEST_CASE("Arithmetic that may rightly differ is allowed its last bits, and a fe
         .has_value();
   };
   CHECK(differs(1, 100.01F, {}));
-  CHECK_FALSE(differs(1000, 100.01F, {.rough = true}));
-  CHECK_FALSE(differs(5, -1, {.rough = true}));
-  CHECK(differs(50, -1, {.rough = true}));
-  CHECK(differs(1000, 101, {.rough = true}));
+  CHECK_FALSE(differs(1000, 100.01F, {.approximate = true}));
+  CHECK_FALSE(differs(5, -1, {.approximate = true}));
+  CHECK(differs(50, -1, {.approximate = true}));
+  CHECK(differs(1000, 101, {.approximate = true}));
 }
 
 TEST_CASE("Floating-point values differ by ulps, and integers by any bit") {

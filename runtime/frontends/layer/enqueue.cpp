@@ -49,8 +49,8 @@ cl_int take_failure(QueueState &queue) {
   return failure ? status_of(*failure) : CL_SUCCESS;
 }
 
-cl_int make_way(cl_command_queue handle, std::string_view call) {
-  QueueState *queue = attentive_queue(handle);
+cl_int flush_queue(cl_command_queue handle, std::string_view call) {
+  QueueState *queue = observed_queue(handle);
   if (!queue)
     return CL_SUCCESS;
   const Lock lock(*queue->context);

@@ -21,7 +21,7 @@ struct Enqueue {
 };
 
 /// Null if the queue is unknown, or holds nothing and wants to see nothing.
-inline QueueState *attentive_queue(cl_command_queue handle) {
+inline QueueState *observed_queue(cl_command_queue handle) {
   QueueState *queue = layer->queues.peek(handle);
   return queue && !queue->recorder.is_skipping() ? queue : nullptr;
 }
@@ -33,7 +33,7 @@ bool record_command(QueueState &queue, const Enqueue &enqueue);
 cl_int take_failure(QueueState &queue);
 
 /// Issues what the queue holds, and takes its failure.
-cl_int make_way(cl_command_queue handle, std::string_view call);
+cl_int flush_queue(cl_command_queue handle, std::string_view call);
 
 /// If there is a `queue`, `describe(queue, command)` fills in the command, or says that the driver
 /// might reject it or we cannot model it. The `arguments` are those of `forward` that `enqueue`
@@ -67,7 +67,7 @@ template <class... Arguments>
 auto forward_in_order(auto callee, cl_command_queue queue, Arguments... arguments) {
   constexpr std::array is_wait_list{std::is_same_v<Arguments, const cl_event *>...};
   constexpr std::size_t list = std::ranges::find(is_wait_list, true) - is_wait_list.begin();
-  if (const cl_int failure = make_way(queue, callee.name); failure != CL_SUCCESS)
+  if (const cl_int failure = flush_queue(queue, callee.name); failure != CL_SUCCESS)
     return callee.fail(failure, queue, arguments...);
   std::tuple values(arguments...);
   const WaitList waits(std::get<list - 1>(values), std::get<list>(values), callee.name);

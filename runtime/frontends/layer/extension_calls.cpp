@@ -31,18 +31,18 @@ bool is_harmless(std::string_view name) {
 }
 
 /// An unknown function may enqueue, wait or share memory in ways that we cannot follow.
-void stand_aside(const std::string &name) {
+void disable_recording(const std::string &name) {
   static std::atomic<bool> done{false};
   if (done)
     return;
-  record::stands_aside = true;
+  record::recording_disabled = true;
   for (const auto &session : record::all_sessions()) {
     const Lock lock(*session);
     session->flush_all(name);
   }
   for (const auto &proxy : layer->proxies.all()) {
     const Lock lock(proxy->context());
-    proxy->tie_handle();
+    proxy->link_handle();
   }
   if (!done.exchange(true))
     record::note_refusal(Reason::unknown_extension, name);
@@ -69,7 +69,7 @@ std::array<Relay, relay_count> &relays() {
 }
 
 [[gnu::noinline]] Relayed enter_relay(std::size_t index) {
-  stand_aside(relays()[index].name);
+  disable_recording(relays()[index].name);
   return reinterpret_cast<Relayed>(relays()[index].function);
 }
 
@@ -89,7 +89,7 @@ void *relay_for(const char *name, void *function) {
       relays(), [&](const Relay &each) { return !each.function || each.function == function; });
   if (free == relays().end()) {
     lock.unlock();
-    stand_aside(name);
+    disable_recording(name);
     return function;
   }
   if (!free->function)

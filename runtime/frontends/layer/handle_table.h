@@ -51,10 +51,10 @@ public:
   /// null.
   [[nodiscard]] Object *peek(const void *handle) const {
     for (std::size_t probe = 0; probe < probes; ++probe)
-      if (const Shortcut &each = shortcuts_[place_of(handle) + probe];
+      if (const Slot &each = slots_[slot_index(handle) + probe];
           each.handle.load(std::memory_order_acquire) == handle)
         return handle ? each.object.load(std::memory_order_relaxed) : nullptr;
-    if (without_shortcut_ == 0)
+    if (without_slot_ == 0)
       return nullptr;
     const std::lock_guard lock(mutex_);
     const auto found = entries_.find(handle);
@@ -66,7 +66,7 @@ public:
     if (std::less()(handle, lowest_.load()) || std::less()(highest_.load(), handle))
       return false;
     const std::lock_guard lock(mutex_);
-    return entries_.contains(handle) || gone_[place_of(handle)] == handle;
+    return entries_.contains(handle) || gone_[slot_index(handle)] == handle;
   }
 
   /// Null if the handle is unknown.
@@ -95,7 +95,7 @@ public:
       return {};
     if (--found->second.references > 0)
       return {found->second.owned, false};
-    released_.push_back(gone_[place_of(handle)] = handle);
+    released_.push_back(gone_[slot_index(handle)] = handle);
     return {set_owned(handle, found->second, nullptr), true};
   }
 
@@ -116,50 +116,50 @@ private:
     std::uint32_t references = 0;
   };
 
-  struct Shortcut {
+  struct Slot {
     std::atomic<const void *> handle{nullptr};
     std::atomic<Object *> object{nullptr};
   };
 
-  static constexpr unsigned place_bits = 10;
+  static constexpr unsigned slot_bits = 10;
   static constexpr std::size_t probes = 4;
 
-  static std::size_t place_of(const void *handle) {
-    return reinterpret_cast<std::uintptr_t>(handle) * 0x9e3779b97f4a7c15U >> (64 - place_bits);
+  static std::size_t slot_index(const void *handle) {
+    return reinterpret_cast<std::uintptr_t>(handle) * 0x9e3779b97f4a7c15U >> (64 - slot_bits);
   }
 
-  /// Gives back what the entry owned. No shortcut is ever evicted, so one stays as it is while the
+  /// Gives back what the entry owned. No slot is ever evicted, so one stays as it is while the
   /// program holds a reference.
   std::shared_ptr<Object> set_owned(const void *handle, Entry &entry,
                                     std::shared_ptr<Object> object) {
-    const auto nearby = std::span(shortcuts_).subspan(place_of(handle), probes);
+    const auto nearby = std::span(slots_).subspan(slot_index(handle), probes);
     const auto slot_of = [&](const void *key) {
       return std::ranges::find(nearby, key, [](auto &each) { return each.handle.load(); });
     };
     if (const auto old = slot_of(handle); old != nearby.end())
       old->handle.store(nullptr, std::memory_order_relaxed);
     else if (entry.owned)
-      --without_shortcut_;
+      --without_slot_;
     if (const auto free = slot_of(nullptr); object && free != nearby.end()) {
       free->object.store(object.get(), std::memory_order_relaxed);
       free->handle.store(handle, std::memory_order_release);
     } else if (object) {
-      ++without_shortcut_;
+      ++without_slot_;
     }
     return std::exchange(entry.owned, std::move(object));
   }
 
   mutable std::mutex mutex_;
-  std::atomic<std::size_t> without_shortcut_{0};
+  std::atomic<std::size_t> without_slot_{0};
   /// Bounds of all handles so far.
   std::atomic<const void *> lowest_{
       reinterpret_cast<const void *>(UINTPTR_MAX)}; // NOLINT(performance-no-int-to-ptr)
   std::atomic<const void *> highest_{nullptr};
-  std::array<Shortcut, (1U << place_bits) + probes> shortcuts_;
+  std::array<Slot, (1U << slot_bits) + probes> slots_;
   std::unordered_map<const void *, Entry> entries_;
-  /// Since the last addition, and the latest for each place.
+  /// Since the last addition, and the latest for each slot index.
   std::vector<const void *> released_;
-  std::array<const void *, 1U << place_bits> gone_{};
+  std::array<const void *, 1U << slot_bits> gone_{};
   std::size_t sweep_at_ = 1024;
 };
 

@@ -100,7 +100,7 @@ void snapshot_includes_later(const std::shared_ptr<ProgramState> &program, Syste
   };
   if (device)
     std::ignore = background::post(background::Worker::compiler, task,
-                                   [demand] { return demand->heat.load(); });
+                                   [demand] { return demand->hotness.load(); });
 }
 
 void note_launch_without_includes(ProgramState &program) {
@@ -108,7 +108,7 @@ void note_launch_without_includes(ProgramState &program) {
   const auto now = record::Clock::now();
   program.first_launch = program.first_launch.value_or(now);
   if (const auto &demand = program.demand_for_includes) {
-    demand->heat = (now - *program.first_launch).count();
+    demand->hotness = (now - *program.first_launch).count();
     demand->outlives_program = now - *program.first_launch >= worth_finishing;
   }
 }

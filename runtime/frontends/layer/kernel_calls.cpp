@@ -5,7 +5,7 @@ namespace {
 
 using ArgumentIs = ArgumentState::Kind;
 
-cl_kernel follow_kernel(cl_program owner, cl_kernel handle) {
+cl_kernel track_kernel(cl_program owner, cl_kernel handle) {
   auto program = layer->programs.find(owner);
   if (!handle || !program)
     return handle;
@@ -27,7 +27,7 @@ cl_int CL_API_CALL create_all_kernels(cl_program program, cl_uint room, cl_kerne
   cl_uint *count = count_ret || !kernels ? count_ret : &own_count;
   const cl_int status = next().clCreateKernelsInProgram(program, room, kernels, count);
   for (cl_uint i = 0; status == CL_SUCCESS && kernels && i < std::min(*count, room); ++i)
-    follow_kernel(program, kernels[i]);
+    track_kernel(program, kernels[i]);
   return status;
 }
 
@@ -79,7 +79,7 @@ cl_int CL_API_CALL set_exec_info(cl_kernel handle, cl_kernel_exec_info name, std
                        name == CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL;
   if (status == CL_SUCCESS && !implied)
     if (const auto kernel = layer->kernels.find(handle))
-      kernel->reaches_further = true;
+      kernel->has_indirect_access = true;
   return status;
 }
 
@@ -95,7 +95,7 @@ cl_sampler create_sampler(auto create, auto... arguments) {
 
 void add_kernel_calls(opencl::Dispatch &table) {
   table.clCreateKernel = [](cl_program program, auto... rest) {
-    return follow_kernel(program, next().clCreateKernel(program, rest...));
+    return track_kernel(program, next().clCreateKernel(program, rest...));
   };
   table.clCreateKernelsInProgram = create_all_kernels;
   table.clCloneKernel = clone_kernel;

@@ -84,7 +84,7 @@ public:
     ProgramState &program = *kernel_.program;
     if (!program.source)
       return refuse(Reason::unknown_binary);
-    if (kernel_.reaches_further)
+    if (kernel_.has_indirect_access)
       return refuse(Reason::untracked_memory);
     if (program.awaits_includes) {
       note_launch_without_includes(program);
@@ -186,7 +186,7 @@ cl_int enqueue_launch(const Enqueue &enqueue, const LaunchCall &call, auto launc
   const KernelState *kernel = layer->kernels.peek(call.kernel);
   const auto describe = [&](QueueState &queue, Command &command) {
     return kernel && kernel->program->context == queue.context &&
-           !queue.recorder.passes_by(kernel->function) &&
+           !queue.recorder.bypasses(kernel->function) &&
            LaunchDescriber(queue, *kernel, command).describe(call);
   };
   const auto launch_directly = [&](auto... each) {

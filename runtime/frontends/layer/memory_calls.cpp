@@ -7,21 +7,21 @@ namespace {
 
 /// The engine takes two allocations to share no byte, so those that do are kept from it.
 void find_aliases(ContextState &context, const std::shared_ptr<Storage> &storage) {
-  const auto keep_apart = [&](Storage &other) {
+  const auto mark_aliased = [&](Storage &other) {
     if (other.all_held_uses > 0 || !other.buffer)
       context.flush_all("clCreateBuffer");
     storage->untracked = other.untracked = other.exposed = true;
     if (!other.buffer && other.allocation)
       context.engine->addresses().remove(other.address);
   };
-  context.host_buffers.add(storage, keep_apart);
+  context.host_buffers.add(storage, mark_aliased);
   const auto start = reinterpret_cast<std::uintptr_t>(storage->address);
   for (auto below = std::make_reverse_iterator(context.pointers.lower_bound(start + storage->size));
        below != context.pointers.rend() && below->first + below->second->size > start; ++below)
-    keep_apart(*below->second);
+    mark_aliased(*below->second);
 }
 
-cl_mem follow_memory(cl_mem handle, MemoryState memory = {}) {
+cl_mem track_memory(cl_mem handle, MemoryState memory = {}) {
   memory.serial = layer->memories_made++;
   if (handle)
     layer->memories.add(handle, std::make_shared<MemoryState>(std::move(memory)));
@@ -32,11 +32,11 @@ bool is_unrestricted(cl_mem_flags flags) {
   return (flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY)) == 0;
 }
 
-cl_mem follow_buffer(cl_mem handle, cl_context context, cl_mem_flags flags, std::size_t size,
-                     void *host) {
+cl_mem track_buffer(cl_mem handle, cl_context context, cl_mem_flags flags, std::size_t size,
+                    void *host) {
   const auto owner = layer->contexts.find(context);
   if (!handle || !owner)
-    return follow_memory(handle);
+    return track_memory(handle);
   auto storage = std::make_shared<Storage>(Storage{{size}, owner.get(), handle});
   record::allocated_bytes += size;
   storage->unrestricted = is_unrestricted(flags);
@@ -50,36 +50,36 @@ cl_mem follow_buffer(cl_mem handle, cl_context context, cl_mem_flags flags, std:
     const Lock lock(*owner);
     find_aliases(*owner, storage);
   }
-  return follow_memory(handle, {owner, std::move(storage)});
+  return track_memory(handle, {owner, std::move(storage)});
 }
 
 cl_mem CL_API_CALL create_buffer(cl_context context, cl_mem_flags flags, std::size_t size,
                                  void *host, cl_int *status) {
   cl_mem handle = next().clCreateBuffer(context, flags, size, host, status);
-  return follow_buffer(handle, context, flags, size, host);
+  return track_buffer(handle, context, flags, size, host);
 }
 
 /// A property can import memory that others reach, or give the buffer an address.
 cl_mem create_with_properties(auto create, cl_context context, const cl_mem_properties *properties,
                               cl_mem_flags flags, std::size_t size, void *host, cl_int *status) {
   cl_mem handle = create(context, properties, flags, size, host, status);
-  return properties && *properties != 0 ? follow_memory(handle)
-                                        : follow_buffer(handle, context, flags, size, host);
+  return properties && *properties != 0 ? track_memory(handle)
+                                        : track_buffer(handle, context, flags, size, host);
 }
 
-cl_mem create_opaque(auto create, auto... arguments) { return follow_memory(create(arguments...)); }
+cl_mem create_opaque(auto create, auto... arguments) { return track_memory(create(arguments...)); }
 
 cl_mem CL_API_CALL create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffer_create_type type,
                                      const void *info, cl_int *status) {
   cl_mem handle = next().clCreateSubBuffer(parent, flags, type, info, status);
   const auto whole = layer->memories.find(parent);
   if (!handle || !whole || !whole->storage)
-    return follow_memory(handle);
+    return track_memory(handle);
   const Lock lock(*whole->context);
   Storage &storage = *whole->storage;
   if (type != CL_BUFFER_CREATE_TYPE_REGION) {
     storage.exposed = true;
-    return follow_memory(handle);
+    return track_memory(handle);
   }
   const auto &[origin, size] = *static_cast<const cl_buffer_region *>(info);
   ++storage.references;
@@ -87,7 +87,7 @@ cl_mem CL_API_CALL create_sub_buffer(cl_mem parent, cl_mem_flags flags, cl_buffe
   part->parent = whole->storage;
   part->origin = origin;
   part->unrestricted = storage.unrestricted && is_unrestricted(flags);
-  return follow_memory(handle, {whole->context, std::move(part), whole});
+  return track_memory(handle, {whole->context, std::move(part), whole});
 }
 
 /// Of the whole buffer, if the handle is a sub-buffer's.
@@ -104,7 +104,7 @@ cl_mem create_image(auto create, auto... arguments) {
     return handle;
   cl_mem buffer = std::get<const cl_image_desc *>(std::tuple(arguments...))->buffer;
   change_storage(buffer, [](Storage &storage) { storage.exposed = true; });
-  return follow_memory(handle, {.parent = layer->memories.find(buffer)});
+  return track_memory(handle, {.parent = layer->memories.find(buffer)});
 }
 
 cl_int CL_API_CALL retain_memory(cl_mem handle) {
@@ -165,7 +165,7 @@ cl_int fill_buffer(auto fill, cl_command_queue handle, cl_mem buffer, const void
     return describe_fill(command, CL_COMMAND_FILL_BUFFER, region_of(queue, buffer, offset, size),
                          pattern, pattern_size);
   };
-  return record_or_forward(attentive_queue(handle), {fill.name, handle, events...}, describe, fill,
+  return record_or_forward(observed_queue(handle), {fill.name, handle, events...}, describe, fill,
                            buffer, pattern, pattern_size, offset, size);
 }
 
@@ -177,7 +177,7 @@ cl_int copy_buffer(auto copy, cl_command_queue handle, cl_mem source, cl_mem tar
                          region_of(queue, target, target_offset, size),
                          region_of(queue, source, source_offset, size));
   };
-  return record_or_forward(attentive_queue(handle), {copy.name, handle, events...}, describe, copy,
+  return record_or_forward(observed_queue(handle), {copy.name, handle, events...}, describe, copy,
                            source, target, source_offset, target_offset, size);
 }
 

@@ -34,7 +34,7 @@ bool ContextState::may_wait_for_program() {
     if (query_value<cl_int>(next().clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS) >
         CL_COMPLETE)
       return true;
-    afterwards.emplace_back([event] { next().clReleaseEvent(event); });
+    after_unlock.emplace_back([event] { next().clReleaseEvent(event); });
   }
   return open_user_events > 0;
 }
@@ -56,17 +56,17 @@ QueueState::QueueState(std::shared_ptr<ContextState> owner, cl_command_queue que
     : context(std::move(owner)), handle(queue),
       properties(query_value<cl_command_queue_properties>(next().clGetCommandQueueInfo, queue,
                                                           CL_QUEUE_PROPERTIES)),
-      left_alone((properties & CL_QUEUE_ON_DEVICE) != 0), recorder(*context) {}
+      passes_through((properties & CL_QUEUE_ON_DEVICE) != 0), recorder(*context) {}
 
 bool QueueState::can_record() {
-  if (!recorder.attend() || left_alone)
+  if (!recorder.stop_skipping() || passes_through)
     return false;
   if (!recorder.is_started() && context->serves(query_value<cl_device_id>(
                                     next().clGetCommandQueueInfo, handle, CL_QUEUE_DEVICE)))
     if (auto driver = opencl::adopt_queue(context->engine->context(), handle))
       recorder.start(*std::move(driver));
-  left_alone = !recorder.is_started();
-  return !left_alone;
+  passes_through = !recorder.is_started();
+  return !passes_through;
 }
 
 /// The key leaves out included files, which may not be known yet.

@@ -81,7 +81,7 @@ struct QueueState {
   cl_command_queue handle;
   cl_command_queue_properties properties;
   /// Its commands go straight to the driver.
-  bool left_alone;
+  bool passes_through;
   record::Recorder recorder;
 
   /// The handles of proxies that await their next use. Destroying one discards it.
@@ -159,7 +159,7 @@ struct KernelState {
   std::shared_ptr<KernelFunction> function;
   std::vector<ArgumentState> arguments;
   /// Whether clSetKernelExecInfo gave it memory that is not among its arguments.
-  bool reaches_further = false;
+  bool has_indirect_access = false;
 };
 
 } // namespace kweld::layer

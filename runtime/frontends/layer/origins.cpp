@@ -21,13 +21,13 @@ auto &latest_origins = *new std::map<Digest, Program>;
 } // namespace
 
 void remember_origin(const Digest &binary, const Program &program) {
-  constexpr std::size_t most_kept = 16;
+  constexpr std::size_t max_kept = 16;
   save_in_background({.key = origin_key(binary),
                       .kind = "origin",
                       .label = "the source of a driver binary",
                       .payload = encode(program)});
   const std::lock_guard lock(origins_mutex);
-  if (latest_origins.size() == most_kept)
+  if (latest_origins.size() == max_kept)
     latest_origins.erase(latest_origins.begin());
   latest_origins[binary] = program;
 }

@@ -9,7 +9,7 @@ bool is_shared_usm(const Storage &storage) {
   return storage.is_usm && storage.kind == MemoryKind::shared;
 }
 
-void *follow_pointer(cl_context handle, std::size_t size, Storage storage) {
+void *track_pointer(cl_context handle, std::size_t size, Storage storage) {
   void *address = storage.address;
   const auto context = layer->contexts.find(handle);
   if (!address || !context)
@@ -55,7 +55,7 @@ cl_int fill_pointer(auto fill, cl_command_queue handle, void *target, const void
     return describe_fill(command, type, region_of(*queue.context, target, size), pattern,
                          pattern_size);
   };
-  return record_or_forward(attentive_queue(handle), {fill.name, handle, events...}, describe, fill,
+  return record_or_forward(observed_queue(handle), {fill.name, handle, events...}, describe, fill,
                            target, pattern, pattern_size, size);
 }
 
@@ -66,17 +66,17 @@ cl_int copy_pointer(auto copy, cl_command_queue handle, cl_bool blocking, void *
     return !blocking && describe_copy(command, type, region_of(*queue.context, target, size),
                                       region_of(*queue.context, source, size));
   };
-  return record_or_forward(attentive_queue(handle), {copy.name, handle, events...}, describe, copy,
+  return record_or_forward(observed_queue(handle), {copy.name, handle, events...}, describe, copy,
                            blocking, target, source, size);
 }
 
 void *CL_API_CALL allocate_svm(cl_context context, cl_svm_mem_flags flags, std::size_t size,
                                cl_uint alignment) {
   // With atomics, the host can talk to a kernel while it runs.
-  return follow_pointer(context, size,
-                        {.address = next().clSVMAlloc(context, flags, size, alignment),
-                         .kind = MemoryKind::shared,
-                         .untracked = (flags & CL_MEM_SVM_ATOMICS) != 0});
+  return track_pointer(context, size,
+                       {.address = next().clSVMAlloc(context, flags, size, alignment),
+                        .kind = MemoryKind::shared,
+                        .untracked = (flags & CL_MEM_SVM_ATOMICS) != 0});
 }
 
 cl_int enqueue_svm_free(auto callee, cl_command_queue handle, cl_uint count, void **addresses,
@@ -90,8 +90,8 @@ cl_int enqueue_svm_free(auto callee, cl_command_queue handle, cl_uint count, voi
 }
 
 template <MemoryKind kind> void *allocate_usm(auto allocate, cl_context context, auto... rest) {
-  return follow_pointer(context, std::get<std::size_t>(std::tuple(rest...)),
-                        {.address = allocate(context, rest...), .is_usm = true, .kind = kind});
+  return track_pointer(context, std::get<std::size_t>(std::tuple(rest...)),
+                       {.address = allocate(context, rest...), .is_usm = true, .kind = kind});
 }
 
 cl_int CL_API_CALL set_usm_bytes(cl_command_queue queue, void *target, cl_int value,

@@ -13,8 +13,8 @@ namespace {
 
 using BuildCallback = void(CL_CALLBACK *)(cl_program, void *);
 
-cl_program follow_program(cl_context context, cl_program handle, BuildInput input,
-                          bool from_binary = false) {
+cl_program track_program(cl_context context, cl_program handle, BuildInput input,
+                         bool from_binary = false) {
   if (auto owner = layer->contexts.find(context); owner && handle)
     layer->programs.add(handle, std::make_shared<ProgramState>(std::move(input), handle,
                                                                std::move(owner), from_binary));
@@ -29,7 +29,7 @@ cl_program CL_API_CALL create_from_source(cl_context context, cl_uint count, con
     unit.code.append(strings[i], lengths && lengths[i] != 0 ? lengths[i] : std::strlen(strings[i]));
   // Programs often count the terminator, and drivers stop there.
   unit.code.resize(std::strlen(unit.code.c_str()));
-  return follow_program(context, handle, {Program{{std::move(unit)}}});
+  return track_program(context, handle, {Program{{std::move(unit)}}});
 }
 
 cl_program create_from_spirv(auto create, cl_context context, const void *words, std::size_t size,
@@ -38,7 +38,7 @@ cl_program create_from_spirv(auto create, cl_context context, const void *words,
   if (!handle)
     return handle;
   TranslationUnit unit{Language::spirv, std::string(static_cast<const char *>(words), size)};
-  return follow_program(context, handle, {Program{{std::move(unit)}}});
+  return track_program(context, handle, {Program{{std::move(unit)}}});
 }
 
 cl_program CL_API_CALL create_from_binary(cl_context context, cl_uint count,
@@ -54,7 +54,7 @@ cl_program CL_API_CALL create_from_binary(cl_context context, cl_uint count,
     origin =
         found && (i == 0 || encode(*found) == encode(*origin)) ? std::move(found) : std::nullopt;
   }
-  return follow_program(context, handle, {std::move(origin)}, true);
+  return track_program(context, handle, {std::move(origin)}, true);
 }
 
 void note_binary(cl_program handle, const Digest &binary) {
@@ -158,7 +158,7 @@ cl_int build_or_compile(std::string_view call, cl_program handle,
   exchange_source(*program, other);
   // Stored plans are loaded while the driver builds, so that they are there for the first launch.
   if (const Lock lock(*program->context); program->source && all_devices.size() == 1 &&
-                                          !record::stands_aside &&
+                                          !record::recording_disabled &&
                                           program->context->serves(all_devices.front()))
     program->open_traces();
   const cl_int status = forward();
@@ -207,12 +207,12 @@ cl_program CL_API_CALL link_program(cl_context context, cl_uint count, const cl_
   for (cl_program input : std::span(inputs, input_count)) {
     const auto part = layer->programs.find(input);
     if (!part || !part->source)
-      return follow_program(context, handle, {}, true);
+      return track_program(context, handle, {}, true);
     linked.units.insert(linked.units.end(), part->source->units.begin(), part->source->units.end());
     unreadable += part->awaits_includes ? "it was linked before its included files were known"
                                         : part->unreadable;
   }
-  return follow_program(context, handle, {std::move(linked), std::move(unreadable)}, true);
+  return track_program(context, handle, {std::move(linked), std::move(unreadable)}, true);
 }
 
 } // namespace
@@ -223,7 +223,7 @@ void add_program_calls(opencl::Dispatch &table) {
   KWELD_INTERCEPT_EXTENSION(clCreateProgramWithILKHR, create_from_spirv);
   table.clCreateProgramWithBinary = create_from_binary;
   table.clCreateProgramWithBuiltInKernels = [](cl_context context, auto... rest) {
-    return follow_program(context, next().clCreateProgramWithBuiltInKernels(context, rest...), {});
+    return track_program(context, next().clCreateProgramWithBuiltInKernels(context, rest...), {});
   };
   KWELD_INTERCEPT(table, clRetainProgram, retain_object<&Layer::programs>);
   KWELD_INTERCEPT(table, clReleaseProgram, release_object<&Layer::programs>);

@@ -47,8 +47,8 @@ void Proxy::release() {
   // Letting go of these may call the program back, so it comes last.
   const DriverEventPtr batch = std::move(batch_);
   const EventPtr timing = std::move(timing_);
-  if (spent_ || queue_.spare_events.size() == max_spare_events)
-    context_->afterwards.emplace_back([handle = handle_] { discard(handle); });
+  if (handle_used_ || queue_.spare_events.size() == max_spare_events)
+    context_->after_unlock.emplace_back([handle = handle_] { discard(handle); });
   else
     queue_.spare_events.emplace_back(handle_, discard);
   if (--queue_.events_in_use == 0 && queue_.self)
@@ -60,11 +60,11 @@ void Proxy::resolve(const Result<DriverEventPtr> &batch, EventPtr timing) {
   timing_ = std::move(timing);
   if (!batch) {
     failure_ = status_of(batch.error());
-    spent_ = true;
+    handle_used_ = true;
     next().clSetUserEventStatus(handle_, failure_);
   }
   for (const Callback &callback : std::exchange(callbacks_, {}))
-    hand_over(callback);
+    register_callback(callback);
 }
 
 cl_event Proxy::for_driver(std::string_view cause) {
@@ -76,13 +76,13 @@ cl_event Proxy::for_driver(std::string_view cause) {
 void Proxy::add_callback(const Callback &callback) {
   retain();
   if (!is_held())
-    return hand_over(callback);
+    return register_callback(callback);
   callbacks_.push_back(callback);
   queue_.recorder.note_callback();
 }
 
 /// The proxy has been retained for the callback, as the program may ask about it from there.
-void Proxy::hand_over(const Callback &callback) {
+void Proxy::register_callback(const Callback &callback) {
   const auto notify = [callback, handle = handle_](cl_event, cl_int status) {
     run_callback([=] {
       callback.function(handle, status, callback.data);
@@ -92,7 +92,7 @@ void Proxy::hand_over(const Callback &callback) {
       }
     });
   };
-  context_->afterwards.emplace_back(
+  context_->after_unlock.emplace_back(
       [notify, awaited = callback.status, batch = batch_, failure = failure_] {
         const cl_int status =
             batch ? set_callback<cl_event, cl_int>(notify, next().clSetEventCallback,
@@ -103,8 +103,8 @@ void Proxy::hand_over(const Callback &callback) {
       });
 }
 
-void Proxy::tie_handle() {
-  if (references_ > 0 && !std::exchange(spent_, true))
+void Proxy::link_handle() {
+  if (references_ > 0 && !std::exchange(handle_used_, true))
     add_callback({CL_COMPLETE, complete_handle, nullptr});
 }
 

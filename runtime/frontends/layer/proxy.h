@@ -40,12 +40,12 @@ public:
   cl_event for_driver(std::string_view cause);
   void add_callback(const Callback &callback);
   /// Makes the handle itself complete with the command, for calls that we cannot see.
-  void tie_handle();
+  void link_handle();
   /// Whether the program asks for the second time with no launch in between, and so is waiting.
   bool is_polled();
 
 private:
-  void hand_over(const Callback &callback);
+  void register_callback(const Callback &callback);
 
   cl_event handle_;
   std::shared_ptr<ContextState> context_;
@@ -57,7 +57,7 @@ private:
   EventPtr timing_;
   cl_int failure_ = CL_SUCCESS;
   /// Whether the handle's own status is spoken for, so that it cannot be used again.
-  bool spent_ = false;
+  bool handle_used_ = false;
   std::uint64_t asked_at_ = 0;
   std::vector<Callback> callbacks_;
 };

@@ -12,7 +12,7 @@ cl_command_queue create_queue(auto create, cl_context context, auto... rest) {
 
 /// For calls without a wait list, which leave an earlier failure for another to report.
 cl_int flush_and_forward(auto callee, cl_command_queue handle, auto... rest) {
-  if (QueueState *queue = attentive_queue(handle)) {
+  if (QueueState *queue = observed_queue(handle)) {
     const Lock lock(*queue->context);
     queue->recorder.flush(callee.name);
   }
@@ -20,7 +20,7 @@ cl_int flush_and_forward(auto callee, cl_command_queue handle, auto... rest) {
 }
 
 cl_int CL_API_CALL finish_queue(cl_command_queue handle) {
-  const cl_int failure = make_way(handle, "clFinish");
+  const cl_int failure = flush_queue(handle, "clFinish");
   const cl_int status = next().clFinish(handle);
   return status == CL_SUCCESS ? failure : status;
 }
@@ -45,7 +45,7 @@ cl_int CL_API_CALL set_queue_property(cl_command_queue handle, cl_command_queue_
   if (QueueState *queue = layer->queues.peek(handle)) {
     const Lock lock(*queue->context);
     queue->recorder.flush("clSetCommandQueueProperty");
-    queue->left_alone = true;
+    queue->passes_through = true;
   }
   return next().clSetCommandQueueProperty(handle, changed, enable, before);
 }

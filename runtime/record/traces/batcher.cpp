@@ -2,8 +2,8 @@
 
 namespace kweld::record {
 
-void Batcher::add(const Sighting &sighting) {
-  cuts_.push(sighting.kernel, history_.add(sighting));
+void Batcher::add(const LaunchInfo &launch) {
+  cuts_.push(launch.kernel, history_.add(launch));
   library_.note_launch(ceiling_of(history_.end() - 1, history_.end()));
 }
 
@@ -27,7 +27,7 @@ bool Batcher::replay(Trace &trace, std::string_view cause) {
     const Outcome of_part = issuer_.issue(part, &trace, cause);
     outcome = of_part.kind >= outcome.kind ? of_part : outcome;
   }
-  if (outcome.kind == Outcome::Kind::too_wide && stride == 0) {
+  if (outcome.kind == Outcome::Kind::exceeds_memory && stride == 0) {
     stride = history_.period(start, count);
     outcome.kind = Outcome::Kind::awaited;
   }

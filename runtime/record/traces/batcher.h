@@ -30,7 +30,7 @@ public:
   [[nodiscard]] Position launches_seen() const { return history_.end(); }
 
   /// Whether to hold the launch. If not, all before it have been issued, and it must be passed on.
-  virtual bool admit(const Sighting &sighting) = 0;
+  virtual bool admit(const LaunchInfo &launch) = 0;
   /// Issues what is due. It follows each launch that is held.
   virtual void advance() = 0;
   /// The program can no longer reach this buffer.
@@ -40,14 +40,14 @@ public:
   virtual void drain_one_batch(std::string_view cause) = 0;
   /// Issues all that is held, where the program's own calls end a batch.
   virtual void cut(std::string_view cause) = 0;
-  /// Issues all that is held, since no more has come for `patience`.
+  /// Issues all that is held, since no more has come for `hold_limit`.
   virtual void time_out(bool awaited) = 0;
   /// Issues some or all, since they keep too much memory from being freed.
-  virtual void relieve_memory() = 0;
+  virtual void free_memory() = 0;
 
   /// How many times KWELD_HOLD_MS launches may be held while no more come and the device is idle.
   /// They are `awaited` if the program has given one a callback.
-  [[nodiscard]] virtual std::uint32_t patience(bool awaited) const = 0;
+  [[nodiscard]] virtual std::uint32_t hold_limit(bool awaited) const = 0;
   /// Asked after a launch that is passed on: how many more may pass without being admitted.
   virtual std::uint32_t launches_to_skip() { return 0; }
 
@@ -64,7 +64,7 @@ protected:
     return weight_ * library_.ceiling(end - start, bytes_of(start, end));
   }
 
-  void add(const Sighting &sighting);
+  void add(const LaunchInfo &launch);
   /// Issues the oldest held launches, which are this trace. Says whether any were fused.
   bool replay(Trace &trace, std::string_view cause);
 

@@ -9,12 +9,12 @@ namespace {
 /// Several iterations to a batch, so that stores which the next one overwrites can be dropped.
 constexpr std::size_t batch_length(std::size_t period) {
   constexpr std::size_t aim = 32;
-  constexpr std::size_t most_iterations = 16;
-  return period * std::clamp<std::size_t>(aim / period, 1, most_iterations);
+  constexpr std::size_t max_iterations = 16;
+  return period * std::clamp<std::size_t>(aim / period, 1, max_iterations);
 }
 
 /// For each period, the repeats after which it is believed. Short runs occur by chance.
-constexpr auto convincing_repeats = [] {
+constexpr auto required_repeats = [] {
   std::array<std::int16_t, CutFinder::max_period> repeats{};
   for (std::size_t i = 0; i < repeats.size(); ++i)
     repeats[i] = static_cast<std::int16_t>(std::max<std::size_t>(batch_length(i + 1), 24));
@@ -26,33 +26,33 @@ constexpr Position context_length = 4;
 
 } // namespace
 
-void CutFinder::push(std::uint32_t kernel, std::uint32_t wiring) {
-  constexpr std::int16_t most_repeats = 4 * max_request_launches;
-  const auto brief = static_cast<std::int16_t>(wiring);
+void CutFinder::push(std::uint32_t kernel, std::uint32_t dataflow) {
+  constexpr std::int16_t max_repeats = 4 * max_request_launches;
+  const auto short_hash = static_cast<std::int16_t>(dataflow);
   const std::size_t newest = -end() % max_period;
   // A copy cannot alias the counts, so that the loop below is vectorized.
   std::array<std::int16_t, max_period> recent;
   std::copy_n(&recent_[newest], max_period, recent.begin());
-  std::int16_t convinced = -1;
+  std::int16_t margin = -1;
   for (std::size_t i = 0; i < max_period; ++i) {
     const std::int16_t more =
-        std::min<std::int16_t>(static_cast<std::int16_t>(repeats_[i] + 1), most_repeats);
-    repeats_[i] = static_cast<std::int16_t>(more & -static_cast<int>(recent[i] == brief));
-    convinced = std::max(convinced, static_cast<std::int16_t>(repeats_[i] - convincing_repeats[i]));
+        std::min<std::int16_t>(static_cast<std::int16_t>(repeats_[i] + 1), max_repeats);
+    repeats_[i] = static_cast<std::int16_t>(more & -static_cast<int>(recent[i] == short_hash));
+    margin = std::max(margin, static_cast<std::int16_t>(repeats_[i] - required_repeats[i]));
   }
   const std::size_t next = (newest + max_period - 1) % max_period;
-  recent_[next] = recent_[next + max_period] = brief;
-  ring_.push() = {kernel, wiring, 0};
+  recent_[next] = recent_[next + max_period] = short_hash;
+  ring_.push() = {kernel, dataflow, 0};
 
   period_ = 0;
-  for (std::size_t i = 0; convinced >= 0 && period_ == 0; ++i)
-    if (repeats_[i] >= convincing_repeats[i])
+  for (std::size_t i = 0; margin >= 0 && period_ == 0; ++i)
+    if (repeats_[i] >= required_repeats[i])
       period_ = i + 1;
 }
 
 void CutFinder::note_temporary(Position first, Position last) {
   for (Position position = std::max(first + 1, begin_); position <= last; ++position)
-    ++at(position).parted;
+    ++at(position).live_across;
 }
 
 std::size_t CutFinder::cut_if_due() {
@@ -68,7 +68,7 @@ std::size_t CutFinder::cut_early() {
   const Position first = begin_ + std::max<std::size_t>(held() / 4, 1);
   const Position last = end() - std::max<std::size_t>(held() / 8, 1);
   const auto cost = [&](Position cut) {
-    return std::tuple(at(cut).parted, surroundings(cut), at(cut).wiring);
+    return std::tuple(at(cut).live_across, context_hash(cut), at(cut).dataflow);
   };
   Position best = std::min(first, end());
   for (Position cut = first + 1; cut <= last && held() > 0; ++cut)
@@ -78,19 +78,19 @@ std::size_t CutFinder::cut_early() {
 }
 
 std::size_t CutFinder::cut_to_drain() {
-  if (in_step() && held() > batch_length(period_))
+  if (in_loop() && held() > batch_length(period_))
     return cut_at(begin_ + batch_length(period_), true);
   return cut_at(end(), false);
 }
 
-std::uint32_t CutFinder::surroundings(Position position) {
+std::uint32_t CutFinder::context_hash(Position position) {
   std::uint32_t hash = at(position).kernel;
   for (Position back = 1; back <= std::min(context_length, position); ++back)
     hash = mix(hash, at(position - back).kernel);
   return hash;
 }
 
-/// A loop's first iteration has its kernels, but not yet its wiring.
+/// A loop's first iteration has its kernels, but not yet its dataflow.
 Position CutFinder::loop_start() {
   Position start = end() - std::min<std::size_t>(repeats_[period_ - 1] + period_, held());
   while (start > begin_ && at(start - 1).kernel == at(start - 1 + period_).kernel)
@@ -101,15 +101,15 @@ Position CutFinder::loop_start() {
 /// Each phase is judged in the last period but one, whose releases have all been seen.
 Position CutFinder::best_phase() {
   const Position start = loop_start();
-  const Position judged = end() - 2 * period_;
-  const auto twin = [&](Position cut) {
-    return judged + (cut % period_ + period_ - judged % period_) % period_;
+  const Position profit = end() - 2 * period_;
+  const auto same_phase = [&](Position cut) {
+    return profit + (cut % period_ + period_ - profit % period_) % period_;
   };
   const auto name = [&](Position cut) {
-    return mix(at(twin(cut)).wiring, at(twin(cut) + 1).wiring);
+    return mix(at(same_phase(cut)).dataflow, at(same_phase(cut) + 1).dataflow);
   };
   const auto cost = [&](Position cut) {
-    return std::tuple(at(twin(cut)).parted, name(cut) != last_phase_);
+    return std::tuple(at(same_phase(cut)).live_across, name(cut) != last_phase_);
   };
   Position best = start;
   for (Position cut = start + 1; cut < start + period_; ++cut)
@@ -119,11 +119,11 @@ Position CutFinder::best_phase() {
   return best;
 }
 
-std::size_t CutFinder::cut_at(Position position, bool in_step) {
+std::size_t CutFinder::cut_at(Position position, bool in_loop) {
   const std::size_t count = position - begin_;
   begin_ = position;
   ring_.drop_before(position - std::min(position, context_length));
-  in_step_ = in_step;
+  in_loop_ = in_loop;
   return count;
 }
 

@@ -12,22 +12,22 @@ History::History() {
   serial_ = ++made;
 }
 
-std::uint32_t History::add(const Sighting &sighting) {
+std::uint32_t History::add(const LaunchInfo &launch) {
   const Position now = end();
   Entry &entry = entries_.push();
-  entry = {sighting.kernel, static_cast<std::uint32_t>(sighting.buffers.size()), distances_.end(),
-           sighting.program, 4 * sighting.items};
-  std::uint32_t wiring = sighting.kernel;
-  for (Usage *usage : sighting.buffers) {
+  entry = {launch.kernel, static_cast<std::uint32_t>(launch.buffers.size()), distances_.end(),
+           launch.program, 4 * launch.items};
+  std::uint32_t dataflow = launch.kernel;
+  for (Usage *usage : launch.buffers) {
     const bool known = usage->history == serial_;
     const bool recent = known && now - usage->last <= CutFinder::max_period;
     const Position argument = distances_.end();
     distances_.push() = known ? argument - usage->argument : 0;
-    wiring = mix(wiring, recent ? now - usage->last + 1 : 0);
+    dataflow = mix(dataflow, recent ? now - usage->last + 1 : 0);
     entry.bytes = std::max(entry.bytes, usage->size);
     *usage = {usage->size, serial_, recent ? usage->first : now, now, argument};
   }
-  return wiring;
+  return dataflow;
 }
 
 void History::drop_before(Position position) {

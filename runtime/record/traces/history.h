@@ -22,7 +22,7 @@ struct Usage {
 };
 
 /// What is noted of each launch, fill or copy, whether or not it is held back.
-struct Sighting {
+struct LaunchInfo {
   /// Hashes of the kernel and of its program that are the same in every run. A fill or a copy has
   /// no program.
   std::uint32_t kernel = 0;
@@ -57,8 +57,8 @@ public:
     return usage.history == serial_ && usage.last >= entries_.begin();
   }
 
-  /// Gives the launch's wiring, as a `CutFinder` takes it.
-  std::uint32_t add(const Sighting &sighting);
+  /// Gives the launch's dataflow hash, as a `CutFinder` takes it.
+  std::uint32_t add(const LaunchInfo &launch);
   void drop_before(Position position);
 
   /// Names a launch by its kernel and by which arguments since `start` were the same buffers. So a

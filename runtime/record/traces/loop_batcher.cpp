@@ -7,15 +7,15 @@ class LoopBatcher final : public Batcher {
 public:
   using Batcher::Batcher;
 
-  bool admit(const Sighting &sighting) override {
-    add(sighting);
+  bool admit(const LaunchInfo &launch) override {
+    add(launch);
     return true;
   }
 
   void advance() override {
     const bool full = held() >= max_request_launches;
     if (const std::size_t count = cuts_.cut_if_due())
-      issue(count, full && !cuts_.in_step() ? "a full batch" : next_round);
+      issue(count, full && !cuts_.in_loop() ? "a full batch" : next_round);
   }
 
   void drain_one_batch(std::string_view cause) override {
@@ -30,23 +30,23 @@ public:
 
   /// A program that waits for its callback has ended the batch itself.
   void time_out(bool awaited) override {
-    remembers_ = awaited;
+    records_traces_ = awaited;
     cut(idle_device);
-    remembers_ = true;
+    records_traces_ = true;
   }
 
-  void relieve_memory() override { issue(cuts_.cut_early(), memory_limit); }
+  void free_memory() override { issue(cuts_.cut_early(), memory_limit); }
 
   /// Whoever waits for the compiler wants the same batches in every run, even on a busy machine.
-  [[nodiscard]] std::uint32_t patience(bool awaited) const override {
-    return !awaited ? 200 : cuts_.in_step() ? 100 : 12;
+  [[nodiscard]] std::uint32_t hold_limit(bool awaited) const override {
+    return !awaited ? 200 : cuts_.in_loop() ? 100 : 12;
   }
 
 private:
   void issue(std::size_t count, std::string_view cause) {
     const Position start = issued_;
     Trace &known = library_.trace_of(history_, start, count);
-    if (remembers_) {
+    if (records_traces_) {
       library_.note_occurrence(known, ceiling_of(start, start + count), Clock::now());
       replay(known, cause);
     } else {
@@ -57,7 +57,7 @@ private:
     history_.drop_before(issued_);
   }
 
-  bool remembers_ = true;
+  bool records_traces_ = true;
 };
 
 } // namespace

@@ -7,14 +7,14 @@ namespace {
 
 /// What a trace must have cost before its plan is compiled, over all runs; before a stored plan is
 /// loaded, in this one; and before compiling may go on after the program.
-constexpr Nanoseconds heat_to_compile = 250'000'000;
-constexpr Nanoseconds heat_to_load = 30'000'000;
-constexpr Nanoseconds heat_to_outlive = 500'000'000;
+constexpr Nanoseconds hotness_to_compile = 250'000'000;
+constexpr Nanoseconds hotness_to_load = 30'000'000;
+constexpr Nanoseconds hotness_to_outlive = 500'000'000;
 
-constexpr std::uint32_t most_mismatches = 8;
-constexpr std::uint32_t most_stalls = 4;
-constexpr std::uint8_t most_votes = 8;
-constexpr std::size_t most_expectations = 3;
+constexpr std::uint32_t max_mismatches = 8;
+constexpr std::uint32_t max_stalls = 4;
+constexpr std::uint8_t max_votes = 8;
+constexpr std::size_t max_preload_hints = 3;
 
 /// One plain iteration can cost as much as a hundred fused ones, so a plan's first run is timed
 /// only if it goes on for a while.
@@ -23,57 +23,63 @@ constexpr std::chrono::milliseconds untimed_period{250};
 
 } // namespace
 
-bool Trace::is_worth_compiling() const { return !has_plan() && record.heat >= heat_to_compile; }
-
-bool Trace::is_hopeless() const {
-  return !record.judgements.empty() && std::ranges::all_of(record.judgements, [](const auto &each) {
-    return each.verdict == Verdict::drop || each.verdict == Verdict::unfusable;
-  });
+bool Trace::is_worth_compiling() const {
+  return !has_plan() && record.hotness >= hotness_to_compile;
 }
 
-Judgement &Trace::judgement(std::uint8_t size_class) {
-  const auto known = std::ranges::find(record.judgements, size_class, &Judgement::size_class);
-  return known != record.judgements.end() ? *known : record.judgements.emplace_back(size_class);
+bool Trace::is_unprofitable() const {
+  return !record.profitabilities.empty() &&
+         std::ranges::all_of(record.profitabilities, [](const auto &each) {
+           return each.verdict == Verdict::drop || each.verdict == Verdict::unfusable;
+         });
 }
 
-bool Trace::holds(std::uint8_t size_class, Turn turn) const {
-  if (!wanted || abandoned_ || mismatches_ >= most_mismatches || (is_paused() && !is_deferred()))
+Profitability &Trace::profitability(std::uint8_t size_class) {
+  const auto known =
+      std::ranges::find(record.profitabilities, size_class, &Profitability::size_class);
+  return known != record.profitabilities.end() ? *known
+                                               : record.profitabilities.emplace_back(size_class);
+}
+
+bool Trace::holds(std::uint8_t size_class, TimingMode mode) const {
+  if (!wanted || abandoned_ || mismatches_ >= max_mismatches || (is_paused() && !is_deferred()))
     return false;
-  const auto known = std::ranges::find(record.judgements, size_class, &Judgement::size_class);
-  if (known == record.judgements.end())
+  const auto known =
+      std::ranges::find(record.profitabilities, size_class, &Profitability::size_class);
+  if (known == record.profitabilities.end())
     return true;
-  return timed && turn != Turn::untimed && known->verdict == Verdict::open
-             ? turn == Turn::fused
+  return timed && mode != TimingMode::untimed && known->verdict == Verdict::undecided
+             ? mode == TimingMode::fused
              : known->favours_fusing();
 }
 
-void Trace::add_heat(Nanoseconds time) {
+void Trace::add_hotness(Nanoseconds time) {
   Demand &demand = *replay.demand;
-  record.latest_heat = demand.heat += time;
-  for (Judgement &each : record.judgements)
+  record.latest_hotness = demand.hotness += time;
+  for (Profitability &each : record.profitabilities)
     each.age(each.size_class == size_class_ ? time : 0);
   // What a run does only once is no loop.
   if (occurrences < 2)
     return;
-  record.heat += time;
+  record.hotness += time;
   changed = true;
-  wanted = wanted || is_worth_compiling() || (has_plan() && demand.heat >= heat_to_load);
+  wanted = wanted || is_worth_compiling() || (has_plan() && demand.hotness >= hotness_to_load);
 }
 
 void Trace::restore(TraceRecord stored) {
   record = std::move(stored);
-  is_veteran_ = record.replayed;
+  replayed_before_ = record.replayed;
   wanted = is_worth_compiling();
-  replay.demand->outlives_program = record.attempted && record.heat >= heat_to_outlive;
+  replay.demand->outlives_program = record.attempted && record.hotness >= hotness_to_outlive;
 }
 
-void Trace::expect(const BoundRequest &bound) {
-  auto &expectations = record.expectations;
+void Trace::add_preload_hint(const BoundRequest &bound) {
+  auto &preload_hints = record.preload_hints;
   std::string request = encode(bound.request);
-  std::erase_if(expectations, [&](const Expectation &each) { return each.request == request; });
-  if (expectations.size() == most_expectations)
-    expectations.pop_back();
-  expectations.push_back({std::move(request), bound.values});
+  std::erase_if(preload_hints, [&](const PreloadHint &each) { return each.request == request; });
+  if (preload_hints.size() == max_preload_hints)
+    preload_hints.pop_back();
+  preload_hints.push_back({std::move(request), bound.values});
   changed = true;
 }
 
@@ -83,37 +89,39 @@ void Trace::note_replay(const Outcome &outcome, std::uint8_t size_class,
   if (record.votes == 0)
     record.temporaries = temporaries;
   record.votes = temporaries == record.temporaries
-                     ? std::min<std::uint8_t>(record.votes + 1, most_votes)
+                     ? std::min<std::uint8_t>(record.votes + 1, max_votes)
                      : record.votes - 1;
   stalls_ = 0;
   // One miss says little: a loop's first and last rounds often release other buffers.
   misses_ = outcome.kind == Kind::fused ? 0 : misses_ + 1;
   paused_ = misses_ >= 2 || outcome.kind == Kind::on_trial;
 
-  Judgement &judged = judgement(size_class);
-  if (outcome.kind == Kind::fused && !std::exchange(judged.fused, true)) {
-    judged.open(outcome.impression);
+  Profitability &profit = profitability(size_class);
+  if (outcome.kind == Kind::fused && !std::exchange(profit.fused, true)) {
+    profit.begin(outcome.trial);
     changed = true;
   }
   if (outcome.kind == Kind::fused && replays_++ == 0)
     first_replay_ = Clock::now();
   if (misses_ < 2 || outcome.kind >= Kind::awaited)
     return;
-  abandoned_ = outcome.kind == Kind::refused || judged.fused;
+  abandoned_ = outcome.kind == Kind::refused || profit.fused;
   if (!abandoned_)
-    judged.verdict = Verdict::unfusable;
+    profit.verdict = Verdict::unfusable;
   changed = true;
 }
 
 void Trace::note_occurrence(std::uint8_t size_class, Clock::time_point now) {
   mismatches_ = 0;
   size_class_ = size_class;
-  const auto known = std::ranges::find(record.judgements, size_class, &Judgement::size_class);
-  if (known == record.judgements.end() || !known->fused || known->verdict != Verdict::open) {
+  const auto known =
+      std::ranges::find(record.profitabilities, size_class, &Profitability::size_class);
+  if (known == record.profitabilities.end() || !known->fused ||
+      known->verdict != Verdict::undecided) {
     timed = false;
     return;
   }
-  timed = timed || is_veteran_ || !known->favours_fusing() || replays_ >= untimed_replays ||
+  timed = timed || replayed_before_ || !known->favours_fusing() || replays_ >= untimed_replays ||
           (replays_ > 0 && now - first_replay_ >= untimed_period);
   changed = !std::exchange(record.replayed, true) || changed;
 }
@@ -121,11 +129,11 @@ void Trace::note_occurrence(std::uint8_t size_class, Clock::time_point now) {
 void Trace::note_mismatch() { ++mismatches_; }
 
 void Trace::note_stall(std::uint8_t size_class) {
-  if (++stalls_ < most_stalls)
+  if (++stalls_ < max_stalls)
     return;
   abandoned_ = true;
   if (!has_plan()) {
-    judgement(size_class).verdict = Verdict::unfusable;
+    profitability(size_class).verdict = Verdict::unfusable;
     changed = true;
   }
 }

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "runtime/execute/replay.h"
-#include "runtime/record/traces/judgement.h"
+#include "runtime/record/traces/profitability.h"
 
 namespace kweld::record {
 
 /// A request whose plan a later run should load before it is needed.
-struct Expectation {
+struct PreloadHint {
   std::string request;
   Values sample;
 };
@@ -15,8 +15,8 @@ struct Expectation {
 struct TraceRecord {
   std::vector<std::uint32_t> signatures;
   /// What it has cost in all runs, and in the latest.
-  Nanoseconds heat = 0;
-  Nanoseconds latest_heat = 0;
+  Nanoseconds hotness = 0;
+  Nanoseconds latest_hotness = 0;
   /// How many of its buffers are usually released right after it, by a running vote.
   std::uint32_t temporaries = 0;
   std::uint8_t votes = 0;
@@ -26,22 +26,22 @@ struct TraceRecord {
   bool attempted = false;
   /// Whether a run has had its plan and could have timed it.
   bool replayed = false;
-  std::vector<Judgement> judgements;
-  std::vector<Expectation> expectations;
+  std::vector<Profitability> profitabilities;
+  std::vector<PreloadHint> preload_hints;
 };
 
 /// What became of a batch that was issued by its plan.
 struct Outcome {
   /// If its parts fared differently, the last of these counts.
-  enum class Kind : std::uint8_t { unfusable, refused, too_wide, awaited, on_trial, fused };
+  enum class Kind : std::uint8_t { unfusable, refused, exceeds_memory, awaited, on_trial, fused };
 
   Kind kind = Kind::unfusable;
   /// Unless the plan's trial was at another size.
-  Impression impression;
+  TrialTiming trial;
 };
 
 /// Whether traces that are being timed are replayed just now.
-enum class Turn : std::uint8_t { untimed, fused, plain };
+enum class TimingMode : std::uint8_t { untimed, fused, plain };
 
 /// A sequence of launches that a queue has been cut into, and what is known of fusing it.
 struct Trace : std::enable_shared_from_this<Trace> {
@@ -55,31 +55,31 @@ struct Trace : std::enable_shared_from_this<Trace> {
   /// Whether launches are matched against it, and whether it is worth holding them for.
   bool listed = false;
   bool wanted = false;
-  /// Whether it takes part in the referee's timings.
+  /// Whether it takes part in the loop timer's measurements.
   bool timed = false;
   bool changed = false;
   /// Whether it has so much work that a device which waits a tick for it loses little.
-  bool heavy = false;
+  bool is_long = false;
   /// Whether the program needed all its deferred launches, and so does not run far ahead.
-  bool deferred_in_vain = false;
+  bool deferral_failed = false;
 
   [[nodiscard]] std::size_t length() const { return record.signatures.size(); }
-  [[nodiscard]] bool has_plan() const { return !record.expectations.empty(); }
+  [[nodiscard]] bool has_plan() const { return !record.preload_hints.empty(); }
   /// Whether it has no plan yet, but has cost enough to repay one.
   [[nodiscard]] bool is_worth_compiling() const;
   /// Whether it is known to be of no use at every size that was seen.
-  [[nodiscard]] bool is_hopeless() const;
-  Judgement &judgement(std::uint8_t size_class);
+  [[nodiscard]] bool is_unprofitable() const;
+  Profitability &profitability(std::uint8_t size_class);
 
   /// Whether its launches wait for its plan and trial, as long as the device has other work. A host
   /// that runs ahead would otherwise have issued them all by then.
-  [[nodiscard]] bool is_deferred() const { return heavy && !deferred_in_vain && is_paused(); }
+  [[nodiscard]] bool is_deferred() const { return is_long && !deferral_failed && is_paused(); }
   /// Whether launches that may turn out to be this trace are held back.
-  [[nodiscard]] bool holds(std::uint8_t size_class, Turn turn) const;
+  [[nodiscard]] bool holds(std::uint8_t size_class, TimingMode mode) const;
 
   void restore(TraceRecord stored);
-  void add_heat(Nanoseconds time);
-  void expect(const BoundRequest &bound);
+  void add_hotness(Nanoseconds time);
+  void add_preload_hint(const BoundRequest &bound);
   /// It was replayed, when that many of its buffers had been released.
   void note_replay(const Outcome &outcome, std::uint8_t size_class, std::uint32_t temporaries);
   /// It occurred in full. Decides whether it is `timed`.
@@ -100,7 +100,7 @@ private:
   bool paused_ = false;
   bool abandoned_ = false;
   /// Whether an earlier run had `replayed` it.
-  bool is_veteran_ = false;
+  bool replayed_before_ = false;
   std::uint64_t replays_ = 0;
   Clock::time_point first_replay_;
 };

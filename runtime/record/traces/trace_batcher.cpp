@@ -13,18 +13,18 @@ constexpr std::chrono::milliseconds slow_sample{10};
 
 /// Less work than this is no loss to an idle device.
 constexpr Nanoseconds work_worth_issuing = 500'000;
-constexpr Nanoseconds heavy_work = 10'000'000;
-constexpr std::size_t most_deferred_launches = 1024;
+constexpr Nanoseconds long_work = 10'000'000;
+constexpr std::size_t max_deferred_launches = 1024;
 
 /// It parses the launches into the longest listed traces, while the cut finder looks for better.
 class TraceBatcher final : public Batcher {
 public:
   using Batcher::Batcher;
 
-  bool admit(const Sighting &sighting) override {
+  bool admit(const LaunchInfo &launch) override {
     if (sampled_++ == 0)
       sample_start_ = Clock::now();
-    add(sighting);
+    add(launch);
     sampled_bytes_ += history_[history_.end() - 1].bytes;
     match();
     const bool holds = holds_newest();
@@ -54,7 +54,7 @@ public:
 
   void cut(std::string_view cause) override {
     if (!matches_.empty() && is_deferred(matches_.front()))
-      matches_.front().trace->deferred_in_vain = true;
+      matches_.front().trace->deferral_failed = true;
     issue_all(cause, false);
     while (cuts_.begin() < cuts_.end())
       note_cut(cuts_.cut_to_drain());
@@ -69,12 +69,13 @@ public:
     issue_all(idle_device, true);
   }
 
-  void relieve_memory() override { issue_all(memory_limit, true); }
+  void free_memory() override { issue_all(memory_limit, true); }
 
-  [[nodiscard]] std::uint32_t patience(bool awaited) const override {
-    const bool presses = awaited || !matches_.empty() || longest_ ||
-                         library_.estimate(bytes_of(issued_, history_.end())) >= work_worth_issuing;
-    return presses ? 1 : 40;
+  [[nodiscard]] std::uint32_t hold_limit(bool awaited) const override {
+    const bool is_urgent =
+        awaited || !matches_.empty() || longest_ ||
+        library_.estimate(bytes_of(issued_, history_.end())) >= work_worth_issuing;
+    return is_urgent ? 1 : 40;
   }
 
   std::uint32_t launches_to_skip() override {
@@ -83,7 +84,7 @@ public:
     const Clock::duration on_device(library_.estimate(std::exchange(sampled_bytes_, 0)));
     const bool skips = Clock::now() - sample_start_ + on_device < slow_sample &&
                        replayed_ * samples_skipped < sampled_ &&
-                       library_.referee().turn() == Turn::untimed;
+                       library_.timer().mode() == TimingMode::untimed;
     sampled_ = replayed_ = 0;
     weight_ = skips ? samples_skipped + 1 : 1;
     if (!skips)
@@ -139,7 +140,7 @@ private:
 
   [[nodiscard]] bool is_replayable(const Trace *trace, Position start) const {
     return trace && start >= issued_ &&
-           trace->holds(history_.size_class(start), library_.referee().turn());
+           trace->holds(history_.size_class(start), library_.timer().mode());
   }
 
   bool holds_newest() {
@@ -169,7 +170,7 @@ private:
 
   [[nodiscard]] bool is_deferred(const Match &match) const {
     return is_replayable(match.trace, match.start) && match.trace->is_deferred() &&
-           held() < most_deferred_launches;
+           held() < max_deferred_launches;
   }
 
   /// A trace waits for the releases that follow it, but no longer than for one more round.
@@ -225,10 +226,10 @@ private:
     const std::uint64_t bytes = bytes_of(start, start + trace.length());
     library_.note_occurrence(trace, weight_ * library_.ceiling(trace.length(), bytes), now);
     trace.note_occurrence(size_class, now);
-    trace.heavy = library_.estimate(bytes) >= heavy_work;
-    if (!fused && trace.has_plan() && trace.judgement(size_class).verdict == Verdict::drop)
+    trace.is_long = library_.estimate(bytes) >= long_work;
+    if (!fused && trace.has_plan() && trace.profitability(size_class).verdict == Verdict::drop)
       count_refusal(Reason::slower_than_parts);
-    library_.referee().note(
+    library_.timer().note(
         {trace, size_class, fused, library_.estimate(bytes), now, issuer_.driver()});
   }
 

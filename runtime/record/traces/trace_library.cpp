@@ -12,13 +12,13 @@
 namespace kweld::record {
 namespace {
 
-constexpr std::size_t most_traces = 2048;
-constexpr std::size_t most_listed = most_traces / 2;
-constexpr std::size_t most_for_a_program = 256;
+constexpr std::size_t max_traces = 2048;
+constexpr std::size_t max_listed = max_traces / 2;
+constexpr std::size_t max_for_a_program = 256;
 /// Loading a plan takes milliseconds, so only the hottest are loaded before they are seen.
-constexpr std::size_t most_preloaded_for_a_program = 8;
-constexpr std::size_t most_preloaded = 32;
-constexpr Nanoseconds least_stored_heat = 2'000'000;
+constexpr std::size_t max_preloaded_for_a_program = 8;
+constexpr std::size_t max_preloaded = 32;
+constexpr Nanoseconds min_stored_hotness = 2'000'000;
 
 /// Only a launch's largest buffer is counted.
 constexpr double buffers_of_a_launch = 3;
@@ -33,7 +33,7 @@ std::uint64_t hash_of(std::span<const std::uint32_t> signatures) {
 }
 
 bool is_worth_storing(const TraceRecord &record) {
-  return !record.expectations.empty() || record.heat >= least_stored_heat;
+  return !record.preload_hints.empty() || record.hotness >= min_stored_hotness;
 }
 
 } // namespace
@@ -41,7 +41,7 @@ bool is_worth_storing(const TraceRecord &record) {
 TraceLibrary::TraceLibrary(std::shared_ptr<Engine> engine, bool replays)
     : engine_(std::move(engine)), replays_(replays),
       ns_per_byte_(1e9 * seconds_of({.bytes = buffers_of_a_launch}, profile_of(engine_->device()))),
-      referee_(engine_->context()) {}
+      timer_(engine_->context()) {}
 
 /// The number is that of the record's encoding, and of the way in which signatures are made.
 Digest TraceLibrary::key_of(std::uint64_t program) const {
@@ -57,13 +57,13 @@ void TraceLibrary::open(std::uint64_t program) {
   auto records = default_compiler()->load<std::vector<TraceRecord>>(key_of(program));
   if (!records)
     return;
-  const std::size_t limit = std::min(preloaded_ + most_preloaded_for_a_program, most_preloaded);
+  const std::size_t limit = std::min(preloaded_ + max_preloaded_for_a_program, max_preloaded);
   for (TraceRecord &record : *records) {
     if (record.signatures.empty() || record.signatures.size() > max_request_launches)
       continue;
     Trace &trace = add(program, record.signatures);
     trace.restore(std::move(record));
-    if (replays_ && trace.has_plan() && !trace.is_hopeless() && preloaded_ < limit)
+    if (replays_ && trace.has_plan() && !trace.is_unprofitable() && preloaded_ < limit)
       preload(trace);
     if (trace.wanted || trace.has_plan())
       list(trace);
@@ -73,10 +73,10 @@ void TraceLibrary::open(std::uint64_t program) {
 void TraceLibrary::preload(Trace &trace) {
   ++preloaded_;
   trace.wanted = true;
-  for (const Expectation &expected : trace.record.expectations)
-    if (const auto request = decode<Request>(expected.request);
-        request && request->values_size == expected.sample.size())
-      engine_->plans().preload(*request, expected.sample, trace.replay.demand);
+  for (const PreloadHint &hint : trace.record.preload_hints)
+    if (const auto request = decode<Request>(hint.request);
+        request && request->values_size == hint.sample.size())
+      engine_->plans().preload(*request, hint.sample, trace.replay.demand);
 }
 
 void TraceLibrary::close() {
@@ -85,22 +85,23 @@ void TraceLibrary::close() {
 }
 
 void TraceLibrary::save() {
-  referee_.collect();
-  std::map<std::uint64_t, std::vector<TraceRecord>> shelves;
+  timer_.collect();
+  std::map<std::uint64_t, std::vector<TraceRecord>> by_program;
   for (const auto &[hash, trace] : traces_) {
-    const bool is_news =
+    const bool newly_attempted =
         trace->replay.demand->compiled && !std::exchange(trace->record.attempted, true);
-    if ((std::exchange(trace->changed, false) || is_news) && is_worth_storing(trace->record))
-      shelves.try_emplace(trace->program);
+    if ((std::exchange(trace->changed, false) || newly_attempted) &&
+        is_worth_storing(trace->record))
+      by_program.try_emplace(trace->program);
   }
   for (const auto &[hash, trace] : traces_)
-    if (const auto shelf = shelves.find(trace->program);
-        shelf != shelves.end() && is_worth_storing(trace->record))
-      shelf->second.push_back(trace->record);
+    if (const auto stored = by_program.find(trace->program);
+        stored != by_program.end() && is_worth_storing(trace->record))
+      stored->second.push_back(trace->record);
 
-  for (auto &[program, records] : shelves) {
-    std::ranges::sort(records, std::greater(), &TraceRecord::latest_heat);
-    records.resize(std::min(records.size(), most_for_a_program));
+  for (auto &[program, records] : by_program) {
+    std::ranges::sort(records, std::greater(), &TraceRecord::latest_hotness);
+    records.resize(std::min(records.size(), max_for_a_program));
     save_in_background({key_of(program), engine_->plans().compiler_digest(), "traces",
                         "the loops that begin in a program", encode(records)});
   }
@@ -125,7 +126,7 @@ Trace &TraceLibrary::add(std::uint64_t program, std::span<const std::uint32_t> s
   const std::uint64_t hash = hash_of(signatures);
   if (const auto known = traces_.find(hash); known != traces_.end())
     return *known->second;
-  if (traces_.size() >= most_traces)
+  if (traces_.size() >= max_traces)
     forget_cold_traces();
   const auto &trace = traces_[hash] = std::make_shared<Trace>();
   trace->program = program;
@@ -137,14 +138,14 @@ void TraceLibrary::forget_cold_traces() {
   std::vector<std::pair<Nanoseconds, std::uint64_t>> unlisted;
   for (const auto &[hash, trace] : traces_)
     if (!trace->listed)
-      unlisted.emplace_back(trace->record.heat + trace->claim, hash);
+      unlisted.emplace_back(trace->record.hotness + trace->claim, hash);
   std::ranges::sort(unlisted);
-  for (const auto &[heat, hash] : std::span(unlisted).first(unlisted.size() / 2))
+  for (const auto &[hotness, hash] : std::span(unlisted).first(unlisted.size() / 2))
     traces_.erase(hash);
 }
 
 void TraceLibrary::list(Trace &trace) {
-  if (!replays_ || trace.listed || listed_count_ == most_listed)
+  if (!replays_ || trace.listed || listed_count_ == max_listed)
     return;
   // It may have been forgotten while it waited for its share.
   auto &owner = traces_[hash_of(trace.record.signatures)];
@@ -181,7 +182,7 @@ void TraceLibrary::share_out(Clock::time_point now) {
     claimed_ = std::max(claimed_, trace->claim);
   const double share = std::min(1.0, elapsed / static_cast<double>(std::exchange(claimed_, 0) + 1));
   for (const auto &trace : std::exchange(claimants_, {})) {
-    trace->add_heat(
+    trace->add_hotness(
         static_cast<Nanoseconds>(share * static_cast<double>(std::exchange(trace->claim, 0))));
     if (trace->wanted && trace->program != 0)
       list(*trace);

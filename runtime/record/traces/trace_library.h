@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/execute/engine.h"
-#include "runtime/record/traces/referee.h"
+#include "runtime/record/traces/loop_timer.h"
 
 #include <unordered_map>
 #include <unordered_set>
@@ -18,7 +18,7 @@ public:
   TraceLibrary(const TraceLibrary &) = delete;
   TraceLibrary &operator=(const TraceLibrary &) = delete;
 
-  [[nodiscard]] Referee &referee() { return referee_; }
+  [[nodiscard]] LoopTimer &timer() { return timer_; }
 
   /// Reads a program's traces, once, and has the plans of the hottest loaded.
   void open(std::uint64_t program);
@@ -52,7 +52,7 @@ private:
   std::shared_ptr<Engine> engine_;
   bool replays_;
   double ns_per_byte_;
-  Referee referee_;
+  LoopTimer timer_;
   std::unordered_map<std::uint64_t, std::shared_ptr<Trace>> traces_;
   std::unordered_map<std::uint32_t, std::vector<Trace *>> listed_;
   std::size_t listed_count_ = 0;

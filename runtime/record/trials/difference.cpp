@@ -57,7 +57,7 @@ std::uint64_t element_at(std::string_view bytes, std::size_t at, std::size_t siz
   return bits;
 }
 
-bool is_roughly_equal(std::string_view fused, std::string_view unfused, ElementType type) {
+bool is_approximately_equal(std::string_view fused, std::string_view unfused, ElementType type) {
   const auto value_at = [&](std::string_view bytes, std::size_t at) {
     return floating_value(element_at(bytes, at, type.size), type.size);
   };
@@ -96,8 +96,10 @@ std::optional<Difference> first_difference(std::string_view fused, std::string_v
                                            ElementType type, Tolerance tolerance) {
   // A buffer that kernels take as bytes may hold floating-point values too.
   constexpr ElementType guesses[] = {{sizeof(float), true}, {sizeof(double), true}};
-  const auto is_close_as = [&](ElementType each) { return is_roughly_equal(fused, unfused, each); };
-  if (tolerance.rough &&
+  const auto is_close_as = [&](ElementType each) {
+    return is_approximately_equal(fused, unfused, each);
+  };
+  if (tolerance.approximate &&
       (is_close_as(type) || (type.size == 1 && std::ranges::any_of(guesses, is_close_as))))
     return std::nullopt;
   for (std::size_t at = 0; at < fused.size(); at += type.size) {

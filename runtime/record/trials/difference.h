@@ -26,7 +26,7 @@ struct Tolerance {
   std::uint64_t ulps = 0;
   /// For arithmetic that may rightly differ. Floating-point values may then be off by a thousandth
   /// of the largest among them, and one element in a hundred, as behind a threshold, by any amount.
-  bool rough = false;
+  bool approximate = false;
 };
 
 /// The first element that differs by more than the tolerance. Integers must be equal.

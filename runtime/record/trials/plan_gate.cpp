@@ -43,23 +43,23 @@ struct TrialRecord {
   std::uint64_t steps = 0;
   std::string difference;
   std::uint64_t bytes = 0;
-  Impression impression;
+  TrialTiming trial;
 };
 
 /// What is known of one plan. A trial in the background writes to it.
-struct PlanGate::Standing {
+struct PlanGate::TrialState {
   std::mutex mutex;
   cache::Entry entry;
   TrialRecord record;
   bool on_trial = false;
   /// Why the latest trial came to no end.
   std::optional<Error> failure;
-  /// The trace that has been told to expect the plan.
+  /// The trace that has a hint to preload the plan.
   const Trace *trace = nullptr;
 };
 
-void PlanGate::expect(const Circumstances &circumstances) {
-  circumstances_ = circumstances;
+void PlanGate::expect(const BatchInfo &batch) {
+  batch_ = batch;
   outcome_ = {};
 }
 
@@ -71,15 +71,14 @@ Result<Choice> PlanGate::admit(const Dispatch &dispatch) {
   return choice;
 }
 
-std::shared_ptr<PlanGate::Standing> PlanGate::standing_of(const Dispatch &dispatch) {
-  auto standing = std::make_shared<Standing>();
+std::shared_ptr<PlanGate::TrialState> PlanGate::load_state(const Dispatch &dispatch) {
+  auto state = std::make_shared<TrialState>();
   const Request &request = dispatch.bound.request;
-  standing->entry = {digest_of("trial 1 " + encode(request) + encode(dispatch.plan)),
-                     request.compiler, "trial", "whether a plan gives its launches' bytes"};
+  state->entry = {digest_of("trial 1 " + encode(request) + encode(dispatch.plan)), request.compiler,
+                  "trial", "whether a plan gives its launches' bytes"};
   if (!settings().verify)
-    standing->record =
-        default_compiler()->load<TrialRecord>(standing->entry.key).value_or(TrialRecord());
-  return standing;
+    state->record = default_compiler()->load<TrialRecord>(state->entry.key).value_or(TrialRecord());
+  return state;
 }
 
 Result<Kind> PlanGate::judge(const Dispatch &dispatch, Choice &choice) {
@@ -88,34 +87,34 @@ Result<Kind> PlanGate::judge(const Dispatch &dispatch, Choice &choice) {
   const std::uint64_t steps = steps_to_fuse(dispatch);
   if (steps == 0)
     return Kind::unfusable;
-  if (raises_peak_memory(dispatch, circumstances_.filled))
-    return refuse(Reason::more_memory, Kind::too_wide);
+  if (raises_peak_memory(dispatch, batch_.filled))
+    return refuse(Reason::more_memory, Kind::exceeds_memory);
 
-  std::shared_ptr<void> &notes = dispatch.ready->notes;
-  if (!notes)
-    notes = standing_of(dispatch);
-  Standing &standing = *static_cast<Standing *>(notes.get());
-  if (Trace *trace = circumstances_.trace; std::exchange(standing.trace, trace) != trace)
-    trace->expect(dispatch.bound);
+  std::shared_ptr<void> &observer_data = dispatch.ready->observer_data;
+  if (!observer_data)
+    observer_data = load_state(dispatch);
+  TrialState &state = *static_cast<TrialState *>(observer_data.get());
+  if (Trace *trace = batch_.trace; std::exchange(state.trace, trace) != trace)
+    trace->add_preload_hint(dispatch.bound);
 
-  std::unique_lock lock(standing.mutex);
-  const TrialRecord &record = standing.record;
+  std::unique_lock lock(state.mutex);
+  const TrialRecord &record = state.record;
   if ((settings().trial || settings().verify) && (steps & ~record.steps) != 0 &&
-      record.difference.empty() && !standing.on_trial && !standing.failure) {
+      record.difference.empty() && !state.on_trial && !state.failure) {
     lock.unlock();
     const Result<> held =
-        hold_trial(dispatch, std::static_pointer_cast<Standing>(notes), steps, choice);
+        start_trial(dispatch, std::static_pointer_cast<TrialState>(observer_data), steps, choice);
     if (!held)
       return refuse(Reason::too_large_to_try, Kind::refused);
     lock.lock();
   }
-  if (standing.on_trial || choice.after)
+  if (state.on_trial || choice.after)
     return Kind::on_trial;
-  if (standing.failure && standing.failure->kind == ErrorKind::build_failed) {
-    KWELD_TRY(tolerate(Reason::driver_failure, *standing.failure));
+  if (state.failure && state.failure->kind == ErrorKind::build_failed) {
+    KWELD_TRY(tolerate(Reason::driver_failure, *state.failure));
     return Kind::refused;
   }
-  if (std::exchange(standing.failure, std::nullopt))
+  if (std::exchange(state.failure, std::nullopt))
     return refuse(Reason::too_large_to_try, Kind::refused);
   if (!record.difference.empty()) {
     dispatch.ready->dropped = true;
@@ -125,20 +124,19 @@ Result<Kind> PlanGate::judge(const Dispatch &dispatch, Choice &choice) {
     return Kind::refused;
   }
   if (const std::uint64_t bytes =
-          record.impression.gain != 0 ? Trial::bytes_needed(dispatch.bound) : 0;
+          record.trial.speedup != 0 ? Trial::bytes_needed(dispatch.bound) : 0;
       bytes <= 2 * record.bytes && record.bytes <= 2 * bytes)
-    outcome_.impression = record.impression;
+    outcome_.trial = record.trial;
   return Kind::fused;
 }
 
 bool PlanGate::has_room_for(const Dispatch &dispatch) const {
   const std::uint64_t bound = settings().trial_memory;
-  return Trial::bytes_needed(dispatch.bound) <=
-         (bound != 0 ? bound : circumstances_.free_bytes / 2);
+  return Trial::bytes_needed(dispatch.bound) <= (bound != 0 ? bound : batch_.free_bytes / 2);
 }
 
 std::vector<StepTimes> PlanGate::time_steps(const Dispatch &dispatch) {
-  if (!circumstances_.waits || !Trial::is_possible(dispatch.plan) || !has_room_for(dispatch))
+  if (!batch_.waits || !Trial::is_possible(dispatch.plan) || !has_room_for(dispatch))
     return {};
   return Trial::begin(context_, dispatch)
       .and_then([&](const auto &trial) { return trial->time_steps(dispatch); })
@@ -146,13 +144,13 @@ std::vector<StepTimes> PlanGate::time_steps(const Dispatch &dispatch) {
 }
 
 /// Fails if there is no room for the copies.
-Result<> PlanGate::hold_trial(const Dispatch &dispatch, const std::shared_ptr<Standing> &standing,
-                              std::uint64_t steps, Choice &choice) {
+Result<> PlanGate::start_trial(const Dispatch &dispatch, const std::shared_ptr<TrialState> &state,
+                               std::uint64_t steps, Choice &choice) {
   const bool verifies = settings().verify;
   if (!Trial::is_possible(dispatch.plan)) {
     if (verifies)
       note_verification({.skipped = 1});
-    standing->record.steps = ~std::uint64_t{0};
+    state->record.steps = ~std::uint64_t{0};
     return {};
   }
   const std::uint64_t bytes = Trial::bytes_needed(dispatch.bound);
@@ -160,44 +158,43 @@ Result<> PlanGate::hold_trial(const Dispatch &dispatch, const std::shared_ptr<St
     return fail(ErrorKind::out_of_memory, "");
   KWELD_ASSIGN(const auto trial, Trial::begin(context_, dispatch));
 
-  const bool rough = !verifies && (dispatch.plan.inexact || dispatch.plan.order_dependent);
-  const auto conclude = [=, is_telling = verifies || !dispatch.plan.order_dependent](
-                            const Dispatch *untouched) {
-    const Result<TrialResult> result = trial->run({settings().verify_ulps, rough}, untouched);
-    const std::lock_guard lock(standing->mutex);
-    standing->on_trial = false;
+  const bool approximate = !verifies && (dispatch.plan.inexact || dispatch.plan.order_dependent);
+  const auto conclude = [=, is_conclusive = verifies || !dispatch.plan.order_dependent](
+                            const Dispatch *unissued) {
+    const Result<TrialResult> result = trial->run({settings().verify_ulps, approximate}, unissued);
+    const std::lock_guard lock(state->mutex);
+    state->on_trial = false;
     if (!result) {
-      standing->failure = result.error();
+      state->failure = result.error();
       return;
     }
     count(Counter::trials);
     const auto &[difference, plain, fused] = *result;
-    const Gain gain = gain_of(static_cast<double>(plain), static_cast<double>(fused));
-    standing->record = {standing->record.steps | steps, difference, bytes,
-                        plain != 0 ? Impression{gain, plain, untouched != nullptr} : Impression{}};
+    const Speedup speedup = speedup_of(static_cast<double>(plain), static_cast<double>(fused));
+    state->record = {state->record.steps | steps, difference, bytes,
+                     plain != 0 ? TrialTiming{speedup, plain, unissued != nullptr} : TrialTiming{}};
     if (verifies)
       return note_verification(difference.empty() ? Verification{.equal = 1}
                                                   : Verification{.differences = {difference}});
-    if (!difference.empty() && is_telling)
+    if (!difference.empty() && is_conclusive)
       warn(difference + how_to_report);
-    cache::Entry entry = standing->entry;
-    entry.payload = encode(standing->record);
+    cache::Entry entry = state->entry;
+    entry.payload = encode(state->record);
     save_in_background(std::move(entry));
   };
 
-  if (circumstances_.waits) {
+  if (batch_.waits) {
     conclude(&dispatch);
     return {};
   }
   choice.after = trial->copied();
-  standing->on_trial = true;
-  if (!background::post_after(
-          background::Worker::tester, *trial->copied(),
-          [conclude, pending = pending_on(circumstances_.trace->replay.demand)] {
-            if (!background::is_stopping())
-              conclude(nullptr);
-          }))
-    standing->on_trial = false;
+  state->on_trial = true;
+  if (!background::post_after(background::Worker::tester, *trial->copied(),
+                              [conclude, pending = pending_on(batch_.trace->replay.demand)] {
+                                if (!background::is_stopping())
+                                  conclude(nullptr);
+                              }))
+    state->on_trial = false;
   return {};
 }
 

@@ -10,7 +10,7 @@ namespace kweld::record {
 /// raise the program's peak memory.
 class PlanGate {
 public:
-  struct Circumstances {
+  struct BatchInfo {
     Trace *trace = nullptr;
     /// Whether a trial is waited for. If not, the batch runs unfused and the trial follows it.
     bool waits = false;
@@ -24,7 +24,7 @@ public:
   explicit PlanGate(std::shared_ptr<Context> context) : context_(std::move(context)) {}
 
   /// For the batches that follow.
-  void expect(const Circumstances &circumstances);
+  void expect(const BatchInfo &batch);
   [[nodiscard]] const Outcome &outcome() const { return outcome_; }
 
   /// In strict mode, a plan that differs is an error.
@@ -33,16 +33,16 @@ public:
   std::vector<StepTimes> time_steps(const Dispatch &dispatch);
 
 private:
-  struct Standing;
+  struct TrialState;
 
-  std::shared_ptr<Standing> standing_of(const Dispatch &dispatch);
+  std::shared_ptr<TrialState> load_state(const Dispatch &dispatch);
   [[nodiscard]] bool has_room_for(const Dispatch &dispatch) const;
   Result<Outcome::Kind> judge(const Dispatch &dispatch, Choice &choice);
-  Result<> hold_trial(const Dispatch &dispatch, const std::shared_ptr<Standing> &standing,
-                      std::uint64_t steps, Choice &choice);
+  Result<> start_trial(const Dispatch &dispatch, const std::shared_ptr<TrialState> &state,
+                       std::uint64_t steps, Choice &choice);
 
   std::shared_ptr<Context> context_;
-  Circumstances circumstances_;
+  BatchInfo batch_;
   Outcome outcome_;
 };
 

@@ -13,12 +13,14 @@ namespace {
 
 /// Memory is compared a chunk at a time. A busy driver may make each read wait for the program's
 /// whole step, so there are few.
-constexpr std::uint64_t least_chunk_bytes = 4U << 20U;
-constexpr std::uint64_t most_chunk_bytes = 128U << 20U;
+constexpr std::uint64_t min_chunk_bytes = 4U << 20U;
+constexpr std::uint64_t max_chunk_bytes = 128U << 20U;
 /// A shorter run says more about the wait than about the kernels.
-constexpr Nanoseconds telling_time = 2'000'000;
+constexpr Nanoseconds min_measurable_time = 2'000'000;
 
-tl::unexpected<Error> given_up(const std::string &why) { return fail(ErrorKind::unsupported, why); }
+tl::unexpected<Error> abandoned(const std::string &why) {
+  return fail(ErrorKind::unsupported, why);
+}
 
 } // namespace
 
@@ -126,13 +128,13 @@ Result<> Trial::refill(Copy &copy, const Dispatch &dispatch) {
   return queue_->finish();
 }
 
-Result<Nanoseconds> Trial::rehearse(Copy &copy, bool fused) {
-  return fused ? rehearse(copy, ready_->plan, ready_->steps)
-               : rehearse(copy, unfused_plan(kernels_.size()), {});
+Result<Nanoseconds> Trial::timed_run(Copy &copy, bool fused) {
+  return fused ? timed_run(copy, ready_->plan, ready_->steps)
+               : timed_run(copy, unfused_plan(kernels_.size()), {});
 }
 
-Result<Nanoseconds> Trial::rehearse(Copy &copy, const Plan &plan,
-                                    std::span<const ReadyStep> kernels) {
+Result<Nanoseconds> Trial::timed_run(Copy &copy, const Plan &plan,
+                                     std::span<const ReadyStep> kernels) {
   const auto start = Clock::now();
   Executor executor(context_->device(), *queue_);
   Result<> ran = executor
@@ -142,7 +144,7 @@ Result<Nanoseconds> Trial::rehearse(Copy &copy, const Plan &plan,
                            .bound = copy.bound,
                            .numbers = numbers_,
                            .wants_last_event = true,
-                           .rehearsal = true})
+                           .is_trial = true})
                      .and_then([&] { return executor.take_last_event()->wait(); });
   if (!ran)
     return fail(kernels.empty() ? ErrorKind::driver : ErrorKind::build_failed, ran.error().message,
@@ -155,7 +157,7 @@ Result<> Trial::start() {
     Launch &launch = plain_.batch.launches[i];
     launch.kernel = fused_.batch.launches[i].kernel = kernels_[i].lock();
     if (launch.operation == Operation::kernel && !launch.kernel)
-      return given_up("the program has released its kernels");
+      return abandoned("the program has released its kernels");
   }
   KWELD_TRY(copied_->wait());
   KWELD_ASSIGN(queue_, context_->make_queue({}));
@@ -163,17 +165,17 @@ Result<> Trial::start() {
 }
 
 /// The first round pays for the driver's compiler and for fresh memory, so the fastest counts.
-Result<std::vector<StepTimes>> Trial::time_steps(const Dispatch &untouched) {
+Result<std::vector<StepTimes>> Trial::time_steps(const Dispatch &unissued) {
   constexpr int rounds = 3;
   KWELD_TRY(start());
   const std::vector<Step> &steps = ready_->plan.steps;
   std::vector<StepTimes> times(steps.size(), {UINT64_MAX, UINT64_MAX});
   for (int round = 0; round < 2 * rounds; ++round) {
     const bool fused = round % 2 != 0;
-    KWELD_TRY(refill(fused_, untouched));
+    KWELD_TRY(refill(fused_, unissued));
     for (std::size_t i = 0; i < steps.size(); ++i) {
       KWELD_ASSIGN(const Nanoseconds time,
-                   rehearse(fused_, {.steps = {steps[i]}}, {&ready_->steps[i], fused ? 1U : 0U}));
+                   timed_run(fused_, {.steps = {steps[i]}}, {&ready_->steps[i], fused ? 1U : 0U}));
       Nanoseconds &best = fused ? times[i].fused_nanoseconds : times[i].plain_nanoseconds;
       best = std::min(best, time);
     }
@@ -181,37 +183,38 @@ Result<std::vector<StepTimes>> Trial::time_steps(const Dispatch &untouched) {
   return times;
 }
 
-Result<TrialResult> Trial::run(Tolerance tolerance, const Dispatch *untouched) {
+Result<TrialResult> Trial::run(Tolerance tolerance, const Dispatch *unissued) {
   KWELD_TRY(start());
   TrialResult result;
-  KWELD_ASSIGN(result.plain_time, rehearse(plain_, false));
-  KWELD_ASSIGN(result.fused_time, rehearse(fused_, true));
+  KWELD_ASSIGN(result.plain_time, timed_run(plain_, false));
+  KWELD_ASSIGN(result.fused_time, timed_run(fused_, true));
 
   // Of the memories that differ, the one that was written first.
   std::optional<Finding> first;
   for (std::size_t i = 0; i < shapes_.size(); ++i) {
-    if (!untouched && background::is_stopping())
-      return given_up("the program is ending");
+    if (!unissued && background::is_stopping())
+      return abandoned("the program is ending");
     KWELD_ASSIGN(auto finding, shapes_[i].dead ? std::optional<Finding>() : compare(i, tolerance));
-    if (finding && untouched) {
-      KWELD_ASSIGN(finding->launch, find_writer(*finding, *untouched));
+    if (finding && unissued) {
+      KWELD_ASSIGN(finding->launch, find_writer(*finding, *unissued));
     }
     if (finding && (!first || finding->launch < first->launch))
       first = std::move(finding);
   }
   if (first)
-    return TrialResult{sentence_for(*first)};
+    return TrialResult{message_for(*first)};
 
   // Either run of a form may have waited for the driver's compiler, so the faster counts.
-  if (untouched && std::max(result.plain_time, result.fused_time) >= telling_time) {
-    KWELD_TRY(refill(plain_, *untouched));
-    KWELD_ASSIGN(const Nanoseconds plain_time, rehearse(plain_, false));
-    KWELD_TRY(refill(fused_, *untouched));
-    KWELD_ASSIGN(const Nanoseconds fused_time, rehearse(fused_, true));
+  if (unissued && std::max(result.plain_time, result.fused_time) >= min_measurable_time) {
+    KWELD_TRY(refill(plain_, *unissued));
+    KWELD_ASSIGN(const Nanoseconds plain_time, timed_run(plain_, false));
+    KWELD_TRY(refill(fused_, *unissued));
+    KWELD_ASSIGN(const Nanoseconds fused_time, timed_run(fused_, true));
     result.plain_time = std::min(result.plain_time, plain_time);
     result.fused_time = std::min(result.fused_time, fused_time);
   }
-  return std::max(result.plain_time, result.fused_time) >= telling_time ? result : TrialResult();
+  return std::max(result.plain_time, result.fused_time) >= min_measurable_time ? result
+                                                                               : TrialResult();
 }
 
 Result<> Trial::read(const Copy &copy, std::size_t memory, std::uint64_t offset,
@@ -224,7 +227,7 @@ Result<> Trial::read(const Copy &copy, std::size_t memory, std::uint64_t offset,
 Result<std::optional<Trial::Finding>> Trial::compare(std::size_t memory, Tolerance tolerance) {
   const std::uint64_t size = plain_.memories[memory]->size();
   const std::uint64_t chunk_bytes =
-      std::clamp(std::bit_floor(size / 4), least_chunk_bytes, most_chunk_bytes);
+      std::clamp(std::bit_floor(size / 4), min_chunk_bytes, max_chunk_bytes);
   std::string fused;
   std::string plain;
   std::optional<Finding> suspect;
@@ -251,12 +254,12 @@ Result<std::optional<Trial::Finding>> Trial::compare(std::size_t memory, Toleran
 }
 
 /// Runs the launches one by one, and finds the last that changes the element.
-Result<std::size_t> Trial::find_writer(const Finding &finding, const Dispatch &untouched) {
+Result<std::size_t> Trial::find_writer(const Finding &finding, const Dispatch &unissued) {
   const std::uint64_t offset = finding.difference.index * finding.type.size;
   std::string now(
       std::min<std::uint64_t>(finding.type.size, plain_.memories[finding.memory]->size() - offset),
       '\0');
-  KWELD_TRY(refill(plain_, untouched));
+  KWELD_TRY(refill(plain_, unissued));
   KWELD_TRY(read(plain_, finding.memory, offset, now));
   std::size_t writer = finding.launch;
   for (std::size_t i = 0; i < kernels_.size(); ++i) {
@@ -289,7 +292,7 @@ std::optional<Parameter> Trial::parameter_for(std::size_t number, std::size_t me
   return parameter;
 }
 
-std::string Trial::sentence_for(const Finding &finding) const {
+std::string Trial::message_for(const Finding &finding) const {
   const auto &kernel = plain_.batch.launches[finding.launch].kernel;
   return "a fused plan differs, and is not used: " +
          (kernel ? "kernel " + kernel->name() : "a fill or copy") + " (launch " +

@@ -31,12 +31,12 @@ public:
   /// The batch itself must wait for this.
   [[nodiscard]] const DriverEventPtr &copied() const { return copied_; }
 
-  /// Waits for the device. If the batch has yet to be issued, `untouched` is its dispatch, which
+  /// Waits for the device. If the batch has yet to be issued, `unissued` is its dispatch, which
   /// makes the times steadier and the blame exact. Only a failure of the fused form is
   /// `build_failed`.
-  Result<TrialResult> run(Tolerance tolerance, const Dispatch *untouched);
+  Result<TrialResult> run(Tolerance tolerance, const Dispatch *unissued);
   /// Waits for the device, and times each step of a batch that has yet to be issued.
-  Result<std::vector<StepTimes>> time_steps(const Dispatch &untouched);
+  Result<std::vector<StepTimes>> time_steps(const Dispatch &unissued);
 
 private:
   struct Copy {
@@ -55,14 +55,14 @@ private:
   Result<> refill(Copy &copy, const Dispatch &dispatch);
   Result<> start();
   /// With no `kernels`, the plan runs unfused.
-  Result<Nanoseconds> rehearse(Copy &copy, const Plan &plan, std::span<const ReadyStep> kernels);
-  Result<Nanoseconds> rehearse(Copy &copy, bool fused);
+  Result<Nanoseconds> timed_run(Copy &copy, const Plan &plan, std::span<const ReadyStep> kernels);
+  Result<Nanoseconds> timed_run(Copy &copy, bool fused);
   Result<> read(const Copy &copy, std::size_t memory, std::uint64_t offset, std::string &bytes);
   Result<std::optional<Finding>> compare(std::size_t memory, Tolerance tolerance);
-  Result<std::size_t> find_writer(const Finding &finding, const Dispatch &untouched);
+  Result<std::size_t> find_writer(const Finding &finding, const Dispatch &unissued);
   [[nodiscard]] std::optional<Parameter> parameter_for(std::size_t number,
                                                        std::size_t memory) const;
-  [[nodiscard]] std::string sentence_for(const Finding &finding) const;
+  [[nodiscard]] std::string message_for(const Finding &finding) const;
 
   std::shared_ptr<Context> context_;
   std::shared_ptr<ReadyPlan> ready_;

@@ -94,7 +94,7 @@ TEST_CASE("a lease lasts while its holder works, and expires when it dies") {
   while (!server_at(server.url()).call({"GET", name_on_server(options, entry) + ":lease"}).value())
     std::this_thread::sleep_for(5ms);
 
-  options.shared.patience = 1h;
+  options.shared.max_lease_wait = 1h;
   Worker waiter(options);
   auto origin = std::async(std::launch::async, [&] { return waiter.obtain(entry); });
   CHECK(origin.wait_for(2 * options.shared.lease) == std::future_status::timeout);
@@ -112,7 +112,7 @@ TEST_CASE("waiting for a holder ends with patience, or with the program") {
   ending.store.stop_waiting();
   CHECK(ending.obtain(entry).error().kind == ErrorKind::compiler_unavailable);
 
-  options.shared.patience = 100ms;
+  options.shared.max_lease_wait = 100ms;
   CHECK(Worker(options).obtain(entry) == Origin::made);
 }
 

@@ -173,8 +173,8 @@ Rig::~Rig() {
 }
 
 std::shared_ptr<Queue> Rig::make_queue(QueueProperties properties,
-                                       Queue::DemandHandler on_demand) const {
-  return Queue::create(engine, must(context->make_queue(properties)), std::move(on_demand));
+                                       Queue::IssueHandler on_request) const {
+  return Queue::create(engine, must(context->make_queue(properties)), std::move(on_request));
 }
 
 std::shared_ptr<Allocation> Rig::zeros(std::uint64_t count, MemoryKind kind) {

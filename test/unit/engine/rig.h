@@ -76,7 +76,7 @@ struct Rig {
   /// Waits, and checks that all the memory's ints are equal.
   [[nodiscard]] int value_of(const std::shared_ptr<Allocation> &x) const;
   [[nodiscard]] std::shared_ptr<Queue> make_queue(QueueProperties properties = {},
-                                                  Queue::DemandHandler on_demand = nullptr) const;
+                                                  Queue::IssueHandler on_request = nullptr) const;
 
   /// What has been counted since the rig was made.
   [[nodiscard]] Stats stats() const { return current_stats() - start; }

@@ -5,14 +5,14 @@
 
 namespace kweld::record {
 
-/// Finds out whether traces make their loop faster. A bout times a stretch of the loop with them
-/// replayed and then one with their launches passed straight on. So it counts all that the program
-/// feels: the host, the device and any overlap that holding launches loses. One plain round can
-/// cost as much as a hundred fused ones, so it is spared if the whole fused loop beats what the
+/// Finds out whether traces make their loop faster. A measurement times a stretch of the loop with
+/// them replayed and then one with their launches passed straight on. So it counts all that the
+/// program feels: the host, the device and any overlap that holding launches loses. One plain round
+/// can cost as much as a hundred fused ones, so it is spared if the whole fused loop beats what the
 /// launches took in the plan's trial.
 ///
 /// While the device keeps up, the host's clock times a stretch, which disturbs the loop less.
-class Referee {
+class LoopTimer {
 public:
   struct Occurrence {
     Trace &trace;
@@ -25,16 +25,16 @@ public:
     DriverQueue &queue;
   };
 
-  explicit Referee(Context &context) : clock_(context) {}
+  explicit LoopTimer(Context &context) : clock_(context) {}
 
-  [[nodiscard]] Turn turn() const { return turn_; }
+  [[nodiscard]] TimingMode mode() const { return mode_; }
 
   void note(const Occurrence &occurrence);
-  /// Hands the results of the bouts that have ended to their traces.
+  /// Hands the results of the measurements that have ended to their traces.
   void collect();
 
 private:
-  struct Bout;
+  struct Measurement;
 
   void begin(const Occurrence &occurrence);
   void advance(const Occurrence &occurrence);
@@ -42,10 +42,10 @@ private:
   void end(bool complete);
 
   DeviceClock clock_;
-  Turn turn_ = Turn::untimed;
-  std::shared_ptr<Bout> bout_;
+  TimingMode mode_ = TimingMode::untimed;
+  std::shared_ptr<Measurement> measurement_;
   /// Their markers have yet to complete.
-  std::vector<std::shared_ptr<Bout>> running_;
+  std::vector<std::shared_ptr<Measurement>> running_;
   /// Stretches begin and end where this trace does, on this queue.
   const Trace *anchor_ = nullptr;
   const DriverQueue *queue_ = nullptr;

@@ -1,4 +1,4 @@
-#include "runtime/record/traces/referee.h"
+#include "runtime/record/traces/loop_timer.h"
 
 #include <array>
 
@@ -12,7 +12,7 @@ constexpr std::uint64_t stretch_rounds = 64;
 constexpr std::uint64_t longest_gap = 1024;
 constexpr std::uint64_t longest_gap_for_a_single = 8;
 /// A host that runs far ahead of the device learns no result for a long time.
-constexpr std::size_t most_running = 4;
+constexpr std::size_t max_running = 4;
 
 /// Null if it could not be issued.
 DriverEventPtr marker_on(DriverQueue &queue) {
@@ -22,7 +22,7 @@ DriverEventPtr marker_on(DriverQueue &queue) {
 
 } // namespace
 
-struct Referee::Bout {
+struct LoopTimer::Measurement {
   /// The start and the end of the fused stretch, then of the plain one. Zero until it has come.
   std::array<std::atomic<Clock::rep>, 4> moments{};
   std::array<std::uint64_t, 2> rounds{};
@@ -32,50 +32,50 @@ struct Referee::Bout {
   std::vector<std::pair<std::shared_ptr<Trace>, std::uint8_t>> traces;
 };
 
-void Referee::note(const Occurrence &occurrence) {
+void LoopTimer::note(const Occurrence &occurrence) {
   Trace &trace = occurrence.trace;
   if (!running_.empty())
     collect();
-  if (bout_ && (&trace != anchor_ || &occurrence.queue != queue_) &&
+  if (measurement_ && (&trace != anchor_ || &occurrence.queue != queue_) &&
       ++gap_ > (anchor_->occurrences > 2 ? longest_gap : longest_gap_for_a_single))
     end(false);
-  if (!bout_ && trace.timed)
+  if (!measurement_ && trace.timed)
     begin(occurrence);
-  if (!bout_)
+  if (!measurement_)
     return;
   const std::pair member(trace.shared_from_this(), occurrence.size_class);
-  if (trace.timed && occurrence.replayed && std::ranges::count(bout_->traces, member) == 0)
-    bout_->traces.push_back(member);
-  if (bout_->floor && timing_ && occurrence.replayed)
-    *bout_->floor += trace.judgement(occurrence.size_class).plain_floor();
+  if (trace.timed && occurrence.replayed && std::ranges::count(measurement_->traces, member) == 0)
+    measurement_->traces.push_back(member);
+  if (measurement_->floor && timing_ && occurrence.replayed)
+    *measurement_->floor += trace.profitability(occurrence.size_class).plain_floor();
   estimate_ += occurrence.estimate;
   if (&trace == anchor_ && &occurrence.queue == queue_)
     advance(occurrence);
 }
 
-void Referee::begin(const Occurrence &occurrence) {
+void LoopTimer::begin(const Occurrence &occurrence) {
   Trace &trace = occurrence.trace;
-  const Judgement &judged = trace.judgement(occurrence.size_class);
-  if (judged.verdict != Verdict::open || trace.occurrences < 2 ||
-      running_.size() >= (judged.is_lopsided() ? 1 : most_running) ||
-      !trace.holds(occurrence.size_class, Turn::fused))
+  const Profitability &profit = trace.profitability(occurrence.size_class);
+  if (profit.verdict != Verdict::undecided || trace.occurrences < 2 ||
+      running_.size() >= (profit.is_decisive() ? 1 : max_running) ||
+      !trace.holds(occurrence.size_class, TimingMode::fused))
     return;
-  bout_ = std::make_shared<Bout>();
-  if (judged.plain_floor() != 0)
-    bout_->floor = 0;
+  measurement_ = std::make_shared<Measurement>();
+  if (profit.plain_floor() != 0)
+    measurement_->floor = 0;
   anchor_ = &trace;
   queue_ = &occurrence.queue;
-  turn_ = Turn::fused;
+  mode_ = TimingMode::fused;
   timing_ = false;
 }
 
 /// A stretch begins only after one whole round in its own manner.
-void Referee::advance(const Occurrence &occurrence) {
+void LoopTimer::advance(const Occurrence &occurrence) {
   gap_ = 0;
-  const std::size_t stretch = turn_ == Turn::fused ? 0 : 1;
-  const bool as_meant = occurrence.replayed == (turn_ == Turn::fused);
+  const std::size_t stretch = mode_ == TimingMode::fused ? 0 : 1;
+  const bool as_meant = occurrence.replayed == (mode_ == TimingMode::fused);
   if (!occurrence.trace.timed || (timing_ && !as_meant) ||
-      !occurrence.trace.holds(occurrence.size_class, Turn::fused))
+      !occurrence.trace.holds(occurrence.size_class, TimingMode::fused))
     return end(false);
   if (!timing_) {
     timing_ = as_meant;
@@ -84,66 +84,67 @@ void Referee::advance(const Occurrence &occurrence) {
     opening_ = timing_ ? marker_on(occurrence.queue) : nullptr;
     return;
   }
-  if (bout_->rounds[stretch] == 0) {
+  if (measurement_->rounds[stretch] == 0) {
     const DriverEventPtr opening = std::move(opening_);
     keeps_up_ = opening && opening->status() == EventStatus::complete;
     if (!keeps_up_)
       note_completion(opening, 2 * stretch);
   }
-  if (++bout_->rounds[stretch] < stretch_rounds &&
+  if (++measurement_->rounds[stretch] < stretch_rounds &&
       std::max<Clock::duration>(occurrence.now - started_, Clock::duration(estimate_)) <
           stretch_time)
     return;
   if (keeps_up_) {
-    bout_->moments[2 * stretch] = started_.time_since_epoch().count();
-    bout_->moments[2 * stretch + 1] = occurrence.now.time_since_epoch().count();
+    measurement_->moments[2 * stretch] = started_.time_since_epoch().count();
+    measurement_->moments[2 * stretch + 1] = occurrence.now.time_since_epoch().count();
   } else {
     note_completion(marker_on(occurrence.queue), 2 * stretch + 1);
   }
   timing_ = false;
-  if (turn_ == Turn::plain || bout_->floor)
+  if (mode_ == TimingMode::plain || measurement_->floor)
     return end(true);
-  turn_ = Turn::plain;
+  mode_ = TimingMode::plain;
 }
 
-void Referee::note_completion(const DriverEventPtr &marker, std::size_t moment) {
+void LoopTimer::note_completion(const DriverEventPtr &marker, std::size_t moment) {
   constexpr Clock::rep failed = -1;
-  const auto note_time = [bout = bout_, moment](const Result<std::uint64_t> &time) {
-    bout->moments[moment] = time && *time != 0 ? static_cast<Clock::rep>(*time) : failed;
+  const auto note_time = [measurement = measurement_, moment](const Result<std::uint64_t> &time) {
+    measurement->moments[moment] = time && *time != 0 ? static_cast<Clock::rep>(*time) : failed;
   };
   if (!marker || !clock_.read_after(marker, note_time))
-    bout_->moments[moment] = failed;
+    measurement_->moments[moment] = failed;
 }
 
-void Referee::end(bool complete) {
+void LoopTimer::end(bool complete) {
   if (complete)
-    running_.push_back(bout_);
-  bout_ = nullptr;
+    running_.push_back(measurement_);
+  measurement_ = nullptr;
   opening_ = nullptr;
-  turn_ = Turn::untimed;
+  mode_ = TimingMode::untimed;
 }
 
-void Referee::collect() {
-  std::erase_if(running_, [](const std::shared_ptr<Bout> &bout) {
-    const auto at = std::span(bout->moments).first(bout->floor ? 2 : 4);
+void LoopTimer::collect() {
+  std::erase_if(running_, [](const std::shared_ptr<Measurement> &measurement) {
+    const auto at = std::span(measurement->moments).first(measurement->floor ? 2 : 4);
     if (std::ranges::any_of(at, [](const auto &moment) { return moment == 0; }))
       return false;
     const Clock::rep fused = at[1] - at[0];
-    const Clock::rep plain = bout->floor ? static_cast<Clock::rep>(*bout->floor) : at[3] - at[2];
+    const Clock::rep plain =
+        measurement->floor ? static_cast<Clock::rep>(*measurement->floor) : at[3] - at[2];
     if (fused <= 0 || plain < 0 ||
         std::ranges::any_of(at, [](const auto &moment) { return moment < 0; }))
       return true;
     const auto rounds = [&](std::size_t stretch) {
-      return static_cast<double>(bout->rounds[bout->floor ? 0 : stretch]);
+      return static_cast<double>(measurement->rounds[measurement->floor ? 0 : stretch]);
     };
-    const Gain gain =
-        gain_of(static_cast<double>(plain) / rounds(1), static_cast<double>(fused) / rounds(0));
-    for (const auto &[trace, size_class] : bout->traces) {
-      Judgement &judgement = trace->judgement(size_class);
-      if (bout->floor)
-        judgement.add_lower_bound(gain, fused + plain);
+    const Speedup speedup =
+        speedup_of(static_cast<double>(plain) / rounds(1), static_cast<double>(fused) / rounds(0));
+    for (const auto &[trace, size_class] : measurement->traces) {
+      Profitability &profitability = trace->profitability(size_class);
+      if (measurement->floor)
+        profitability.add_lower_bound(speedup, fused + plain);
       else
-        judgement.add(gain, fused + plain);
+        profitability.add(speedup, fused + plain);
       trace->changed = true;
     }
     return true;

@@ -1,4 +1,4 @@
-#include "runtime/execute/stability.h"
+#include "runtime/execute/value_profiler.h"
 
 namespace kweld {
 
@@ -6,8 +6,8 @@ bool has_value(const Values &values, const FixedValue &fixed) {
   return std::string_view(values).substr(fixed.position).starts_with(fixed.bytes);
 }
 
-std::vector<FixedValue> StabilityWatch::observe(std::span<const ByteRange> ranges,
-                                                const Values &values, std::uint64_t launches) {
+std::vector<FixedValue> ValueProfiler::observe(std::span<const ByteRange> ranges,
+                                               const Values &values, std::uint64_t launches) {
   watched_.resize(ranges.size());
   bool news = false;
   for (std::size_t i = 0; i < ranges.size(); ++i) {

@@ -7,7 +7,7 @@
 namespace kweld {
 
 /// Watches some of a sequence's values, to find those that stay the same from launch to launch.
-class StabilityWatch {
+class ValueProfiler {
 public:
   /// Gives the stable ones among `ranges`, whenever one has just been the same `launches` times.
   std::vector<FixedValue> observe(std::span<const ByteRange> ranges, const Values &values,
