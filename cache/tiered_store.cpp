@@ -3,7 +3,6 @@
 #include "cache/disk_store.h"
 #include "cache/shared_store.h"
 
-#include <algorithm>
 #include <thread>
 
 namespace kweld::cache {
@@ -14,7 +13,7 @@ constexpr std::chrono::milliseconds lease_poll_interval{25};
 } // namespace
 
 TieredStore::TieredStore(const Options &options, Warn warn)
-    : patience_(options.shared.patience), warn_(std::move(warn)) {
+    : max_lease_wait_(options.shared.max_lease_wait), warn_(std::move(warn)) {
   if (!options.directory.empty() && options.max_bytes > 0)
     disk_ = std::make_unique<DiskStore>(options.directory, options.max_bytes);
   if (!options.shared.url.empty())
@@ -30,7 +29,7 @@ Result<Origin> TieredStore::obtain(const Digest &key, const Accept &accept, cons
   if (!shared_)
     return make_and_store(make);
 
-  const auto deadline = std::chrono::steady_clock::now() + patience_;
+  const auto deadline = std::chrono::steady_clock::now() + max_lease_wait_;
   while (!fetch_shared(key, accept)) {
     if (shared_->read_only() || std::chrono::steady_clock::now() > deadline)
       return make_and_store(make);
@@ -81,20 +80,14 @@ Result<Origin> TieredStore::make_and_store(const Make &make) {
 }
 
 template <class T> bool TieredStore::succeeded(const Result<T> &result, Origin store) {
-  if (!result)
-    warn_once(result.error(), store);
-  return result.has_value();
-}
-
-void TieredStore::warn_once(const Error &error, Origin store) {
-  const std::pair failure(store, error.kind);
-  {
-    const std::lock_guard lock(warned_mutex_);
-    if (std::ranges::find(warned_, failure) != warned_.end())
-      return;
-    warned_.push_back(failure);
-  }
-  warn_((store == Origin::disk ? "disk cache: " : "shared cache: ") + error.message);
+  if (result)
+    return true;
+  std::unique_lock lock(warned_mutex_);
+  const bool is_new = warned_.emplace(store, result.error().kind).second;
+  lock.unlock();
+  if (is_new)
+    warn_((store == Origin::disk ? "disk cache: " : "shared cache: ") + result.error().message);
+  return false;
 }
 
 } // namespace kweld::cache

@@ -18,14 +18,10 @@ namespace kweld {
 namespace {
 
 /// A compiler ends when its socket closes, so a forked child must not hold that open.
-struct RunningCompilers {
-  std::mutex mutex;
-  std::set<CompilerProcess *> all;
-};
-
-RunningCompilers &running_compilers() {
-  static auto *const running = new RunningCompilers;
-  return *running;
+std::mutex running_mutex;
+std::set<CompilerProcess *> &running_compilers() {
+  static auto &running = *new std::set<CompilerProcess *>;
+  return running;
 }
 
 /// A program may have closed its standard streams, and would write into whatever took their place.
@@ -34,31 +30,25 @@ FileDescriptor above_standard_streams(int number) {
   return FileDescriptor(fcntl(number, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
 }
 
-bool has_passed(protocol::Deadline deadline) {
-  return std::chrono::steady_clock::now() >= deadline;
-}
-
 } // namespace
 
 void CompilerProcess::close_all_in_child() {
-  RunningCompilers &running = running_compilers();
-  for (CompilerProcess *compiler : running.all) {
+  for (CompilerProcess *compiler : running_compilers()) {
     compiler->socket_ = FileDescriptor();
     compiler->log_ = FileDescriptor();
   }
-  running.mutex.unlock();
+  running_mutex.unlock();
 }
 
 Result<std::unique_ptr<CompilerProcess>> CompilerProcess::start(const std::string &executable,
                                                                 std::uint64_t memory_limit) {
-  [[maybe_unused]] static const int registered =
-      pthread_atfork([] { running_compilers().mutex.lock(); },
-                     [] { running_compilers().mutex.unlock(); }, close_all_in_child);
+  [[maybe_unused]] static const int registered = pthread_atfork(
+      [] { running_mutex.lock(); }, [] { running_mutex.unlock(); }, close_all_in_child);
   std::unique_ptr<CompilerProcess> compiler(new CompilerProcess);
   compiler->executable_ = executable;
 
-  const std::lock_guard no_forks(running_compilers().mutex);
-  running_compilers().all.insert(compiler.get());
+  const std::lock_guard no_forks(running_mutex);
+  running_compilers().insert(compiler.get());
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
     return fail_with_errno("start", executable);
@@ -75,8 +65,8 @@ Result<std::unique_ptr<CompilerProcess>> CompilerProcess::start(const std::strin
 
 CompilerProcess::~CompilerProcess() {
   interrupt();
-  const std::lock_guard no_forks(running_compilers().mutex);
-  running_compilers().all.erase(this);
+  const std::lock_guard no_forks(running_mutex);
+  running_compilers().erase(this);
 }
 
 void CompilerProcess::interrupt() const {
@@ -87,7 +77,7 @@ void CompilerProcess::interrupt() const {
   shutdown(socket_.get(), SHUT_RDWR);
 }
 
-std::string CompilerProcess::last_words() const {
+std::string CompilerProcess::first_log_line() const {
   std::string text(400, '\0');
   text.resize(std::max<ssize_t>(0, pread(log_.get(), text.data(), text.size(), 0)));
   return text.substr(0, text.find('\n'));
@@ -98,9 +88,9 @@ Result<> CompilerProcess::check_greeting(protocol::Deadline deadline) {
     return {};
   const auto greeting = protocol::receive_message(socket_.get(), deadline);
   if (!greeting) {
-    const std::string words = last_words();
+    const std::string logged = first_log_line();
     return fail(ErrorKind::io, executable_ + " did not start: " +
-                                   (words.empty() ? greeting.error().message : words));
+                                   (logged.empty() ? greeting.error().message : logged));
   }
   if (greeting->kind != protocol::MessageKind::greeting ||
       greeting->payload != protocol::compiler_build_id().view())
@@ -109,28 +99,29 @@ Result<> CompilerProcess::check_greeting(protocol::Deadline deadline) {
   return {};
 }
 
-tl::expected<protocol::Message, LostCompiler>
+tl::expected<protocol::Message, CompilerFailure>
 CompilerProcess::ask(const protocol::Message &request, std::chrono::milliseconds time_limit) {
-  const auto lost = [](Loss loss, std::string why) {
-    return tl::unexpected(LostCompiler{loss, std::move(why)});
+  const auto failed = [](FailureCause cause, std::string why) {
+    return tl::unexpected(CompilerFailure{cause, std::move(why)});
   };
   const protocol::Deadline deadline = std::chrono::steady_clock::now() + time_limit;
   if (const Result<> greeting = check_greeting(deadline); !greeting)
-    return lost(Loss::killed, greeting.error().message);
+    return failed(FailureCause::killed, greeting.error().message);
 
   const bool accepted = send(request, deadline) && receive(deadline);
   if (accepted)
     if (Result<protocol::Message> reply = receive(deadline))
       return *std::move(reply);
 
-  if (has_passed(deadline))
-    return lost(accepted ? Loss::by_request : Loss::killed,
-                "kweld-jit gave no answer within " + std::to_string(time_limit.count()) +
-                    " ms; KWELD_JIT_TIMEOUT is the limit");
-  const std::string words = last_words();
-  if (accepted && !words.empty())
-    return lost(Loss::by_request, "kweld-jit failed: " + words);
-  return lost(accepted ? Loss::killed : Loss::before_request, "kweld-jit ended without an answer");
+  if (std::chrono::steady_clock::now() >= deadline)
+    return failed(accepted ? FailureCause::by_request : FailureCause::killed,
+                  "kweld-jit gave no answer within " + std::to_string(time_limit.count()) +
+                      " ms; KWELD_JIT_TIMEOUT is the limit");
+  const std::string logged = first_log_line();
+  if (accepted && !logged.empty())
+    return failed(FailureCause::by_request, "kweld-jit failed: " + logged);
+  return failed(accepted ? FailureCause::killed : FailureCause::before_request,
+                "kweld-jit ended without an answer");
 }
 
 Result<> CompilerProcess::send(const protocol::Message &request, protocol::Deadline deadline) {
@@ -138,21 +129,23 @@ Result<> CompilerProcess::send(const protocol::Message &request, protocol::Deadl
   return send_message(socket_.get(), request, deadline);
 }
 
-void CompilerProcess::tell(char order) const { ::send(socket_.get(), &order, 1, MSG_NOSIGNAL); }
+void CompilerProcess::send_order(char order) const {
+  ::send(socket_.get(), &order, 1, MSG_NOSIGNAL);
+}
 
-bool CompilerProcess::has_spoken(std::chrono::milliseconds patience) const {
+bool CompilerProcess::has_reply(std::chrono::milliseconds timeout) const {
   pollfd other_end{socket_.get(), POLLIN, 0};
-  return poll(&other_end, 1, static_cast<int>(patience.count())) > 0;
+  return poll(&other_end, 1, static_cast<int>(timeout.count())) > 0;
 }
 
 Result<protocol::Message> CompilerProcess::receive(protocol::Deadline deadline) const {
   if (auto reply = protocol::receive_message(socket_.get(), deadline))
     return reply;
   return fail(ErrorKind::compiler_unavailable,
-              executable_ + " ended without an answer: " + last_words());
+              executable_ + " ended without an answer: " + first_log_line());
 }
 
-void CompilerProcess::stop_listening() const { shutdown(socket_.get(), SHUT_RD); }
+void CompilerProcess::cancel_wait() const { shutdown(socket_.get(), SHUT_RD); }
 
 std::string find_own_executable(const std::string &name) {
   const std::filesystem::path own = std::filesystem::path(path_of_this_code()).parent_path();

@@ -54,8 +54,6 @@ template <class T> Result<T> decode_answer(const Result<std::string> &answer) {
   return fail(ErrorKind::compiler_unavailable, "kweld-jit sent a damaged answer");
 }
 
-Digest key_of(const Message &request) { return digest_of(encode(request)); }
-
 } // namespace
 
 class ServiceCompiler::Pool {
@@ -122,13 +120,13 @@ private:
         idle_.push_back(*std::move(process));
         return outcome_of(*std::move(reply));
       }
-      auto &[loss, why] = reply.error();
-      if (loss == Loss::by_request) {
+      auto &[cause, why] = reply.error();
+      if (cause == FailureCause::by_request) {
         if (fatal_.size() == max_remembered_failures)
           fatal_.erase(fatal_.begin());
         why = fatal_[key] = leave_capture(options_.capture_folder, key, request, why);
       }
-      if (loss != Loss::before_request || !was_idle)
+      if (cause != FailureCause::before_request || !was_idle)
         return fail(ErrorKind::compiler_unavailable, why);
     }
   }
@@ -161,7 +159,7 @@ ServiceCompiler::Pool &ServiceCompiler::pool() {
 void ServiceCompiler::shut_down() { pool().shut_down(); }
 
 Result<std::string> ServiceCompiler::replay(const Message &request) {
-  return pool().ask(key_of(request), request);
+  return pool().ask(digest_of(encode(request)), request);
 }
 
 Result<Inspection> ServiceCompiler::inspect(const Program &program, const Device &device) {

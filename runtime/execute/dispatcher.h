@@ -1,25 +1,18 @@
 #pragma once
 
 #include "runtime/execute/engine.h"
+#include "runtime/execute/event.h"
 #include "runtime/execute/executor.h"
 #include "runtime/execute/replay.h"
 #include "runtime/model/encoding.h"
 
 namespace kweld {
 
-/// A launch ran as part `index` of `parts` of the driver's commands from `first` to `last`.
-struct Share {
-  DriverEventPtr first;
-  DriverEventPtr last;
-  std::uint32_t index = 0;
-  std::uint32_t parts = 1;
-};
-
 /// Takes one queue's batches from request to plan to driver. It keeps its storage from one batch to
 /// the next, so a hit allocates nothing; one thread at a time may use it.
 class Dispatcher {
 public:
-  struct Order {
+  struct Submission {
     const Batch &batch;
     std::span<const DriverEventPtr> after;
     bool fuse = true;
@@ -31,13 +24,14 @@ public:
     Replay *replay = nullptr;
   };
 
-  Dispatcher(Engine &engine, DriverQueue &queue);
+  Dispatcher(Engine &engine, DriverQueue &queue)
+      : engine_(engine), queue_(queue), executor_(engine.device(), queue) {}
 
   /// The batch must not be empty. Gives the event of its last command, if one was wanted.
-  Result<DriverEventPtr> dispatch(const Order &order);
+  Result<DriverEventPtr> dispatch(const Submission &submission);
 
 private:
-  /// A batch that is, or is part of, the order's.
+  /// A batch that is, or is part of, the submission's.
   struct Part {
     const Batch &batch;
     std::size_t first = 0;
@@ -50,8 +44,8 @@ private:
     bool awaited = false;
   };
 
-  Result<> dispatch_segments(const Order &order);
-  Result<> dispatch_part(const Order &order, const Part &part);
+  Result<> dispatch_segments(const Submission &submission);
+  Result<> dispatch_part(const Submission &submission, const Part &part);
   Result<Found> find_plan(const Batch &batch, Replay &replay, bool force);
   Result<const Plan *> run_observed(Executor::Run run, const Found &found);
   const Plan &unfused(std::size_t launches);

@@ -5,11 +5,6 @@
 
 namespace kweld {
 
-Event::Event(DriverEventPtr issued, std::shared_ptr<DriverQueue> queue)
-    : issued_(Issued{std::move(queue), nullptr, std::move(issued)}) {}
-
-Event::Event(std::weak_ptr<EventSource> recorder) : recorder_(std::move(recorder)) {}
-
 bool Event::is_recorded() const {
   const std::lock_guard lock(mutex_);
   return !issued_;
@@ -91,7 +86,7 @@ Result<DriverEventPtr> Event::issue() {
   while (is_recorded()) {
     // A queue that is gone is still in its destructor, which issues what it holds.
     if (const auto queue = recorder_.lock())
-      queue->demand(*this);
+      queue->request_issue(*this);
     else
       std::this_thread::yield();
   }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runtime/execute/engine.h"
-#include "runtime/execute/event.h"
+#include "runtime/execute/dispatcher.h"
+#include "runtime/execute/recording.h"
 
 namespace kweld {
 
@@ -26,19 +26,19 @@ class Queue final : public EventSource, public std::enable_shared_from_this<Queu
 public:
   /// Called when somebody needs a recorded event issued, on that thread, with no lock of the
   /// engine held. It may call `fuse` or `issue_unfused`; whatever it leaves is then fused.
-  using DemandHandler = std::function<void()>;
+  using IssueHandler = std::function<void()>;
 
   static std::shared_ptr<Queue> create(std::shared_ptr<Engine> engine,
                                        std::shared_ptr<DriverQueue> driver,
-                                       DemandHandler on_demand = nullptr);
+                                       IssueHandler on_request = nullptr);
   /// Use `create`.
   Queue(std::shared_ptr<Engine> engine, std::shared_ptr<DriverQueue> driver,
-        DemandHandler on_demand);
+        IssueHandler on_request);
   /// Issues what is still recorded, unfused, and does not wait for it.
   ~Queue();
 
-  [[nodiscard]] Engine &engine() const;
-  [[nodiscard]] const std::shared_ptr<DriverQueue> &driver() const;
+  [[nodiscard]] Engine &engine() const { return *engine_; }
+  [[nodiscard]] const std::shared_ptr<DriverQueue> &driver() const { return driver_; }
 
   /// Adds a launch to the batch, which may grow to any length, and counts a kernel as submitted.
   /// The engine fills in `Argument::embedded`. `launch` is left with no arguments but with storage
@@ -76,10 +76,9 @@ public:
   Result<> finish();
 
 private:
-  struct State;
   struct Issue;
 
-  void demand(const Event &event) override;
+  void request_issue(const Event &event) override;
   Result<> issue(const Issue &how);
   Result<> dispatch(const Issue &how);
   Result<> issue_foreign(std::span<const EventPtr> events);
@@ -87,7 +86,16 @@ private:
                              std::vector<DriverEventPtr> &after) const;
   template <class Command> Result<> issue_now(const Dependences &dependences, Command command);
 
-  std::unique_ptr<State> state_;
+  const std::shared_ptr<Engine> engine_;
+  const std::shared_ptr<DriverQueue> driver_;
+  const IssueHandler on_request_;
+  const bool profiling_;
+
+  mutable std::mutex mutex_;
+  Dispatcher dispatcher_;
+  std::unique_ptr<Recording> recording_ = std::make_unique<Recording>();
+  std::unique_ptr<Recording> spare_;
+  std::optional<Error> unreported_;
 };
 
 } // namespace kweld

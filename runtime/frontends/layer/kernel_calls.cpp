@@ -1,28 +1,21 @@
-#include "runtime/frontends/layer/kernel_calls.h"
-
 #include "runtime/frontends/layer/entry_points.h"
-#include "runtime/frontends/layer/layer.h"
 
 namespace kweld::layer {
 namespace {
 
 using ArgumentIs = ArgumentState::Kind;
 
-cl_kernel follow_kernel(cl_program owner, cl_kernel handle) {
-  if (!handle)
-    return handle;
-  auto letters = ask_list<char>(next().clGetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME);
-  letters.push_back('\0');
-  const std::string name = letters.data();
-
+cl_kernel track_kernel(cl_program owner, cl_kernel handle) {
   auto program = layer->programs.find(owner);
-  if (!program)
+  if (!handle || !program)
     return handle;
+  const std::string name =
+      opencl::query_text(next().clGetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME);
   const Lock lock(*program->context);
   auto &function = program->functions[name];
   if (!function)
     function = std::make_shared<KernelFunction>(name);
-  const auto parameters = ask<cl_uint>(next().clGetKernelInfo, handle, CL_KERNEL_NUM_ARGS);
+  const auto parameters = query_value<cl_uint>(next().clGetKernelInfo, handle, CL_KERNEL_NUM_ARGS);
   layer->kernels.add(handle, std::make_shared<KernelState>(program, function,
                                                            std::vector<ArgumentState>(parameters)));
   return handle;
@@ -34,7 +27,7 @@ cl_int CL_API_CALL create_all_kernels(cl_program program, cl_uint room, cl_kerne
   cl_uint *count = count_ret || !kernels ? count_ret : &own_count;
   const cl_int status = next().clCreateKernelsInProgram(program, room, kernels, count);
   for (cl_uint i = 0; status == CL_SUCCESS && kernels && i < std::min(*count, room); ++i)
-    follow_kernel(program, kernels[i]);
+    track_kernel(program, kernels[i]);
   return status;
 }
 
@@ -67,6 +60,16 @@ cl_int CL_API_CALL set_argument(cl_kernel handle, cl_uint index, std::size_t siz
   return status;
 }
 
+/// For SVM and USM.
+cl_int set_pointer_argument(auto set, cl_kernel handle, cl_uint index, const void *address) {
+  const cl_int status = set(handle, index, address);
+  if (ArgumentState *argument = argument_of(handle, index); argument && status == CL_SUCCESS) {
+    argument->kind = ArgumentIs::address;
+    argument->amount = reinterpret_cast<std::uintptr_t>(address);
+  }
+  return status;
+}
+
 cl_int CL_API_CALL set_exec_info(cl_kernel handle, cl_kernel_exec_info name, std::size_t size,
                                  const void *value) {
   const cl_int status = next().clSetKernelExecInfo(handle, name, size, value);
@@ -76,12 +79,13 @@ cl_int CL_API_CALL set_exec_info(cl_kernel handle, cl_kernel_exec_info name, std
                        name == CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL;
   if (status == CL_SUCCESS && !implied)
     if (const auto kernel = layer->kernels.find(handle))
-      kernel->reaches_further = true;
+      kernel->has_indirect_access = true;
   return status;
 }
 
 /// A sampler stays listed after its release. At worst, a number that equals it costs a fusion.
-cl_sampler follow_sampler(cl_sampler handle) {
+cl_sampler create_sampler(auto create, auto... arguments) {
+  cl_sampler handle = create(arguments...);
   if (handle)
     layer->samplers.add(handle, std::make_shared<bool>());
   return handle;
@@ -89,37 +93,22 @@ cl_sampler follow_sampler(cl_sampler handle) {
 
 } // namespace
 
-void note_pointer_argument(cl_kernel handle, cl_uint index, const void *address) {
-  if (ArgumentState *argument = argument_of(handle, index)) {
-    argument->kind = ArgumentIs::address;
-    argument->amount = reinterpret_cast<std::uintptr_t>(address);
-  }
-}
-
 void add_kernel_calls(opencl::Dispatch &table) {
   table.clCreateKernel = [](cl_program program, auto... rest) {
-    return follow_kernel(program, next().clCreateKernel(program, rest...));
+    return track_kernel(program, next().clCreateKernel(program, rest...));
   };
   table.clCreateKernelsInProgram = create_all_kernels;
   table.clCloneKernel = clone_kernel;
-  table.clRetainKernel = retain_object<&Layer::kernels, &opencl::Dispatch::clRetainKernel>;
-  table.clReleaseKernel = release_object<&Layer::kernels, &opencl::Dispatch::clReleaseKernel>;
+  KWELD_INTERCEPT(table, clRetainKernel, retain_object<&Layer::kernels>);
+  KWELD_INTERCEPT(table, clReleaseKernel, release_object<&Layer::kernels>);
 
   table.clSetKernelArg = set_argument;
-  table.clSetKernelArgSVMPointer = [](cl_kernel kernel, cl_uint index, const void *address) {
-    const cl_int status = next().clSetKernelArgSVMPointer(kernel, index, address);
-    if (status == CL_SUCCESS)
-      note_pointer_argument(kernel, index, address);
-    return status;
-  };
+  KWELD_INTERCEPT(table, clSetKernelArgSVMPointer, set_pointer_argument);
+  KWELD_INTERCEPT_EXTENSION(clSetKernelArgMemPointerINTEL, set_pointer_argument);
   table.clSetKernelExecInfo = set_exec_info;
 
-  table.clCreateSampler = [](auto... arguments) {
-    return follow_sampler(next().clCreateSampler(arguments...));
-  };
-  table.clCreateSamplerWithProperties = [](auto... arguments) {
-    return follow_sampler(next().clCreateSamplerWithProperties(arguments...));
-  };
+  KWELD_INTERCEPT(table, clCreateSampler, create_sampler);
+  KWELD_INTERCEPT(table, clCreateSamplerWithProperties, create_sampler);
 }
 
 } // namespace kweld::layer

@@ -1,6 +1,6 @@
 #include "runtime/frontends/layer/proxy.h"
 
-#include "runtime/frontends/layer/host_code.h"
+#include "runtime/frontends/layer/callbacks.h"
 
 namespace kweld::layer {
 namespace {
@@ -11,23 +11,6 @@ constexpr std::size_t max_spare_events = 512;
 void discard(cl_event handle) {
   layer->proxies.release(handle);
   next().clReleaseEvent(handle);
-}
-
-struct PendingCallback {
-  Proxy::Callback callback;
-  cl_event handle;
-};
-
-/// The proxy has been retained for this call, as the program may ask about it from the callback.
-void CL_CALLBACK call_program(cl_event, cl_int status, void *data) {
-  run_callback([status, data] {
-    const std::unique_ptr<PendingCallback> pending(static_cast<PendingCallback *>(data));
-    pending->callback.function(pending->handle, status, pending->callback.data);
-    if (Proxy *proxy = layer->proxies.peek(pending->handle)) {
-      const Lock lock(proxy->context());
-      proxy->release();
-    }
-  });
 }
 
 void CL_CALLBACK complete_handle(cl_event handle, cl_int status, void *) {
@@ -64,8 +47,8 @@ void Proxy::release() {
   // Letting go of these may call the program back, so it comes last.
   const DriverEventPtr batch = std::move(batch_);
   const EventPtr timing = std::move(timing_);
-  if (spent_ || queue_.spare_events.size() == max_spare_events)
-    context_->afterwards.emplace_back([handle = handle_] { discard(handle); });
+  if (handle_used_ || queue_.spare_events.size() == max_spare_events)
+    context_->after_unlock.emplace_back([handle = handle_] { discard(handle); });
   else
     queue_.spare_events.emplace_back(handle_, discard);
   if (--queue_.events_in_use == 0 && queue_.self)
@@ -77,11 +60,11 @@ void Proxy::resolve(const Result<DriverEventPtr> &batch, EventPtr timing) {
   timing_ = std::move(timing);
   if (!batch) {
     failure_ = status_of(batch.error());
-    spent_ = true;
+    handle_used_ = true;
     next().clSetUserEventStatus(handle_, failure_);
   }
   for (const Callback &callback : std::exchange(callbacks_, {}))
-    hand_over(callback);
+    register_callback(callback);
 }
 
 cl_event Proxy::for_driver(std::string_view cause) {
@@ -93,25 +76,35 @@ cl_event Proxy::for_driver(std::string_view cause) {
 void Proxy::add_callback(const Callback &callback) {
   retain();
   if (!is_held())
-    return hand_over(callback);
+    return register_callback(callback);
   callbacks_.push_back(callback);
   queue_.recorder.note_callback();
 }
 
-void Proxy::hand_over(const Callback &callback) {
-  context_->afterwards.emplace_back([callback, handle = handle_, batch = batch_,
-                                     failure = failure_] {
-    auto *pending = new PendingCallback{callback, handle};
-    const cl_int status = batch ? next().clSetEventCallback(opencl::native_event(*batch),
-                                                            callback.status, call_program, pending)
-                                : failure;
-    if (status != CL_SUCCESS)
-      call_program(handle, status, pending);
-  });
+/// The proxy has been retained for the callback, as the program may ask about it from there.
+void Proxy::register_callback(const Callback &callback) {
+  const auto notify = [callback, handle = handle_](cl_event, cl_int status) {
+    run_callback([=] {
+      callback.function(handle, status, callback.data);
+      if (Proxy *proxy = layer->proxies.peek(handle)) {
+        const Lock lock(proxy->context());
+        proxy->release();
+      }
+    });
+  };
+  context_->after_unlock.emplace_back(
+      [notify, awaited = callback.status, batch = batch_, failure = failure_] {
+        const cl_int status =
+            batch ? set_callback<cl_event, cl_int>(notify, next().clSetEventCallback,
+                                                   opencl::native_event(*batch), awaited)
+                  : failure;
+        if (status != CL_SUCCESS)
+          notify(nullptr, status);
+      });
 }
 
-void Proxy::tie_handle() {
-  if (references_ > 0 && !std::exchange(spent_, true))
+void Proxy::link_handle() {
+  if (references_ > 0 && !std::exchange(handle_used_, true))
     add_callback({CL_COMPLETE, complete_handle, nullptr});
 }
 

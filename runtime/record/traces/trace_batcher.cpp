@@ -13,18 +13,18 @@ constexpr std::chrono::milliseconds slow_sample{10};
 
 /// Less work than this is no loss to an idle device.
 constexpr Nanoseconds work_worth_issuing = 500'000;
-constexpr Nanoseconds heavy_work = 10'000'000;
-constexpr std::size_t most_deferred_launches = 1024;
+constexpr Nanoseconds long_work = 10'000'000;
+constexpr std::size_t max_deferred_launches = 1024;
 
 /// It parses the launches into the longest listed traces, while the cut finder looks for better.
 class TraceBatcher final : public Batcher {
 public:
   using Batcher::Batcher;
 
-  bool admit(const Sighting &sighting) override {
+  bool admit(const LaunchInfo &launch) override {
     if (sampled_++ == 0)
       sample_start_ = Clock::now();
-    add(sighting);
+    add(launch);
     sampled_bytes_ += history_[history_.end() - 1].bytes;
     match();
     const bool holds = holds_newest();
@@ -36,7 +36,7 @@ public:
   }
 
   void advance() override {
-    while (matches_.size() > 0 && is_due(matches_[matches_.begin()]))
+    while (!matches_.empty() && is_due(matches_.front()))
       issue_match(next_round);
   }
 
@@ -46,15 +46,15 @@ public:
   }
 
   void drain_one_batch(std::string_view cause) override {
-    if (matches_.size() > 0)
+    if (!matches_.empty())
       issue_match(cause);
     else
       cut(cause);
   }
 
   void cut(std::string_view cause) override {
-    if (matches_.size() > 0 && is_deferred(matches_[matches_.begin()]))
-      matches_[matches_.begin()].trace->deferred_in_vain = true;
+    if (!matches_.empty() && is_deferred(matches_.front()))
+      matches_.front().trace->deferral_failed = true;
     issue_all(cause, false);
     while (cuts_.begin() < cuts_.end())
       note_cut(cuts_.cut_to_drain());
@@ -63,18 +63,19 @@ public:
   void time_out(bool awaited) override {
     if (!awaited && matches_.size() > 1) {
       issue_match(idle_device);
-      if (is_deferred(matches_[matches_.begin()]))
+      if (is_deferred(matches_.front()))
         return;
     }
     issue_all(idle_device, true);
   }
 
-  void relieve_memory() override { issue_all(memory_limit, true); }
+  void free_memory() override { issue_all(memory_limit, true); }
 
-  [[nodiscard]] std::uint32_t patience(bool awaited) const override {
-    const bool presses = awaited || matches_.size() > 0 || longest_ ||
-                         library_.estimate(bytes_of(issued_, history_.end())) >= work_worth_issuing;
-    return presses ? 1 : 40;
+  [[nodiscard]] std::uint32_t hold_limit(bool awaited) const override {
+    const bool is_urgent =
+        awaited || !matches_.empty() || longest_ ||
+        library_.estimate(bytes_of(issued_, history_.end())) >= work_worth_issuing;
+    return is_urgent ? 1 : 40;
   }
 
   std::uint32_t launches_to_skip() override {
@@ -83,7 +84,7 @@ public:
     const Clock::duration on_device(library_.estimate(std::exchange(sampled_bytes_, 0)));
     const bool skips = Clock::now() - sample_start_ + on_device < slow_sample &&
                        replayed_ * samples_skipped < sampled_ &&
-                       library_.referee().turn() == Turn::untimed;
+                       library_.timer().mode() == TimingMode::untimed;
     sampled_ = replayed_ = 0;
     weight_ = skips ? samples_skipped + 1 : 1;
     if (!skips)
@@ -139,7 +140,7 @@ private:
 
   [[nodiscard]] bool is_replayable(const Trace *trace, Position start) const {
     return trace && start >= issued_ &&
-           trace->holds(history_.size_class(start), library_.referee().turn());
+           trace->holds(history_.size_class(start), library_.timer().mode());
   }
 
   bool holds_newest() {
@@ -159,17 +160,17 @@ private:
   /// A match that ends with the newest launch is noted just before that reaches the driver.
   void pass_newest() {
     const Position newest = history_.end() - 1;
-    while (matches_.size() > 0 && matches_[matches_.begin()].end() <= newest)
+    while (!matches_.empty() && matches_.front().end() <= newest)
       issue_match("a launch of no known loop");
     issue_unfused(newest);
     issued_ = history_.end();
-    if (matches_.size() > 0)
+    if (!matches_.empty())
       issue_match({});
   }
 
   [[nodiscard]] bool is_deferred(const Match &match) const {
     return is_replayable(match.trace, match.start) && match.trace->is_deferred() &&
-           held() < most_deferred_launches;
+           held() < max_deferred_launches;
   }
 
   /// A trace waits for the releases that follow it, but no longer than for one more round.
@@ -184,7 +185,7 @@ private:
   }
 
   void issue_match(std::string_view cause) {
-    const Match match = matches_[matches_.begin()];
+    const Match match = matches_.front();
     matches_.drop_before(matches_.begin() + 1);
     bool fused = false;
     if (is_replayable(match.trace, match.start)) {
@@ -214,7 +215,7 @@ private:
       match();
     }
     stalled_ = stalled;
-    while (matches_.size() > 0)
+    while (!matches_.empty())
       issue_match(cause);
     stalled_ = false;
   }
@@ -225,10 +226,10 @@ private:
     const std::uint64_t bytes = bytes_of(start, start + trace.length());
     library_.note_occurrence(trace, weight_ * library_.ceiling(trace.length(), bytes), now);
     trace.note_occurrence(size_class, now);
-    trace.heavy = library_.estimate(bytes) >= heavy_work;
-    if (!fused && trace.has_plan() && trace.judgement(size_class).verdict == Verdict::drop)
+    trace.is_long = library_.estimate(bytes) >= long_work;
+    if (!fused && trace.has_plan() && trace.profitability(size_class).verdict == Verdict::drop)
       count_refusal(Reason::slower_than_parts);
-    library_.referee().note(
+    library_.timer().note(
         {trace, size_class, fused, library_.estimate(bytes), now, issuer_.driver()});
   }
 
@@ -242,8 +243,7 @@ private:
     if (!is_covered)
       if (Trace &trace = library_.trace_of(history_, start, count); !trace.listed)
         library_.note_occurrence(trace, ceiling_of(start, end), Clock::now());
-    history_.drop_before(
-        std::min(end, matches_.size() > 0 ? matches_[matches_.begin()].start : start_));
+    history_.drop_before(std::min(end, matches_.empty() ? start_ : matches_.front().start));
   }
 
   /// Found, but not yet issued or noted.

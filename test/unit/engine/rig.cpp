@@ -1,6 +1,7 @@
 #include "test/unit/engine/rig.h"
 
 #include "runtime/backends/devices.h"
+#include "runtime/compile/background.h"
 #include "runtime/config/settings.h"
 #include "runtime/execute/build_program.h"
 #include "runtime/execute/launches.h"
@@ -166,14 +167,14 @@ Rig::Rig(EngineOptions options, QueueProperties properties)
 }
 
 Rig::~Rig() {
-  engine->wait_for_compiler();
+  background::drain();
   if (queue)
     std::ignore = queue->finish();
 }
 
 std::shared_ptr<Queue> Rig::make_queue(QueueProperties properties,
-                                       Queue::DemandHandler on_demand) const {
-  return Queue::create(engine, must(context->make_queue(properties)), std::move(on_demand));
+                                       Queue::IssueHandler on_request) const {
+  return Queue::create(engine, must(context->make_queue(properties)), std::move(on_request));
 }
 
 std::shared_ptr<Allocation> Rig::zeros(std::uint64_t count, MemoryKind kind) {
