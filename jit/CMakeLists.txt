@@ -1,12 +1,12 @@
-# kweld_embed(NAME TEMPLATE FILE...): a library, for kweld_jit_io, whose source embeds the files.
+# kweld_embed(NAME FILE): defines the function NAME, which gives the file's bytes. A NUL follows them.
 # An assembler's includes are unknown to the compiler's cache, so it goes around that.
-function(kweld_embed name template)
+function(kweld_embed name file)
   set(source "${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp")
-  configure_file("${template}" "${source}" @ONLY)
-  set_source_files_properties("${source}" PROPERTIES OBJECT_DEPENDS "${ARGN}")
-  kweld_library(${name} SOURCES "${source}")
-  set_target_properties(${name} PROPERTIES CXX_COMPILER_LAUNCHER "" UNITY_BUILD OFF)
-  target_link_libraries(kweld_jit_io PRIVATE ${name})
+  configure_file(embedded.cpp.in "${source}" @ONLY)
+  set_source_files_properties("${source}" PROPERTIES OBJECT_DEPENDS "${file}")
+  kweld_library(kweld_${name} SOURCES "${source}")
+  set_target_properties(kweld_${name} PROPERTIES CXX_COMPILER_LAUNCHER "" UNITY_BUILD OFF)
+  target_link_libraries(kweld_jit_io PRIVATE kweld_${name})
 endfunction()
 
 # Each folder of targets/ that has a profile.cpp is a target, and may have a build.cmake.
@@ -28,7 +28,8 @@ kweld_library(kweld_jit_io SOURCES ${sources} emit/translate.cpp
 
 find_file(KWELD_OPENCL_BASE_HEADER opencl-c-base.h
           HINTS "${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include" REQUIRED)
-kweld_embed(kweld_jit_embedded input/embedded.cpp.in "${KWELD_OPENCL_BASE_HEADER}")
+target_compile_definitions(kweld_jit_io PRIVATE "KWELD_LLVM_SPIRV=\"${KWELD_LLVM_SPIRV}\"")
+kweld_embed(opencl_base_header "${KWELD_OPENCL_BASE_HEADER}")
 file(GLOB build_steps CONFIGURE_DEPENDS targets/*/build.cmake)
 foreach(steps IN LISTS build_steps)
   include("${steps}")

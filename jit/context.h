@@ -2,7 +2,7 @@
 
 #include "jit/ir/pass_runner.h"
 #include "jit/ir/pipelines.h"
-#include "jit/targets/registry.h"
+#include "jit/targets/target.h"
 #include "passes/analysis/summary.h"
 #include "runtime/model/plan.h"
 

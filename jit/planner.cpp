@@ -3,9 +3,7 @@
 #include "jit/analyse/analyse.h"
 #include "jit/cost/estimate.h"
 #include "jit/emit/emit.h"
-#include "jit/emit/guards.h"
-#include "jit/emit/refusals.h"
-#include "jit/legality/properties.h"
+#include "jit/legality/internalization.h"
 #include "jit/printers.h"
 
 namespace kweld::jit {

@@ -3,7 +3,7 @@
 #include "jit/emit/translate.h"
 #include "jit/input/frontend.h"
 #include "jit/planner.h"
-#include "jit/targets/registry.h"
+#include "jit/targets/target.h"
 #include "runtime/model/encoding.h"
 
 #include <llvm/ADT/ScopeExit.h>

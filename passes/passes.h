@@ -2,8 +2,11 @@
 
 #include <llvm/IR/PassManager.h>
 
-/// The passes that need no proof. Each is in the file of its name, and `registry.cpp` makes it
-/// known to LLVM's pass manager.
+namespace llvm {
+class PassBuilder;
+}
+
+/// The passes that need no proof. Each is in the file of its name.
 namespace kweld::passes {
 
 /// How a device's own compiler rounds.
@@ -114,5 +117,8 @@ inline constexpr llvm::StringLiteral no_offset_attribute = "kweld.no-offset";
 /// `!kweld.parameters` then lists them:
 ///   memory MEMORY IS_WRITTEN | value AT BYTES | formula FORMULA | scratch FORMULA
 void collect_parameters(llvm::Module &module);
+
+/// Makes the passes known by their `kweld-*` names, to `opt` and to our own pipelines.
+void register_passes(llvm::PassBuilder &builder);
 
 } // namespace kweld::passes

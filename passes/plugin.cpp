@@ -1,4 +1,4 @@
-#include "passes/registry.h"
+#include "passes/passes.h"
 
 #include <llvm/Passes/PassPlugin.h>
 

@@ -1,6 +1,5 @@
-#include "passes/registry.h"
-
 #include "passes/passes.h"
+
 #include "passes/vocabulary.h"
 
 #include <llvm/Passes/PassBuilder.h>

@@ -1,9 +1,7 @@
 #include "jit/analyse/analyse.h"
 
-#include "jit/analyse/bind.h"
+#include "jit/analyse/launch.h"
 #include "jit/analyse/node_builder.h"
-#include "jit/analyse/transfers.h"
-#include "jit/analyse/variation.h"
 #include "support/assert.h"
 
 namespace kweld::jit {

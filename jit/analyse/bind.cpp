@@ -1,4 +1,4 @@
-#include "jit/analyse/bind.h"
+#include "jit/analyse/launch.h"
 
 #include "jit/ir/signature.h"
 #include "passes/builtins.h"

@@ -1,4 +1,4 @@
-#include "jit/analyse/transfers.h"
+#include "jit/analyse/launch.h"
 
 #include "jit/cost/estimate.h"
 #include "passes/vocabulary.h"

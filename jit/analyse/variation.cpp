@@ -1,4 +1,4 @@
-#include "jit/analyse/variation.h"
+#include "jit/analyse/launch.h"
 
 #include "passes/builtins.h"
 

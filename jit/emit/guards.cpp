@@ -1,4 +1,4 @@
-#include "jit/emit/guards.h"
+#include "jit/emit/emit.h"
 
 #include "passes/rules.h"
 

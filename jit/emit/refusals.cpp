@@ -1,4 +1,4 @@
-#include "jit/emit/refusals.h"
+#include "jit/emit/emit.h"
 
 #include <set>
 

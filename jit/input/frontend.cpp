@@ -1,8 +1,6 @@
 #include "jit/input/frontend.h"
 
-#include "jit/input/include_files.h"
-#include "jit/input/opencl_c.h"
-#include "jit/input/spirv_reader.h"
+#include "jit/input/readers.h"
 #include "jit/ir/modules.h"
 #include "jit/ir/signature.h"
 

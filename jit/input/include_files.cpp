@@ -1,6 +1,5 @@
-#include "jit/input/include_files.h"
+#include "jit/input/readers.h"
 
-#include "jit/input/embedded.h"
 #include "support/files.h"
 
 #include <llvm/Support/Path.h>
@@ -68,7 +67,7 @@ public:
 private:
   std::optional<std::string_view> content_of(const std::string &path) {
     if (path == base_header_path)
-      return embedded::opencl_base_header();
+      return opencl_base_header();
     for (const IncludedFile &header : unit_.headers)
       if (header.content && without_dots(header.path, true) == without_dots(path, true))
         return header.content;

@@ -1,6 +1,4 @@
-#include "jit/input/opencl_c.h"
-
-#include "jit/input/include_files.h"
+#include "jit/input/readers.h"
 
 #include <clang/Basic/DiagnosticLex.h>
 #include <clang/CodeGen/CodeGenAction.h>

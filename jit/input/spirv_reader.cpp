@@ -1,6 +1,5 @@
-#include "jit/input/spirv_reader.h"
+#include "jit/input/readers.h"
 
-#include "jit/input/embedded.h"
 #include "jit/ir/spirv_binary.h"
 #include "support/files.h"
 
@@ -25,7 +24,7 @@ struct MemoryFile {
 Result<std::string> find_translator() {
   const std::string executable = llvm::sys::fs::getMainExecutable(nullptr, nullptr);
   const std::string beside = llvm::sys::path::parent_path(executable).str() + "/llvm-spirv-19";
-  for (const std::string &path : {beside, std::string(embedded::translator_path())})
+  for (const std::string &path : {beside, std::string(KWELD_LLVM_SPIRV)})
     if (llvm::sys::fs::can_execute(path))
       return path;
   if (const auto on_path = llvm::sys::findProgramByName("llvm-spirv-19"))

@@ -1,6 +1,6 @@
 #include "jit/ir/pass_runner.h"
 
-#include "passes/registry.h"
+#include "passes/passes.h"
 
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Passes/PassBuilder.h>

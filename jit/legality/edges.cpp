@@ -1,6 +1,6 @@
 #include "jit/legality/edges.h"
 
-#include "passes/analysis/witness.h"
+#include "passes/analysis/dependence.h"
 #include "passes/rules.h"
 
 #include <llvm/ADT/Sequence.h>

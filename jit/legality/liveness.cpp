@@ -1,6 +1,5 @@
-#include "jit/legality/liveness.h"
+#include "jit/legality/internalization.h"
 
-#include "jit/legality/properties.h"
 #include "passes/analysis/coverage.h"
 #include "passes/rules.h"
 

@@ -1,4 +1,4 @@
-#include "jit/legality/properties.h"
+#include "jit/legality/internalization.h"
 
 namespace kweld::jit {
 

@@ -1,4 +1,4 @@
-#include "jit/legality/windows.h"
+#include "jit/legality/internalization.h"
 
 #include "passes/analysis/coverage.h"
 

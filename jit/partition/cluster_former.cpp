@@ -2,7 +2,7 @@
 
 #include "jit/cost/estimate.h"
 #include "jit/cost/work.h"
-#include "jit/legality/liveness.h"
+#include "jit/legality/internalization.h"
 #include "support/assert.h"
 
 namespace kweld::jit {

@@ -1,4 +1,4 @@
-#include "jit/schedule/private_memory.h"
+#include "jit/schedule/threads.h"
 
 #include "jit/cost/work.h"
 #include "passes/analysis/barriers.h"

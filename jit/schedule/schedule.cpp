@@ -1,11 +1,10 @@
 #include "jit/schedule/schedule.h"
 
-#include "jit/analyse/bind.h"
+#include "jit/analyse/launch.h"
 #include "jit/cost/cost_model.h"
 #include "jit/ir/modules.h"
-#include "jit/legality/windows.h"
+#include "jit/legality/internalization.h"
 #include "jit/schedule/gains.h"
-#include "jit/schedule/private_memory.h"
 #include "jit/schedule/threads.h"
 #include "passes/passes.h"
 #include "support/assert.h"

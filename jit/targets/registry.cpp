@@ -1,4 +1,4 @@
-#include "jit/targets/registry.h"
+#include "jit/targets/target.h"
 
 #include "jit/targets/spirv/target.h"
 

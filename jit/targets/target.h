@@ -92,4 +92,6 @@ inline bool has_extension(const Device &device, llvm::StringRef name) {
   return llvm::is_contained(llvm::split(device.extensions, ' '), name);
 }
 
+std::unique_ptr<Target> target_for(const Device &device);
+
 } // namespace kweld::jit

@@ -1,5 +1,3 @@
-#include "passes/analysis/clipped_tiles.h"
-
 #include "passes/analysis/tiling.h"
 
 #include <llvm/ADT/STLExtras.h>

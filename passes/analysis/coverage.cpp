@@ -1,6 +1,5 @@
 #include "passes/analysis/coverage.h"
 
-#include "passes/analysis/clipped_tiles.h"
 #include "passes/analysis/tiling.h"
 
 #include <llvm/ADT/STLExtras.h>

@@ -28,4 +28,10 @@ Reason reason_for(const Access &first, const Access &second);
 /// Whether no work-item of the stage touches a byte that another one writes.
 bool items_are_independent(const Stage &stage, Proof &proof);
 
+/// Works out two addresses for the first work-items of the sample, and looks for a byte that is
+/// touched from different blocks of `block_items` items. It settles indices such as `(i + 1) % n`
+/// and `i ^ 1`, which have no affine form but need no loaded data.
+bool find_collision(const Access &first, const Access &second, const Geometry &geometry,
+                    const Uniform &block_items, FormulaTable &table, Proof &proof);
+
 } // namespace kweld::passes

@@ -1,4 +1,4 @@
-#include "passes/analysis/witness.h"
+#include "passes/analysis/dependence.h"
 
 #include "passes/vocabulary.h"
 

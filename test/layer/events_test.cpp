@@ -272,7 +272,6 @@ TEST_CASE("An out-of-order queue fuses across wait lists, and keeps batches in o
 TEST_CASE("Markers and barriers come after what was held", "[L6]") {
   Host host(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
   cl_mem out = host.buffer();
-  cl_event gate = host.user_event();
   cl_event *marked = host.event();
   cl_event *behind = host.event();
   host.chain(out);
@@ -281,6 +280,8 @@ TEST_CASE("Markers and barriers come after what was held", "[L6]") {
   ok(clWaitForEvents(1, marked));
   CHECK(host.read(out, {}, host.make_queue()) == line(2, 2));
 
+  // Not sooner: while a user event is open, a plan that has had no trial runs unfused.
+  cl_event gate = host.user_event();
   ok(clEnqueueBarrierWithWaitList(host.queue, 1, &gate, nullptr));
   host.chain(host.buffer(), {.done = behind});
   ok(clFlush(host.queue));

@@ -1,4 +1,4 @@
-#include "jit/targets/nvidia/address_spaces.h"
+#include "jit/targets/nvidia/ptx.h"
 
 #include "passes/vocabulary.h"
 

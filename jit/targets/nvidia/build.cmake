@@ -16,5 +16,5 @@ if(NOT KWELD_LIBDEVICE)
   file(CONFIGURE OUTPUT "${libdevice}" CONTENT "")
 endif()
 
-kweld_embed(kweld_jit_nvidia_embedded "${CMAKE_CURRENT_LIST_DIR}/embedded.cpp.in"
-            "${ptx_builtins}" "${libdevice}")
+kweld_embed(ptx_builtins "${ptx_builtins}")
+kweld_embed(libdevice "${libdevice}")

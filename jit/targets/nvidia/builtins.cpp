@@ -1,6 +1,5 @@
 #include "jit/targets/nvidia/builtins.h"
 
-#include "jit/targets/nvidia/embedded.h"
 #include "passes/passes.h"
 #include "passes/vocabulary.h"
 
@@ -17,7 +16,7 @@ const llvm::StringMap<unsigned> &library_functions() {
   static const llvm::StringMap<unsigned> functions = [] {
     llvm::LLVMContext context;
     const auto library =
-        llvm::cantFail(llvm::getLazyBitcodeModule({embedded::ptx_builtins(), "ptx.cl"}, context));
+        llvm::cantFail(llvm::getLazyBitcodeModule({ptx_builtins(), "ptx.cl"}, context));
     llvm::StringMap<unsigned> found;
     for (const llvm::Function &function : *library)
       found[function.getName()] = function.arg_size();

@@ -36,4 +36,9 @@ bool can_lower_for_ptx(const llvm::Function &declaration);
 /// Replaces calls of built-ins by instructions, and by calls into library/ptx.cl.
 void lower_builtins_for_ptx(llvm::Module &module);
 
+/// library/ptx.cl, as bitcode that the build embeds.
+std::string_view ptx_builtins();
+/// NVIDIA's math library. Empty if the build did not find it.
+std::string_view libdevice();
+
 } // namespace kweld::jit

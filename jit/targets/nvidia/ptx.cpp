@@ -3,10 +3,7 @@
 #include "jit/ir/booleans.h"
 #include "jit/ir/modules.h"
 #include "jit/ir/signature.h"
-#include "jit/targets/nvidia/address_spaces.h"
 #include "jit/targets/nvidia/builtins.h"
-#include "jit/targets/nvidia/embedded.h"
-#include "jit/targets/nvidia/streams.h"
 #include "passes/passes.h"
 #include "passes/vocabulary.h"
 
@@ -72,13 +69,13 @@ void pin_library_function(llvm::Function &function, const Target &target) {
 
 Result<> link_builtins(llvm::Module &module, const Target &target, llvm::TargetMachine &machine) {
   lower_builtins_for_ptx(module);
-  KWELD_TRY(link_library(module, embedded::ptx_builtins()));
+  KWELD_TRY(link_library(module, ptx_builtins()));
   const auto missing = llvm::find_if(module, [](const llvm::Function &function) {
     return function.isDeclaration() && function.getName().starts_with("__nv_");
   });
   if (missing == module.end())
     return {};
-  if (embedded::libdevice().empty())
+  if (libdevice().empty())
     return fail(ErrorKind::unsupported,
                 missing->getName().str() + " is in libdevice, which kweld-jit was built without");
 
@@ -86,13 +83,13 @@ Result<> link_builtins(llvm::Module &module, const Target &target, llvm::TargetM
   for (const llvm::Function &function : module)
     if (!function.isDeclaration())
       earlier.insert(&function);
-  KWELD_TRY(link_library(module, embedded::libdevice()));
+  KWELD_TRY(link_library(module, libdevice()));
   run_passes(module, "function(nvvm-reflect,sroa,early-cse,simplifycfg)", &machine);
   for (llvm::Function &function : module)
     if (!function.isDeclaration() && !earlier.contains(&function))
       pin_library_function(function, target);
   lower_builtins_for_ptx(module);
-  return link_library(module, embedded::ptx_builtins());
+  return link_library(module, ptx_builtins());
 }
 
 void annotate_kernel(llvm::Function &kernel, llvm::StringRef name, std::uint64_t value) {

@@ -1,4 +1,4 @@
-#include "jit/targets/nvidia/streams.h"
+#include "jit/targets/nvidia/ptx.h"
 
 #include "jit/ir/modules.h"
 #include "passes/vocabulary.h"

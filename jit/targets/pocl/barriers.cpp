@@ -1,4 +1,4 @@
-#include "jit/targets/pocl/barriers.h"
+#include "jit/targets/pocl/quirks.h"
 
 #include "passes/builtins.h"
 

@@ -1,4 +1,4 @@
-#include "jit/targets/pocl/builtins.h"
+#include "jit/targets/pocl/quirks.h"
 
 #include "passes/builtins.h"
 #include "passes/vocabulary.h"

@@ -1,7 +1,6 @@
 #include "jit/targets/spirv/target.h"
-#include "jit/targets/pocl/barriers.h"
-#include "jit/targets/pocl/builtins.h"
 #include "jit/targets/pocl/macros.h"
+#include "jit/targets/pocl/quirks.h"
 #include "passes/builtin_table.h"
 
 namespace kweld::targets::pocl {

@@ -2,7 +2,6 @@
 
 #include "jit/ir/booleans.h"
 #include "jit/ir/modules.h"
-#include "jit/targets/spirv/odd_integers.h"
 #include "passes/vocabulary.h"
 
 #include <llvm/ADT/PostOrderIterator.h>

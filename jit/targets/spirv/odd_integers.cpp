@@ -1,4 +1,4 @@
-#include "jit/targets/spirv/odd_integers.h"
+#include "jit/targets/spirv/legalize.h"
 
 #include <llvm/ADT/TypeSwitch.h>
 #include <llvm/IR/IRBuilder.h>

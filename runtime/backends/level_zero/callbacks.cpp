@@ -1,4 +1,4 @@
-#include "runtime/backends/level_zero/callbacks.h"
+#include "runtime/backends/level_zero/signal.h"
 
 #include "runtime/backends/level_zero/loader.h"
 

@@ -1,6 +1,6 @@
 #include "runtime/backends/level_zero/kernel.h"
 
-#include "runtime/backends/level_zero/memory.h"
+#include "runtime/backends/level_zero/context.h"
 #include "runtime/execute/group_size.h"
 
 #include <algorithm>

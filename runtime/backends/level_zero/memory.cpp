@@ -1,5 +1,3 @@
-#include "runtime/backends/level_zero/memory.h"
-
 #include "runtime/backends/level_zero/context.h"
 #include "runtime/backends/level_zero/interop.h"
 

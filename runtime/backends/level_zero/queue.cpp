@@ -1,6 +1,6 @@
+#include "runtime/backends/level_zero/context.h"
 #include "runtime/backends/level_zero/interop.h"
 #include "runtime/backends/level_zero/kernel.h"
-#include "runtime/backends/level_zero/memory.h"
 
 #include <bit>
 

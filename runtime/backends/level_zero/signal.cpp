@@ -1,7 +1,5 @@
 #include "runtime/backends/level_zero/signal.h"
 
-#include "runtime/backends/level_zero/callbacks.h"
-
 namespace kweld::level_zero {
 
 Result<SignalPtr> Signal::make(const ZeContextPtr &context, EventPool &pool, const Stream &stream) {

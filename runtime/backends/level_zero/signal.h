@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/backends/level_zero/context.h"
+#include "runtime/execute/backend.h"
 
 namespace kweld::level_zero {
 
@@ -37,5 +38,8 @@ private:
 };
 
 using SignalPtr = std::shared_ptr<Signal>;
+
+/// Level Zero has no callbacks, so one thread polls for as long as any is pending.
+void call_when_complete(DriverEventPtr event, CompletionCallback callback);
 
 } // namespace kweld::level_zero

@@ -81,4 +81,6 @@ private:
 
 using ClContextPtr = std::shared_ptr<ClContext>;
 
+DriverEventPtr wrap_event(EventHandle handle);
+
 } // namespace kweld::opencl

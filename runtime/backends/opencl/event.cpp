@@ -1,5 +1,3 @@
-#include "runtime/backends/opencl/event.h"
-
 #include "runtime/backends/opencl/context.h"
 
 namespace kweld::opencl {

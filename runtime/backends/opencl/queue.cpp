@@ -1,4 +1,4 @@
-#include "runtime/backends/opencl/event.h"
+#include "runtime/backends/opencl/context.h"
 #include "runtime/backends/opencl/kernel.h"
 #include "runtime/backends/opencl/memory.h"
 

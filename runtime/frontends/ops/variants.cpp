@@ -17,7 +17,7 @@ std::string options_of(const Variant &variant) {
     options.append(" -D").append(name).append("=").append(std::to_string(value));
   };
   define("THREADS", variant.threads);
-  define("LANES", variant.team_size);
+  define("TEAM", variant.team_size);
   define("WIDTH", variant.width);
   define("HELD", variant.held);
   define("PARTS", variant.parts);

@@ -14,7 +14,7 @@ struct Variant {
   const char *source;
   const char *name;
   std::uint32_t threads;
-  std::uint32_t team_size; ///< LANES
+  std::uint32_t team_size; ///< TEAM
   std::uint32_t width = 1;
   std::uint32_t held = 1;
   std::uint32_t parts = 1;

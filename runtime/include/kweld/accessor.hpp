@@ -14,7 +14,7 @@ inline constexpr mode_tag_t<access_mode::read_write> read_write{};
 
 namespace detail {
 
-KWELD_API void require(handler &group, const buffer_view &view);
+KWELD_API void require(handler &cgh, const buffer_view &view);
 
 template <class... Rest> inline constexpr access_mode mode_among = access_mode::read_write;
 template <class First, class... Rest>

@@ -45,9 +45,9 @@ public:
 
   /// Calls `describe` with a handler. If either throws, nothing is submitted.
   template <class Describe> event submit(Describe &&describe) {
-    handler group;
-    std::forward<Describe>(describe)(group);
-    return enqueue(group);
+    handler cgh;
+    std::forward<Describe>(describe)(cgh);
+    return enqueue(cgh);
   }
 
   /// Cancels a fusion in progress. Throws if a command failed.
@@ -56,26 +56,26 @@ public:
 
   // Each of these submits the handler's function of the same name.
   template <class... Arguments> event parallel_for(const Arguments &...arguments) {
-    return submit([&](handler &group) { group.parallel_for(arguments...); });
+    return submit([&](handler &cgh) { cgh.parallel_for(arguments...); });
   }
   template <class... Arguments> event single_task(const Arguments &...arguments) {
-    return submit([&](handler &group) { group.single_task(arguments...); });
+    return submit([&](handler &cgh) { cgh.single_task(arguments...); });
   }
   event memcpy(void *target, const void *source, std::size_t bytes,
                const detail::event_list &after = {}) {
-    return submit_after(after, [&](handler &group) { group.memcpy(target, source, bytes); });
+    return submit_after(after, [&](handler &cgh) { cgh.memcpy(target, source, bytes); });
   }
   template <class T>
   event copy(const T *source, T *target, std::size_t count, const detail::event_list &after = {}) {
-    return submit_after(after, [&](handler &group) { group.copy(source, target, count); });
+    return submit_after(after, [&](handler &cgh) { cgh.copy(source, target, count); });
   }
   event memset(void *target, int value, std::size_t bytes, const detail::event_list &after = {}) {
-    return submit_after(after, [&](handler &group) { group.memset(target, value, bytes); });
+    return submit_after(after, [&](handler &cgh) { cgh.memset(target, value, bytes); });
   }
   template <class T>
   event fill(void *target, const T &pattern, std::size_t count,
              const detail::event_list &after = {}) {
-    return submit_after(after, [&](handler &group) { group.fill(target, pattern, count); });
+    return submit_after(after, [&](handler &cgh) { cgh.fill(target, pattern, count); });
   }
 
   bool operator==(const queue &other) const { return state_ == other.state_; }
@@ -84,12 +84,12 @@ private:
   friend detail::internals;
 
   template <class Describe> event submit_after(const detail::event_list &after, Describe describe) {
-    return submit([&](handler &group) {
-      group.depends_on(after.events);
-      describe(group);
+    return submit([&](handler &cgh) {
+      cgh.depends_on(after.events);
+      describe(cgh);
     });
   }
-  event enqueue(handler &group);
+  event enqueue(handler &cgh);
 
   std::shared_ptr<detail::queue_state> state_;
   property_list properties_;

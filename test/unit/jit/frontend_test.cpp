@@ -1,6 +1,6 @@
 #include "jit/input/frontend.h"
-#include "jit/input/include_files.h"
-#include "jit/targets/registry.h"
+#include "jit/input/readers.h"
+#include "jit/targets/target.h"
 #include "test/unit/jit/support.h"
 
 #include <catch2/generators/catch_generators.hpp>

@@ -1,7 +1,7 @@
 // What only an optimizer makes must mean to a reader of our SPIR-V what it means to LLVM.
-#include "jit/input/spirv_reader.h"
+#include "jit/input/readers.h"
 #include "jit/ir/modules.h"
-#include "jit/targets/registry.h"
+#include "jit/targets/target.h"
 #include "passes/builtins.h"
 #include "passes/vocabulary.h"
 #include "test/unit/jit/ir.h"

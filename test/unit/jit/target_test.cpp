@@ -1,7 +1,7 @@
 #include "jit/emit/translate.h"
-#include "jit/input/spirv_reader.h"
+#include "jit/input/readers.h"
 #include "jit/ir/spirv_binary.h"
-#include "jit/targets/registry.h"
+#include "jit/targets/target.h"
 #include "test/unit/jit/calculations.h"
 #include "test/unit/jit/ir.h"
 

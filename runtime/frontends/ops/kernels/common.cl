@@ -1,6 +1,6 @@
 // What all kernels share. They compute in float, and move WIDTH elements at a time.
 //
-// A group has THREADS items. LANES neighbouring items form a team, which works on one row, and each
+// A group has THREADS items. TEAM neighbouring items form a team, which works on one row, and each
 // item keeps HELD loads in flight. Stores are indexed and bounded by sums of ids, with no division,
 // so that the compiler can prove that a map may run where they happen.
 
@@ -12,7 +12,7 @@
 #define WIDE(name) JOIN(name, WIDTH)
 #endif
 
-#define SLICES (THREADS / LANES / PARTS)
+#define SLICES (THREADS / TEAM / PARTS)
 #define KERNEL(x, y) kernel __attribute__((reqd_work_group_size(x, y, PARTS))) void
 #define UNROLLED(i, count) _Pragma("unroll") for (int i = 0; i < (count); ++i)
 
@@ -70,22 +70,22 @@ float total_of(Sum sum) {
   return FOLD(ADD, both);
 }
 
-#define STAGED (LANES < 16 ? LANES : 16)
+#define STAGED (TEAM < 16 ? TEAM : 16)
 #define TEAM_SCRATCH (THREADS + SLICES * STAGED)
 
 /// Defines `name(own, scratch)`, which gives every item the combination of all its team's values.
 #define DEFINE_TEAM_FOLD(name, op)                                                                 \
   float name(float own, local float *scratch) {                                                    \
     float result = own;                                                                            \
-    if (LANES == 1)                                                                                \
+    if (TEAM == 1)                                                                                 \
       return result;                                                                               \
     const uint item = get_local_id(0);                                                             \
-    local float *staged = scratch + THREADS + item / LANES * STAGED;                               \
+    local float *staged = scratch + THREADS + item / TEAM * STAGED;                                \
     scratch[item] = result;                                                                        \
     barrier(CLK_LOCAL_MEM_FENCE);                                                                  \
-    if (item % LANES < STAGED) {                                                                   \
-      UNROLLED(i, LANES / STAGED - 1) result = op(result, scratch[item + (i + 1) * STAGED]);       \
-      staged[item % LANES] = result;                                                               \
+    if (item % TEAM < STAGED) {                                                                    \
+      UNROLLED(i, TEAM / STAGED - 1) result = op(result, scratch[item + (i + 1) * STAGED]);        \
+      staged[item % TEAM] = result;                                                                \
     }                                                                                              \
     barrier(CLK_LOCAL_MEM_FENCE);                                                                  \
     result = staged[0];                                                                            \

@@ -4,8 +4,8 @@
 KERNEL(THREADS, 1) dot_rows(global Element *c, global const Element *a, global const Element *b,
                             int m, int n, int k, ulong a_stride, ulong b_stride) {
   local float scratch[TEAM_SCRATCH];
-  const size_t column = get_global_id(0) / LANES, row = get_global_id(1);
-  const int lane = get_global_id(0) % LANES, vectors = k / WIDTH;
+  const size_t column = get_global_id(0) / TEAM, row = get_global_id(1);
+  const int lane = get_global_id(0) % TEAM, vectors = k / WIDTH;
   const uint batch = (uint)row / m;
   global const Elements *left = (global const Elements *)(a + batch * a_stride);
   global const Elements *right = (global const Elements *)(b + batch * b_stride);
@@ -13,10 +13,10 @@ KERNEL(THREADS, 1) dot_rows(global Element *c, global const Element *a, global c
   right += column * vectors;
   Floats total = 0;
   if (column < n)
-    for (int start = lane; start < vectors; start += HELD * LANES) {
+    for (int start = lane; start < vectors; start += HELD * TEAM) {
       Floats x[HELD], y[HELD];
       UNROLLED(i, HELD) {
-        const int at = start + i * LANES;
+        const int at = start + i * TEAM;
         x[i] = at < vectors ? widen(left[at]) : 0;
         y[i] = at < vectors ? widen(right[at]) : 0;
       }
@@ -27,10 +27,10 @@ KERNEL(THREADS, 1) dot_rows(global Element *c, global const Element *a, global c
     c[row * n + column] = narrow_one(result);
 }
 
-/// For few rows of a, and b as it is: LANES items side by side, in slices that share out k.
-KERNEL(LANES, SLICES) dot_columns(global Elements *c, global const Element *a,
+/// For few rows of a, and b as it is: TEAM items side by side, in slices that share out k.
+KERNEL(TEAM, SLICES) dot_columns(global Elements *c, global const Element *a,
                                   global const Element *b, int m, int n, int k, ulong a_stride, ulong b_stride) {
-  local Floats partial[SLICES][LANES];
+  local Floats partial[SLICES][TEAM];
   const size_t column = get_global_id(0), row = get_group_id(1);
   const int slice = get_local_id(1), vectors = n / WIDTH;
   const uint batch = (uint)row / m;

@@ -13,15 +13,15 @@
 float fold_strided(global const Elements *row, int first, int vectors) {
   Sum sum = {0};
   Floats largest = NEUTRAL;
-  for (int start = first; start < vectors; start += HELD * LANES) {
+  for (int start = first; start < vectors; start += HELD * TEAM) {
     Floats held[HELD];
     UNROLLED(i, HELD) {
-      const int at = start + i * LANES;
+      const int at = start + i * TEAM;
       held[i] = at < vectors ? widen(row[at]) : NEUTRAL;
     }
     UNROLLED(i, HELD - 1) held[0] = COMBINE(held[0], held[i + 1]);
     largest = LARGER(largest, held[0]);
-    add_to(&sum, held[0], (uint)start / (HELD * LANES));
+    add_to(&sum, held[0], (uint)start / (HELD * TEAM));
   }
   return MAXIMUM ? FOLD(LARGER, largest) : total_of(sum);
 }
@@ -29,8 +29,8 @@ float fold_strided(global const Elements *row, int first, int vectors) {
 KERNEL(THREADS, 1) reduce_rows(global Element *out, global const Elements *in, int rows,
                                int vectors) {
   local float scratch[TEAM_SCRATCH];
-  const size_t row = get_global_id(0) / LANES;
-  const int lane = get_global_id(0) % LANES;
+  const size_t row = get_global_id(0) / TEAM;
+  const int lane = get_global_id(0) % TEAM;
   float total = NEUTRAL;
   if (row < rows)
     total = fold_strided(in + row * vectors, lane, vectors);

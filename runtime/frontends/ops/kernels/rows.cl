@@ -6,8 +6,8 @@
 
 #define FIND_ROW()                                                                                 \
   local float scratch[TEAM_SCRATCH];                                                               \
-  const size_t row = get_global_id(0) / LANES;                                                     \
-  const int lane = get_global_id(0) % LANES;                                                       \
+  const size_t row = get_global_id(0) / TEAM;                                                      \
+  const int lane = get_global_id(0) % TEAM;                                                        \
   in += row * vectors;                                                                             \
   out += row * vectors
 
@@ -27,10 +27,10 @@
 #else
 #define EACH_VECTOR(...)                                                                           \
   if (row < rows)                                                                                  \
-    for (int at = lane; at < vectors; at += LANES)                                                 \
+    for (int at = lane; at < vectors; at += TEAM)                                                  \
   __VA_ARGS__
-#define TURN ((uint)at / LANES)
-#if LANES == 1
+#define TURN ((uint)at / TEAM)
+#if TEAM == 1
 // A lone item's row stays in its cache. Working on a copy runs a map fused into `in` only once.
 #define READ_ROW() EACH_VECTOR(out[at] = in[at])
 #define VALUE widen(out[at])
@@ -64,7 +64,7 @@ KERNEL(THREADS, 1) softmax(global Elements *out, global const Elements *in, int 
 #if HELD
 #define POWER held[i]
   EACH_VECTOR(add_to(&total, POWER = exp(VALUE - shift), TURN));
-#elif LANES == 1 && !HALF
+#elif TEAM == 1 && !HALF
 #define POWER out[at]
   EACH_VECTOR(add_to(&total, POWER = exp(VALUE - shift), TURN));
 #else

@@ -3,17 +3,17 @@
 
 #define DEPTH 16
 #define TALL (SLICES * HELD)
-#define BROAD (LANES * WIDTH)
-#define TEAM (LANES * SLICES)
+#define BROAD (TEAM * WIDTH)
+#define TILE_ITEMS (TEAM * SLICES)
 
 /// Defines `name`, which copies `lines` by DEPTH elements into a tile whose lines are its columns.
 /// Neighbouring items read neighbouring elements, and what lies outside the matrix is zero.
 #define DEFINE_TILE_LOAD(name, lines, along_k)                                                     \
   void name(local float *tile, global const Element *from, int first, int count, int start,        \
             int k) {                                                                               \
-    const int item = get_local_id(1) * LANES + get_local_id(0);                                    \
-    _Pragma("unroll 8") for (int i = 0; i < lines * DEPTH / TEAM; ++i) {                           \
-      const uint cell = i * TEAM + item;                                                           \
+    const int item = get_local_id(1) * TEAM + get_local_id(0);                                     \
+    _Pragma("unroll 8") for (int i = 0; i < lines * DEPTH / TILE_ITEMS; ++i) {                     \
+      const uint cell = i * TILE_ITEMS + item;                                                     \
       const int line = along_k ? cell / DEPTH : cell % lines;                                      \
       const int step = along_k ? cell % DEPTH : cell / lines;                                      \
       const size_t at = along_k ? (size_t)(first + line) * k + start + step                        \
@@ -28,11 +28,11 @@ DEFINE_TILE_LOAD(load_right, BROAD, TRANSPOSE_B)
 
 /// Each item computes HELD rows by WIDTH columns of c. RAGGED says that c's rows cannot be stored
 /// in whole vectors.
-KERNEL(LANES, SLICES) tiled_product(global Element *c, global const Element *a,
+KERNEL(TEAM, SLICES) tiled_product(global Element *c, global const Element *a,
                                     global const Element *b, int m, int n, int k, ulong a_stride,
                                     ulong b_stride) {
   local float left[PARTS][DEPTH][TALL + WIDTH] __attribute__((aligned(16)));
-  local Floats right[PARTS][DEPTH][LANES + 1];
+  local Floats right[PARTS][DEPTH][TEAM + 1];
   const int lane = get_local_id(0), slice = get_local_id(1), part = get_local_id(2);
   const size_t batch = get_group_id(2);
   Floats total[HELD] = {0};

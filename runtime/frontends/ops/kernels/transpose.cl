@@ -1,13 +1,13 @@
-// A group of LANES by SLICES items turns a square tile of side HELD in local memory, so
+// A group of TEAM by SLICES items turns a square tile of side HELD in local memory, so
 // that both its loads and its stores run along rows.
 
 #define EACH_CELL(...)                                                                             \
-  UNROLLED(i, HELD / SLICES) UNROLLED(j, HELD / LANES) {                                           \
-    const int y = i * SLICES + get_local_id(1), x = j * LANES + get_local_id(0);                   \
+  UNROLLED(i, HELD / SLICES) UNROLLED(j, HELD / TEAM) {                                            \
+    const int y = i * SLICES + get_local_id(1), x = j * TEAM + get_local_id(0);                    \
     __VA_ARGS__;                                                                                   \
   }
 
-KERNEL(LANES, SLICES) transpose(global Element *out, global const Element *in, int rows,
+KERNEL(TEAM, SLICES) transpose(global Element *out, global const Element *in, int rows,
                                 int columns) {
   // The extra column spreads a column of the tile over all memory banks.
   local Element tile[HELD][HELD + 1];
