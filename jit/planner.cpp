@@ -118,6 +118,7 @@ Plan compile_steps(const Graph &graph, const Partition &partition, ClusterFormer
     for (const std::uint32_t launch : step.launches) {
       plan.order_dependent |= graph.launches[launch].order_dependent;
       plan.inexact |= step.fused && graph.launches[launch].inexact;
+      plan.has_fast_math |= step.fused && graph.launches[launch].has_fast_math;
     }
   llvm::append_range(plan.refusals, ignored_promotions(plan.steps, graph));
   plan.refusals = standing_refusals(plan, plan.refusals);

@@ -13,6 +13,8 @@ namespace kweld::passes {
 struct Arithmetic {
   bool contracts = true;
   bool approximates = false;
+  /// The driver compiles our source too, so a multiply-add can be left to it, as it was written.
+  bool delegates = false;
 };
 
 /// Spells out the roundings that the device's own compiler would choose for one kernel, so that
@@ -57,6 +59,8 @@ void propagate_constants(llvm::Function &function);
 /// operands' bits by a zero that only the host knows, which hides them from the driver too.
 /// `!kweld.hidden` holds:
 ///   zero FORMULA
+///   fast math      if the stage has fast-math flags, also hide what it loads and stores, so that
+///                  no other stage's arithmetic is rearranged with its own
 ///   merges         also hide what `copysign` and its like yield. For AVX-512, LLVM 19 miscompiles
 ///                  a choice between such a merge of two values' bits and one of the two.
 void hide_operands(llvm::Function &function);

@@ -64,8 +64,10 @@ void analyse_kernel(std::uint32_t number, const LoadedKernel &kernel, AnalysedLa
   launch.exact_division = kernel.exact_division;
   launch.order_dependent = !kernel.function || depends_on_order(*kernel.function);
   if (kernel.function) {
+    launch.has_fast_math = kernel.has_fast_math;
     launch.inexact =
-        is_inexact(*kernel.function, *context.target, context.request.options.relaxed_math);
+        is_inexact(*kernel.function, *context.target,
+                   context.request.options.relaxed_math == RelaxedMath::across_kernels);
     launch.parameter_names = parameter_names(*kernel.function);
   }
   launch.node = Proof::run([&](Proof &proof) {

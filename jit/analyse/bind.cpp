@@ -112,6 +112,8 @@ tl::expected<Stage, Obstacle> bind_launch(Function &kernel, const LaunchShape &l
       Directive{"range",
                 {launch.dimensions, launch.global_at, or_absent(launch.offset_at), local_at}});
   std::vector hidden{Directive{"zero", {zero_from_host(context.table)}}};
+  if (context.request.options.relaxed_math != RelaxedMath::across_kernels)
+    hidden.push_back({"fast math", {}});
   append_range(hidden, context.target->operands_to_hide());
   passes::attach(*stage.function, "kweld.hidden", hidden);
   attach_constants(*stage.function, context);

@@ -58,6 +58,7 @@ struct AnalysedLaunch : Footprint {
   /// As in `Plan`.
   bool order_dependent = false;
   bool inexact = false;
+  bool has_fast_math = false;
 };
 
 /// The dependence graph of a request. Its edges are implied by the footprints.

@@ -95,7 +95,9 @@ Result<> load_program_kernels(const Program &program, KernelRange kernels,
     kernel.function = all->getFunction(unique_name(key));
     if (kernel.function)
       normalize(*kernel.function, kernel,
-                loaded.relaxed_math && !context.request.options.relaxed_math, context);
+                loaded.relaxed_math &&
+                    context.request.options.relaxed_math != RelaxedMath::across_kernels,
+                context);
     else
       kernel.obstacle = {Reason::unreadable_program, "", "it has no such kernel"};
   }
@@ -124,7 +126,7 @@ Kernels read_kernels(Context &context) {
   }
   if (!module)
     module = std::make_unique<Module>("empty", context.llvm);
-  if (context.request.options.relaxed_math)
+  if (context.request.options.relaxed_math == RelaxedMath::across_kernels)
     module->addModuleFlag(Module::Max, relaxed_math_flag, 1);
   for (const auto &[key, kernel] : kernels)
     ensure(kernel.function || kernel.obstacle, "each kernel is read or refused");

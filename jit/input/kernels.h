@@ -13,6 +13,8 @@ struct LoadedKernel {
   std::optional<Obstacle> obstacle;
   std::string location;
   bool exact_division = false;
+  /// Whether it computes with floats, and its build options leave their bits open.
+  bool has_fast_math = false;
 };
 
 using LoadedKernels = std::map<std::pair<std::uint32_t, std::string>, LoadedKernel>;

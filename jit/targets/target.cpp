@@ -33,13 +33,19 @@ Target::Target(const Device &served)
     : device(served), profile(profile_of(served)),
       dialect{.compiles_source = served.backend != "level_zero"} {}
 
+passes::Arithmetic Target::arithmetic() const { return {device.contracts_multiply_add, false}; }
+
+bool Target::provides(const llvm::Function &declaration) const {
+  return provides_natively(declaration);
+}
+
 Result<DeviceCode> Target::emit(llvm::Module &module) const {
   if (device.format == CodeFormat::none)
     return fail(ErrorKind::unsupported, device.name + " takes neither SPIR-V nor PTX");
   llvm::StripDebugInfo(module);
   keep_only_kernels(module);
   KWELD_TRY(check_resolvable(module, *this));
-  return write(module);
+  return write_natively(module);
 }
 
 } // namespace kweld::jit

@@ -52,9 +52,7 @@ public:
   [[nodiscard]] virtual std::string definitions() const { return ""; }
   /// Marks what the driver's compiler would contract in a unit that was source.
   virtual void allow_contraction(llvm::Module &, bool /*of_products*/) const {}
-  [[nodiscard]] virtual passes::Arithmetic arithmetic() const {
-    return {device.contracts_multiply_add, false};
-  }
+  [[nodiscard]] virtual passes::Arithmetic arithmetic() const;
   /// Whether our build of the function may give other last bits than the driver's.
   [[nodiscard]] virtual bool is_inexact(const passes::BuiltinName &) const { return false; }
 
@@ -72,7 +70,10 @@ public:
   [[nodiscard]] virtual std::string_view last_passes_in_groups() const { return ""; }
 
   /// Whether `emit` can resolve a call to this declaration, which is no intrinsic.
-  [[nodiscard]] virtual bool provides(const llvm::Function &declaration) const = 0;
+  [[nodiscard]] bool provides(const llvm::Function &declaration) const;
+  [[nodiscard]] bool writes_source() const {
+    return device.written_format() == CodeFormat::opencl_c;
+  }
   /// Compiles an optimized spir64 module, whose arithmetic is pinned, and leaves it unusable. What
   /// the device lacks is `unsupported`; code that kweld should have been able to write is
   /// `damaged`.
@@ -83,8 +84,11 @@ public:
   Dialect dialect;
 
 private:
+  [[nodiscard]] virtual bool provides_natively(const llvm::Function &declaration) const = 0;
   /// The module has only kernels, and calls only what is provided.
-  virtual Result<DeviceCode> write(llvm::Module &module) const = 0;
+  virtual Result<DeviceCode> write_natively(llvm::Module &module) const = 0;
+  /// Adapts a module that is about to become OpenCL C, and returns what must precede its text.
+  virtual std::string prepare_source(llvm::Module &) const { return ""; }
 };
 
 /// Whether the device lists the extension or feature.

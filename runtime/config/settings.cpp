@@ -44,6 +44,13 @@ bool parse_setting(const SettingInfo &, std::string_view text, bool &value) {
   return true;
 }
 
+bool parse_setting(const SettingInfo &setting, std::string_view text, std::optional<bool> &value) {
+  bool on = false;
+  if (parse_setting(setting, text, on))
+    value = on;
+  return value || lower_case(text) == "auto";
+}
+
 bool parse_setting(const SettingInfo &setting, std::string_view text, std::uint64_t &value) {
   if (bool on = false; setting.type == SettingType::level && parse_setting(setting, text, on)) {
     value = on ? 1 : 0;
@@ -109,6 +116,8 @@ std::string allowed_values(const SettingInfo &setting) {
   switch (setting.type) {
   case SettingType::flag:
     return "0 or 1 (also true, false, on, off, yes, no)";
+  case SettingType::tristate:
+    return "auto, 0 or 1 (also true, false, on, off, yes, no)";
   case SettingType::number:
     return "a whole number, 0 or more";
   case SettingType::level:
@@ -138,6 +147,13 @@ Settings read_settings(std::vector<std::string> &problems) {
 const Settings &settings() {
   const Settings *loaded = current_settings.load(std::memory_order_acquire);
   return loaded ? *loaded : load_settings(false);
+}
+
+RelaxedMath relaxed_math(bool asked) {
+  const std::optional<bool> set = settings().relaxed_math;
+  if (asked || set == true)
+    return RelaxedMath::across_kernels;
+  return set ? RelaxedMath::nowhere : RelaxedMath::within_kernels;
 }
 
 void reload_settings() { load_settings(true); }

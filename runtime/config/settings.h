@@ -1,8 +1,10 @@
 #pragma once
 
+#include "runtime/model/launch.h"
 #include "support/result.h"
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -10,10 +12,11 @@
 
 namespace kweld {
 
-enum class SettingType : std::uint8_t { flag, number, level, size, choice, text, secret };
+enum class SettingType : std::uint8_t { flag, tristate, number, level, size, choice, text, secret };
 
 namespace setting_value {
 using flag = bool;
+using tristate = std::optional<bool>;
 using number = std::uint64_t;
 using level = std::uint64_t;
 using size = std::uint64_t;
@@ -48,6 +51,9 @@ Settings read_settings(std::vector<std::string> &problems);
 
 /// The environment as it was at the first call, which prints any problems. Cheap.
 const Settings &settings();
+
+/// What `KWELD_RELAXED_MATH` allows, or more if a batch is `asked` to relax across its kernels.
+RelaxedMath relaxed_math(bool asked = false);
 
 /// Makes `settings()` read the environment again. Earlier references stay valid.
 void reload_settings();

@@ -177,7 +177,8 @@ Result<> Queue::issue(const Issue &how) {
 Result<> Queue::dispatch(const Issue &how) {
   auto &[batch, after, events, whole, spare_arguments] = *recording_;
   batch.options = how.options;
-  batch.options.relaxed_math = how.options.relaxed_math || settings().relaxed_math;
+  batch.options.relaxed_math =
+      relaxed_math(how.options.relaxed_math == RelaxedMath::across_kernels);
   if (how.done && !whole)
     whole = std::make_shared<Event>(weak_from_this());
   const bool watched = how.done || (whole && (whole.use_count() > 1 || whole->has_callbacks()));

@@ -1,13 +1,31 @@
 #include "runtime/model/capture.h"
 
 #include "runtime/model/encoding.h"
+#include "runtime/model/request.h"
 
 namespace kweld {
 namespace {
 
 constexpr std::string_view capture_magic = "kweld capture ";
 /// The encodings of the jobs belong to the format: when they change, so does the version.
-constexpr std::string_view capture_version = "1\n";
+constexpr std::string_view capture_version = "2\n";
+
+/// In format 1, a `Device` ended with `cache_bytes`.
+Result<> migrate_from_format_1(protocol::Message &request) {
+  FusionJob job;
+  Program program;
+  Decoder decoder(request.payload);
+  const auto read_old_fields = [&]<std::size_t... Field>(std::index_sequence<Field...>) {
+    return decoder.read(std::get<Field>(fields_of(job.device))...);
+  };
+  const bool is_fusion = request.kind == protocol::MessageKind::fuse;
+  if (!(is_fusion ? decoder.read(job.request, job.variant, job.sample) : decoder.read(program)) ||
+      !read_old_fields(std::make_index_sequence<16>()))
+    return fail(ErrorKind::damaged, "the capture is truncated or damaged");
+  request.payload.insert(request.payload.size() - decoder.rest().size(),
+                         encode(job.device.address_bits) + encode(job.device.chosen_format));
+  return {};
+}
 
 } // namespace
 
@@ -20,7 +38,8 @@ Result<Capture> decode_capture(std::string_view bytes) {
   if (!bytes.starts_with(capture_magic))
     return fail(ErrorKind::damaged, "it is not a kweld capture");
   bytes.remove_prefix(capture_magic.size());
-  if (!bytes.starts_with(capture_version))
+  const bool is_format_1 = bytes.starts_with("1\n");
+  if (!is_format_1 && !bytes.starts_with(capture_version))
     return fail(ErrorKind::unsupported, "the capture comes from a later release of kweld");
   bytes.remove_prefix(capture_version.size());
 
@@ -32,6 +51,8 @@ Result<Capture> decode_capture(std::string_view bytes) {
   if (capture.request.kind < protocol::MessageKind::inspect ||
       capture.request.kind > protocol::MessageKind::fuse)
     return fail(ErrorKind::damaged, "the capture holds no request");
+  if (is_format_1)
+    KWELD_TRY(migrate_from_format_1(capture.request));
   return capture;
 }
 

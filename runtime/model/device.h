@@ -2,12 +2,13 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 namespace kweld {
 
 enum class DeviceKind : std::uint8_t { cpu, gpu, other };
-enum class CodeFormat : std::uint8_t { spirv, ptx, none };
+enum class CodeFormat : std::uint8_t { spirv, ptx, none, opencl_c };
 
 /// All that the compiler knows of a device. Its digest is part of every cache key.
 struct Device {
@@ -17,6 +18,7 @@ struct Device {
   std::string driver_version;
   DeviceKind kind = DeviceKind::other;
   std::uint32_t vendor_id = 0;
+  /// The lowest level of code that its driver takes.
   CodeFormat format = CodeFormat::none;
   /// The newest SPIR-V version taken (14 is 1.4), or the compute capability (90 is sm_90).
   std::uint32_t format_version = 0;
@@ -31,6 +33,11 @@ struct Device {
   std::uint64_t local_memory_bytes = 0;
   std::uint64_t max_parameter_bytes = 1024;
   std::uint64_t cache_bytes = 0;
+  std::uint8_t address_bits = 64;
+  /// What `KWELD_TARGET` asks for in place of `format`.
+  std::optional<CodeFormat> chosen_format;
+
+  [[nodiscard]] CodeFormat written_format() const { return chosen_format.value_or(format); }
 };
 
 /// Code that a driver loads without the compiler's help.

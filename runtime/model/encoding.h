@@ -76,7 +76,9 @@ class Decoder {
 public:
   explicit Decoder(std::string_view bytes) : rest_(bytes) {}
 
+  template <class... T> bool read(T &...values) { return (get(values) && ...); }
   template <class T> bool read_whole(T &value) { return get(value) && rest_.empty(); }
+  [[nodiscard]] std::string_view rest() const { return rest_; }
 
 private:
   bool get_bytes(void *bytes, std::size_t size) {
@@ -89,9 +91,9 @@ private:
 
   bool get(bool &flag) {
     std::uint8_t byte = 0;
-    const bool read = get(byte) && byte <= 1;
+    const bool is_flag = get(byte) && byte <= 1;
     flag = byte != 0;
-    return read;
+    return is_flag;
   }
   bool get(Digest &digest) { return get_bytes(digest.bytes.data(), digest.bytes.size()); }
   bool get(std::string &text) {
@@ -107,10 +109,10 @@ private:
   }
   template <class T> bool get(std::vector<T> &items) {
     std::uint32_t count = 0;
-    bool read = get(count) && count <= rest_.size();
-    for (std::uint32_t i = 0; read && i < count; ++i)
-      read = get(items.emplace_back());
-    return read;
+    bool whole = get(count) && count <= rest_.size();
+    for (std::uint32_t i = 0; whole && i < count; ++i)
+      whole = get(items.emplace_back());
+    return whole;
   }
   template <class T, std::size_t N> bool get(std::array<T, N> &items) {
     return std::all_of(items.begin(), items.end(), [this](T &item) { return this->get(item); });

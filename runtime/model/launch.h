@@ -96,11 +96,17 @@ struct Launch {
   std::vector<Argument> arguments;
 };
 
+/// Where floating-point operations may be contracted or reassociated.
+enum class RelaxedMath : std::uint8_t {
+  nowhere, ///< A kernel that was built with fast math runs unfused.
+  across_kernels,
+  within_kernels, ///< As far as each kernel's own build options allow.
+};
+
 /// What the user asserts or allows for a whole batch.
 struct FusionOptions {
   bool no_barriers = false;
-  /// Floating-point operations may be contracted or reassociated across kernels.
-  bool relaxed_math = false;
+  RelaxedMath relaxed_math = RelaxedMath::within_kernels;
 };
 
 /// Running the launches one after another, in this order, gives the right results.

@@ -55,8 +55,8 @@ struct FusedKernel {
   std::vector<std::uint32_t> internalized;
   std::vector<std::uint32_t> written;
   /// The traffic to global memory that fusing avoids.
-  Formula bytes_saved = 0; /// A guard on its memories, whose addresses no formula can name: they
-                           /// must start at a multiple.
+  Formula bytes_saved = 0;
+  /// A guard on its memories, whose addresses no formula can name: they must start at a multiple.
   std::uint32_t alignment = 1;
   std::vector<Dump> dumps;
 };
@@ -80,6 +80,8 @@ struct Plan {
   bool order_dependent = false;
   /// A fused kernel may differ from the driver's own in last bits, as docs/arithmetic.md allows.
   bool inexact = false;
+  /// A fused kernel was built with fast math, so no bits are the right ones.
+  bool has_fast_math = false;
   std::vector<Dump> dumps;
 };
 

@@ -63,7 +63,7 @@ bool Recorder::assemble_batch(Position first, std::size_t count) {
   Engine &engine = *session_.engine;
   if (!dispatcher_)
     dispatcher_ = std::make_unique<Dispatcher>(engine, *driver_);
-  batch_.options.relaxed_math = settings().relaxed_math;
+  batch_.options.relaxed_math = relaxed_math();
   batch_.launches.resize(count);
   has_events_ = false;
   bool has_parts = false;

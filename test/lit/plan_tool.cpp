@@ -145,7 +145,7 @@ void print_step(const Step &step, const Plan &plan, const BoundRequest &bound,
   outs() << (kernel.local ? " in given groups;\n" : ";\n");
   for (const Dump &dump : kernel.dumps)
     outs() << (dump.name.ends_with(".ll") ? dump.content : "");
-  if (kernel.code.format == CodeFormat::ptx)
+  if (kernel.code.format != CodeFormat::spirv)
     outs() << kernel.code.bytes;
 }
 
@@ -176,7 +176,11 @@ int main(int argc, char **argv) {
     else if (word == "--no-barriers")
       batches[0].options.no_barriers = true;
     else if (word == "--relaxed")
-      batches[0].options.relaxed_math = true;
+      batches[0].options.relaxed_math = RelaxedMath::across_kernels;
+    else if (word == "--no-fast-math")
+      batches[0].options.relaxed_math = RelaxedMath::nowhere;
+    else if (word == "--source")
+      job.device.chosen_format = CodeFormat::opencl_c;
     else if (word.consume_front("--options="))
       unit.options = word;
     else if (word.consume_front("--size="))

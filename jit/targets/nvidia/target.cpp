@@ -48,12 +48,12 @@ public:
            (builtin.type == 'l' && builtin.name == "mad_sat");
   }
 
-  [[nodiscard]] bool provides(const llvm::Function &declaration) const override {
+  [[nodiscard]] bool provides_natively(const llvm::Function &declaration) const override {
     return jit::can_lower_for_ptx(declaration);
   }
 
 private:
-  Result<DeviceCode> write(llvm::Module &module) const override {
+  Result<DeviceCode> write_natively(llvm::Module &module) const override {
     return jit::emit_ptx(module, *this);
   }
 };

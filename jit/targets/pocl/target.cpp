@@ -42,9 +42,9 @@ public:
   }
 
 private:
-  Result<DeviceCode> write(llvm::Module &module) const override {
+  Result<DeviceCode> write_natively(llvm::Module &module) const override {
     jit::lower_builtins_for_pocl(module, device);
-    return SpirvTarget::write(module);
+    return SpirvTarget::write_natively(module);
   }
 };
 

@@ -60,7 +60,7 @@ void describe_for_translator(llvm::Module &module, std::uint32_t version) {
 
 } // namespace
 
-bool SpirvTarget::provides(const llvm::Function &declaration) const {
+bool SpirvTarget::provides_natively(const llvm::Function &declaration) const {
   const auto builtin = passes::demangle_builtin(declaration.getName());
   const llvm::StringRef name = builtin ? builtin->name : declaration.getName();
   const passes::BuiltinKind kind = passes::effects_of(name).kind;
@@ -70,7 +70,7 @@ bool SpirvTarget::provides(const llvm::Function &declaration) const {
   return builtin || kind >= passes::BuiltinKind::printing;
 }
 
-Result<DeviceCode> SpirvTarget::write(llvm::Module &module) const {
+Result<DeviceCode> SpirvTarget::write_natively(llvm::Module &module) const {
   const std::uint32_t version = std::clamp(device.format_version, 10U, newest_written_version);
   const bool relaxed = module.getModuleFlag(relaxed_math_flag) != nullptr;
   DeviceCode code{CodeFormat::spirv};

@@ -8,10 +8,10 @@ namespace kweld::jit {
 class SpirvTarget : public Target {
 public:
   using Target::Target;
-  [[nodiscard]] bool provides(const llvm::Function &declaration) const override;
+  [[nodiscard]] bool provides_natively(const llvm::Function &declaration) const override;
 
 protected:
-  Result<DeviceCode> write(llvm::Module &module) const override;
+  Result<DeviceCode> write_natively(llvm::Module &module) const override;
 };
 
 } // namespace kweld::jit

@@ -1,6 +1,7 @@
 #include "runtime/frontends/api/stream.h"
 
 #include "runtime/config/diagnostics.h"
+#include "runtime/config/settings.h"
 #include "runtime/frontends/api/errors.h"
 
 namespace kweld::detail {
@@ -33,7 +34,7 @@ EventPtr Stream::complete_fusion(property_list properties) {
   const auto released_afterwards = std::exchange(retained_, {});
   fusion_ = 0;
   const FusionOptions options{properties.has_property<property::no_barriers>(),
-                              properties.has_property<property::relaxed_math>()};
+                              relaxed_math(properties.has_property<property::relaxed_math>())};
   EventPtr done;
   checked(commands_->fuse(options, &done, properties.has_property<property::force_fusion>()));
   return done;

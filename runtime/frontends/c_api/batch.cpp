@@ -176,8 +176,7 @@ Result<FusionOptions> options_from(std::uint32_t flags) {
   if ((flags & ~std::uint32_t{KWELD_NO_BARRIERS | KWELD_RELAXED_MATH | KWELD_UNFUSED}) != 0)
     return invalid("the flags may hold KWELD_NO_BARRIERS, KWELD_RELAXED_MATH and KWELD_UNFUSED");
   return FusionOptions{.no_barriers = (flags & KWELD_NO_BARRIERS) != 0,
-                       .relaxed_math =
-                           (flags & KWELD_RELAXED_MATH) != 0 || settings().relaxed_math};
+                       .relaxed_math = relaxed_math((flags & KWELD_RELAXED_MATH) != 0)};
 }
 
 } // namespace kweld::c_api
