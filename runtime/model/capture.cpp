@@ -20,7 +20,7 @@ Result<> migrate_from_format_1(protocol::Message &request) {
   };
   const bool is_fusion = request.kind == protocol::MessageKind::fuse;
   if (!(is_fusion ? decoder.read(job.request, job.variant, job.sample) : decoder.read(program)) ||
-      !read_old_fields(std::make_index_sequence<16>()))
+      !read_old_fields(std::make_index_sequence<17>()))
     return fail(ErrorKind::damaged, "the capture is truncated or damaged");
   request.payload.insert(request.payload.size() - decoder.rest().size(),
                          encode(job.device.address_bits) + encode(job.device.chosen_format));
