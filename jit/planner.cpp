@@ -110,6 +110,9 @@ Plan compile_steps(const Graph &graph, const Partition &partition, ClusterFormer
     for (const Condition &missed : cut.missed)
       proof.watch(missed);
   }
+  for (const AnalysedLaunch &launch : graph.launches)
+    if (launch.node && launch.assumes_null)
+      proof.use(*launch.node);
   StepCompiler compiler(graph, partition, former, context, proof);
   for (const Launches &part : partition.parts)
     compiler.add_steps(part, plan);

@@ -20,12 +20,18 @@ std::string text_of(const Box &box) {
   return text_of(box[0]) + "x" + text_of(box[1]) + "x" + text_of(box[2]);
 }
 
+std::string text_of(const passes::Atom &atom) {
+  constexpr std::array kinds{"item", "item", "counter", "unknown", "wrapped"};
+  return filled("{0}{1}{2}{3}", kinds[static_cast<int>(atom.kind)], atom.dimension,
+                atom.limit.is(0) ? "" : "%" + text_of(atom.limit),
+                atom.unit.is(1) ? "" : "/" + text_of(atom.unit));
+}
+
 std::string text_of(const passes::Affine &form) {
-  constexpr std::array atoms{"item", "quotient", "remainder", "counter", "unknown", "wrapped"};
   std::string text = text_of(form.constant());
   for (const auto &[atom, scale, range] : form.terms)
-    text += filled(" + {0} * {1}{2}[{3}..{4}]", text_of(scale), atoms[static_cast<int>(atom.kind)],
-                   atom.dimension, text_of(range.low), text_of(range.high));
+    text += filled(" + {0} * {1}[{2}..{3}]", text_of(scale), text_of(atom), text_of(range.low),
+                   text_of(range.high));
   return text;
 }
 

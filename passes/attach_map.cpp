@@ -34,7 +34,8 @@ bool has_atomics(Function &function) {
   });
 }
 
-/// Whether no other access goes the cover's way, apart from stores that the cover overwrites.
+/// Whether no other access goes the cover's way, apart from stores that the cover overwrites and
+/// loads that repeat its own.
 bool has_last_word(const Cover &cover, const Stage &host, Direction direction, const Stage &map,
                    std::uint32_t memory) {
   const auto updates = [&](const Access &own) { return own.memory == memory && own.touch.writes; };
@@ -49,7 +50,8 @@ bool has_last_word(const Cover &cover, const Stage &host, Direction direction, c
   };
   return all_of(host.accesses, [&](const Access &each) {
     return each.memory != memory || !goes(each.touch, direction) ||
-           is_contained(cover.accesses, &each) || is_overwritten(each);
+           is_contained(cover.accesses, &each) || is_overwritten(each) ||
+           any_of(cover.accesses, [&](const Access *own) { return loads_again(each, *own); });
   });
 }
 
@@ -78,33 +80,35 @@ Type *integers_of_size(std::int64_t bytes, IRBuilderBase &builder) {
   return each == bytes ? integer : FixedVectorType::get(integer, bytes / each);
 }
 
-/// Makes a vector's load or store go through a private copy, one element at a time, so that each
+/// Makes a vector's load or store go through a private copy, one field at a time, so that each
 /// can be forwarded. `visit` is called before an element is loaded, or after it is stored.
-void for_each_element(const Touch &touch, std::int64_t element_size,
+void for_each_element(const Touch &touch, const ElementMap &elements,
                       function_ref<void(IRBuilderBase &, Value *)> visit) {
   Instruction &access = touch.instruction();
   Value *start = *touch.pointer;
   const Align alignment = getLoadStoreAlignment(&access);
   Value *copy = redirect_to_private_copy(access);
   IRBuilder<> builder(touch.writes ? access.getNextNode() : &access);
-  Type *element = getLoadStoreType(&access);
-  if (element_size != cast<ConstantInt>(touch.size)->getSExtValue())
-    element = element->getScalarSizeInBits() == 8 * element_size
-                  ? element->getScalarType()
-                  : integers_of_size(element_size, builder);
+  const std::int64_t bytes = cast<ConstantInt>(touch.size)->getSExtValue();
+  const std::int64_t step = elements.field_size;
+  Type *field = getLoadStoreType(&access);
+  if (step != bytes)
+    field = field->getScalarSizeInBits() == 8 * step ? field->getScalarType()
+                                                     : integers_of_size(step, builder);
 
-  for (std::int64_t at = 0; at < cast<ConstantInt>(touch.size)->getSExtValue();
-       at += element_size) {
+  Value *element = nullptr;
+  for (std::int64_t at = 0; at < bytes; at += step) {
     Value *shared = builder.CreatePtrAdd(start, builder.getInt64(at));
     Value *own = builder.CreatePtrAdd(copy, builder.getInt64(at));
-    if (!touch.writes)
-      visit(builder, shared);
+    element = at % elements.size == 0 ? shared : element;
+    if (!touch.writes && element == shared)
+      visit(builder, element);
     const Align aligned = commonAlignment(alignment, at);
     builder.CreateAlignedStore(
-        builder.CreateAlignedLoad(element, touch.writes ? own : shared, aligned),
+        builder.CreateAlignedLoad(field, touch.writes ? own : shared, aligned),
         touch.writes ? shared : own, aligned);
-    if (touch.writes)
-      visit(builder, shared);
+    if (touch.writes && (at + step) % elements.size == 0)
+      visit(builder, element);
   }
 }
 
@@ -120,7 +124,7 @@ std::optional<Stage> attach_map(const Stage &host, Direction direction, const St
   if (!meeting)
     return std::nullopt;
 
-  Function *body = clone_with_element(map, memory, global_space);
+  Function *body = clone_with_element(map, memory, *elements, global_space);
   result.function = clone_stage(*host.function);
   const auto is_met = [&](const Touch &original) {
     return any_of(meeting->accesses,
@@ -130,7 +134,7 @@ std::optional<Stage> attach_map(const Stage &host, Direction direction, const St
   const auto copies = touches_of(*result.function, memory);
   for (const auto &[original, touch] : zip_equal(originals, copies))
     if (is_met(original))
-      for_each_element(touch, elements->size, [&](IRBuilderBase &builder, Value *element) {
+      for_each_element(touch, *elements, [&](IRBuilderBase &builder, Value *element) {
         inline_stage_at(builder, *body,
                         elements->item_at(builder, element, memory, map, context.table), element);
       });

@@ -1,5 +1,6 @@
 #include "passes/stage_passes.h"
 
+#include "passes/analysis/carried_values.h"
 #include "passes/analysis/index_analysis.h"
 #include "passes/builtins.h"
 #include "passes/vocabulary.h"
@@ -32,9 +33,7 @@ struct GridStrideLoop {
 Loop *loop_with_all_effects(Function &function, LoopInfo &loops) {
   Loop *found = nullptr;
   for (Instruction &instruction : instructions(function)) {
-    // Private arrays could carry values from one iteration to the next.
-    if (synchronizes(instruction) ||
-        (isa<AllocaInst>(instruction) && !instruction.hasMetadata("kweld.temporary")))
+    if (synchronizes(instruction))
       return nullptr;
     if (!has_outside_effect(instruction))
       continue;
@@ -106,7 +105,8 @@ std::optional<std::vector<Outcome>> entry_tests(const Loop &loop, const std::vec
 
 std::optional<GridStrideLoop> recognize(Stage &stage, IndexAnalysis &indices, Proof &proof) {
   Loop *loop = loop_with_all_effects(*stage.function, indices.loops);
-  if (!loop || !loop->getLoopPreheader() || !hasSingleElement(loop->getHeader()->phis()))
+  if (!loop || !loop->getLoopPreheader() || !hasSingleElement(loop->getHeader()->phis()) ||
+      carries_private_values(*loop))
     return std::nullopt;
   PHINode &induction = *loop->getHeader()->phis().begin();
   const Scope &inside = indices.scope_of(*loop->getHeader());

@@ -3,6 +3,8 @@
 #include "passes/builtins.h"
 #include "passes/vocabulary.h"
 
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
 namespace kweld::passes {
 
 using namespace llvm;
@@ -21,6 +23,25 @@ void run_reshaped(IRBuilderBase &builder, Function &stage, ArrayRef<Value *> ite
   builder.SetInsertPoint(after);
 }
 
+/// Moves the builder into a loop over the thread's share of the items, and makes `item` the one at
+/// hand. Returns what follows the loop.
+Instruction *enter_repetition(IRBuilderBase &builder, Value *&item, bool in_chunks,
+                              ArrayRef<std::int64_t> numbers) {
+  Value *count = emit(builder, Symbol::formula, numbers[0]);
+  Value *size = emit(builder, Symbol::formula, numbers[1]);
+  Value *first = in_chunks ? builder.CreateMul(item, size) : item;
+  Instruction *after = enter_if(builder, builder.CreateICmpULT(first, count));
+  Value *left = builder.CreateSub(count, first);
+  Value *one = builder.getInt64(1);
+  Value *trips = in_chunks
+                     ? builder.CreateBinaryIntrinsic(Intrinsic::umin, left, size)
+                     : builder.CreateAdd(builder.CreateUDiv(builder.CreateSub(left, one), size), one);
+  const auto [body, counter] = SplitBlockAndInsertSimpleForLoop(trips, &*builder.GetInsertPoint());
+  builder.SetInsertPoint(body);
+  item = builder.CreateNUWAdd(first, in_chunks ? counter : builder.CreateMul(counter, size));
+  return after;
+}
+
 } // namespace
 
 void fuse_bodies(Function &function) {
@@ -29,13 +50,18 @@ void fuse_bodies(Function &function) {
     return;
   constexpr unsigned local_and_global_fence = 3;
   IRBuilder<> builder(function.getEntryBlock().getTerminator());
-  const std::vector<Value *> item = emit_item(builder);
-  std::vector<Instruction *> after_open_regions;
+  std::vector<Value *> item = emit_item(builder);
+  // What follows each open region, and the item there.
+  std::vector<std::pair<Instruction *, Value *>> after_open_regions;
   for (const auto &[name, numbers] : body) {
+    Value *outer = item[0];
     if (name == "within") {
-      after_open_regions.push_back(enter_if(builder, emit_inside(builder, item, numbers)));
+      after_open_regions.emplace_back(enter_if(builder, emit_inside(builder, item, numbers)), outer);
+    } else if (name == "stride" || name == "chunk") {
+      after_open_regions.emplace_back(enter_repetition(builder, item[0], name == "chunk", numbers), outer);
     } else if (name == "end") {
-      builder.SetInsertPoint(after_open_regions.back());
+      builder.SetInsertPoint(after_open_regions.back().first);
+      item[0] = after_open_regions.back().second;
       after_open_regions.pop_back();
     } else if (name == "barrier") {
       call_builtin(builder, "_Z7barrierj", builder.getVoidTy(),

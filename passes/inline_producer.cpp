@@ -37,8 +37,8 @@ bool is_pure(const Stage &producer) {
   });
 }
 
-Function *element_function(const Stage &producer, std::uint32_t memory) {
-  Function *function = clone_with_element(producer, memory, private_space);
+Function *element_function(const Stage &producer, std::uint32_t memory, const ElementMap &map) {
+  Function *function = clone_with_element(producer, memory, map, private_space);
   for (Instruction &instruction : make_early_inc_range(instructions(*function)))
     if (has_outside_effect(instruction))
       instruction.eraseFromParent();
@@ -60,7 +60,7 @@ std::optional<Stage> inline_producer(const Stage &producer, const Stage &consume
                                      covers(*cover, access.bytes(), memory_size, proof)))
       return std::nullopt;
 
-  Function *element = element_function(producer, memory);
+  Function *element = element_function(producer, memory, *map);
   result.function = clone_stage(*consumer.function);
   for (const Touch &touch : touches_of(*result.function, memory)) {
     Value *start = *touch.pointer;

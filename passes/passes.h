@@ -67,9 +67,10 @@ void hide_operands(llvm::Function &function);
 
 /// Fills an empty stage with other stages, one after another. `!kweld.body` holds:
 ///   run STAGE | reshape STAGE WIDTH HEIGHT COUNT OWN_WIDTH OWN_HEIGHT | barrier |
-///   within X Y Z | end
+///   within X Y Z | stride COUNT STEP | chunk COUNT LENGTH | end
 /// `reshape` runs the stage on the item that has the same number. What stands between `within` and
-/// its `end` runs only for items inside those extents.
+/// its `end` runs only for items inside those extents. After `stride` and `chunk` it is a loop over
+/// COUNT items, of which item `i` runs `i`, `i + STEP`, ... or the LENGTH from `i * LENGTH`.
 void fuse_bodies(llvm::Function &function);
 
 /// Moves a dead memory into private or local memory, one window for each work-item or group.

@@ -26,6 +26,19 @@ std::optional<Stage> settle_branches(const Stage &stage, StageContext &context, 
 /// lines up launches that have different global offsets. The stage must not need its groups.
 Stage shift_items(const Stage &stage, const Box &shift, StageContext &context);
 
+/// A copy of a stage whose items do not cooperate, which works out its group and local ids from its
+/// item, and so runs in groups of any size. It assumes the group size of the sample.
+std::optional<Stage> dissolve_groups(const Stage &stage, Proof &proof);
+
+/// A copy of such a stage in one dimension, whose items are numbered in the order in which `access`
+/// runs through its memory. Absent if they already are. The stage must not need its groups.
+std::optional<Stage> renumber_items(const Stage &stage, const Access &access, StageContext &context,
+                                    Proof &proof);
+
+/// A copy of such a stage in which each item does the work of `count` neighbours.
+std::optional<Stage> merge_items(const Stage &stage, std::int64_t count, StageContext &context,
+                                 Proof &proof);
+
 /// Where `producer` is a pure map into `memory`, returns a copy of `consumer` that computes each
 /// element instead of loading it. Nothing may write the producer's inputs until the consumer ends.
 std::optional<Stage> inline_producer(const Stage &producer, const Stage &consumer,

@@ -30,21 +30,26 @@ Node blank_node(std::uint32_t number, Context &context) {
   return node;
 }
 
-/// Narrows `footprint` as far as that needs no guard.
+/// Narrows the launch's footprint as far as that needs no guard, or as its guards are kept.
 tl::expected<Node, Obstacle> node_of_kernel(Node node, const LoadedKernel &kernel,
-                                            Footprint &footprint, Context &context, Proof &proof) {
+                                            AnalysedLaunch &launch, Context &context, Proof &proof) {
   const auto is_for = [](const std::optional<Obstacle> &obstacle, Reason reason) {
     return obstacle && obstacle->reason == reason;
   };
   if (!kernel.function || is_for(kernel.obstacle, Reason::program_too_large) ||
       is_for(kernel.obstacle, Reason::opaque_argument))
     return tl::unexpected(*kernel.obstacle);
-  auto bound = bind_launch(*kernel.function, context.request.launches[node.launch], context, proof);
+  const LaunchShape &shape = context.request.launches[node.launch];
+  auto bound = bind_launch(*kernel.function, shape, context, proof);
   if (!bound)
     return tl::unexpected(bound.error());
   const auto found = passes::find_obstacle(*bound->function);
   const auto obstacle = found ? found : kernel.obstacle;
-  if (!is_for(obstacle, Reason::unresolved_call))
+  launch.assumes_null = any_of(kernel.function->args(), [&](const llvm::Argument &parameter) {
+    return is_bare_address(shape.arguments[parameter.getArgNo()], parameter);
+  });
+  Footprint &footprint = launch;
+  if (!obstacle || (obstacle->reason != Reason::unresolved_call && !launch.assumes_null))
     footprint = footprint_of(*bound->function, context.request);
   if (obstacle)
     return tl::unexpected(*obstacle);

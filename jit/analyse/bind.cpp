@@ -90,6 +90,11 @@ const Instruction *unanswered_group_query(Function &function) {
 
 } // namespace
 
+bool is_bare_address(const ArgumentShape &argument, const llvm::Argument &parameter) {
+  return argument.kind == ArgumentKind::value && argument.embedded.empty() &&
+         parameter.getType()->isPointerTy() && !parameter.hasByValAttr();
+}
+
 tl::expected<Stage, Obstacle> bind_launch(Function &kernel, const LaunchShape &launch,
                                           Context &context, Proof &proof) {
   if (kernel.arg_size() != launch.arguments.size())
@@ -99,7 +104,9 @@ tl::expected<Stage, Obstacle> bind_launch(Function &kernel, const LaunchShape &l
     if (!suits(argument, parameter))
       return tl::unexpected(Obstacle{Reason::argument_mismatch, "",
                                      "argument " + std::to_string(parameter.getArgNo())});
-    arguments.push_back(directive_for(argument, context.table));
+    const bool is_null = is_bare_address(argument, parameter) &&
+                         proof.assume(context.table.load(argument.value.position, 8) == 0);
+    arguments.push_back(is_null ? Directive{"null", {}} : directive_for(argument, context.table));
   }
 
   Stage stage{passes::clone_stage(kernel)};

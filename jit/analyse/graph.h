@@ -31,6 +31,9 @@ struct Node : Footprint {
   /// A grid-stride loop became its range.
   bool flattened = false;
   bool rewritten = false;
+  /// Its items were taken out of their groups, or given other numbers.
+  bool regrouped = false;
+  bool renumbered = false;
   bool needs_groups = false;
   bool has_barrier = false;
   Hazards hazards;
@@ -55,6 +58,8 @@ struct AnalysedLaunch : Footprint {
   std::string location;
   /// Its program asked for correctly rounded division and roots.
   bool exact_division = false;
+  /// Its footprint takes some bytes for a null pointer, so its node's guards always apply.
+  bool assumes_null = false;
   /// As in `Plan`.
   bool order_dependent = false;
   bool inexact = false;

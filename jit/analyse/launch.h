@@ -4,6 +4,9 @@
 
 namespace kweld::jit {
 
+/// Whether a pointer is given as mere bytes, as a null is where the driver tells no signature.
+bool is_bare_address(const ArgumentShape &argument, const llvm::Argument &parameter);
+
 /// A copy of the kernel that has this launch's arguments and range, or what is wrong with them.
 tl::expected<Stage, Obstacle> bind_launch(llvm::Function &kernel, const LaunchShape &launch,
                                           Context &context, Proof &proof);

@@ -3,6 +3,7 @@
 #include "jit/cost/estimate.h"
 #include "jit/cost/work.h"
 
+#include <cmath>
 #include <map>
 
 namespace kweld::jit {
@@ -19,6 +20,30 @@ constexpr double max_inlined_instructions = 5000;
 constexpr std::int64_t max_thread_operations = 1024;
 constexpr std::int64_t max_kernel_operations = 16384;
 constexpr std::int64_t max_coarsening = 8;
+constexpr std::int64_t max_merged_items = 16;
+
+/// The term that tells how far the access moves for a step of `digit`, in its units. Null if none.
+const passes::Term *term_holding(const passes::Atom &digit, const passes::Access &access) {
+  for (const passes::Term &term : access.offset.terms)
+    if (term.atom.is_digit_of(digit.dimension) && Sample::likely(term.atom.unit <= digit.unit) &&
+        (term.atom.limit.is(0) || Sample::likely(digit.unit + 1 <= term.atom.limit)))
+      return &term;
+  return nullptr;
+}
+
+/// What the stage moves if neighbouring threads differ in `digit`. Memory comes in whole sectors.
+double bytes_moved(const Stage &stage, const passes::Atom &digit) {
+  constexpr double sector_bytes = 32;
+  double bytes = 0;
+  for (const passes::Access &access : stage.accesses) {
+    const passes::Term *term = term_holding(digit, access);
+    const double stride =
+        term ? std::abs(Sample::estimate(term->scale * (digit.unit / term->atom.unit))) : 0;
+    bytes += executions(access, stage, 1) *
+             std::max(std::min(stride, sector_bytes), static_cast<double>(access.fixed_size()));
+  }
+  return bytes;
+}
 
 } // namespace
 
@@ -59,6 +84,13 @@ bool CostModel::attaching_pays(const Stage &host, bool host_needs_groups, const 
   return seconds({.bytes = 2 * accesses(map)}) < seconds({.bytes = accesses(host)});
 }
 
+bool CostModel::runs_in_order(const Stage &stage, std::uint32_t memory) {
+  return llvm::all_of(stage.accesses, [&](const passes::Access &access) {
+    const passes::Term *step = term_holding(passes::item_atom(0), access);
+    return access.memory != memory || (step && Sample::likely(step->scale == access.size));
+  });
+}
+
 bool CostModel::padding_pays(const Box &extent, llvm::ArrayRef<const Stage *> stages) const {
   double largest = 0;
   for (const Stage *stage : stages)
@@ -71,6 +103,46 @@ bool CostModel::padding_pays(const Box &extent, llvm::ArrayRef<const Stage *> st
 
 bool CostModel::renumbering_pays(const Stage &stage) const {
   return seconds({.items = items_of(stage)}) <= seconds({.launches = 1});
+}
+
+bool CostModel::reordering_pays(const Stage &stage, const passes::Access &access) const {
+  const passes::Term *nearest = nullptr;
+  const auto stride = [](const passes::Term &term) {
+    return std::abs(Sample::estimate(term.scale));
+  };
+  for (const passes::Term &term : access.offset.terms)
+    if (term.atom.names_item() && Sample::likely(1 <= term.range.high) &&
+        (!nearest || stride(term) < stride(*nearest)))
+      nearest = &term;
+  if (!nearest)
+    return false;
+  const double passed_on = items_of(stage) * static_cast<double>(access.fixed_size());
+  return seconds({.bytes = bytes_moved(stage, nearest->atom)}) <=
+         seconds({.bytes = bytes_moved(stage, passes::item_atom(0)) + passed_on});
+}
+
+bool CostModel::merging_pays(const Stage &stage, std::int64_t count) const {
+  return count <= max_merged_items && can_coarsen(*stage.function, count, 1);
+}
+
+Condition CostModel::repeating_pays(llvm::ArrayRef<const Stage *> stages, const Stage &host,
+                                    bool in_chunks) const {
+  Uniform items = 0;
+  double operations = 0;
+  for (const Stage *stage : stages) {
+    items = greatest(items, passes::volume(stage->geometry.extent));
+    operations += static_cast<double>(operations_of(*stage->function));
+    for (const passes::Access &access : stage->accesses)
+      operations += executions(access, *stage, many_trips) / items_of(*stage) - 1;
+  }
+  // Cores without a group idle, and a loop with long strides takes its items one by one.
+  const Uniform groups = host.geometry.extent[0] / (*host.geometry.local)[0];
+  const double idle_share =
+      std::max(static_cast<double>(compute_units_) / Sample::estimate(groups) - 1, 0.0);
+  const double each = seconds({.operations = operations * idle_share, .items = in_chunks ? 0. : 1.});
+  if (each == 0)
+    return compute_units_ <= groups;
+  return items <= static_cast<std::int64_t>(seconds({.launches = 1}) / each);
 }
 
 bool CostModel::fusing_pays(llvm::ArrayRef<const Stage *> stages,

@@ -18,10 +18,19 @@ public:
   /// Running `map` where `host` accesses their common elements, whose order may suit it badly.
   [[nodiscard]] bool attaching_pays(const Stage &host, bool host_needs_groups,
                                     const Stage &map) const;
+  /// Whether neighbouring items reach neighbouring bytes of the memory, which suits any map.
+  [[nodiscard]] static bool runs_in_order(const Stage &stage, std::uint32_t memory);
   /// One launch over `extent`, in which work-items beyond the stages' own ranges idle.
   [[nodiscard]] bool padding_pays(const Box &extent, llvm::ArrayRef<const Stage *> stages) const;
   /// Sparing a stage its launch, at the price of dividing to find each item's indices.
   [[nodiscard]] bool renumbering_pays(const Stage &stage) const;
+  /// Numbering a stage's items in the order of `access`, which may scatter its other accesses.
+  [[nodiscard]] bool reordering_pays(const Stage &stage, const passes::Access &access) const;
+  /// Giving each item of a stage the work of `count`.
+  [[nodiscard]] bool merging_pays(const Stage &stage, std::int64_t count) const;
+  /// Sparing the stages their launch, at the price of a loop in the fewer items of `host`.
+  [[nodiscard]] Condition repeating_pays(llvm::ArrayRef<const Stage *> stages, const Stage &host,
+                                         bool in_chunks) const;
   /// Fusing at all, where drivers compile the stages `with_barriers` worse beside other code.
   [[nodiscard]] bool fusing_pays(llvm::ArrayRef<const Stage *> stages,
                                  llvm::ArrayRef<const Stage *> with_barriers) const;

@@ -33,6 +33,12 @@ std::int64_t operations_of(Function &function) {
   return work;
 }
 
+std::int64_t divisions_in(const Function &function) {
+  return count_if(instructions(function), [](const Instruction &instruction) {
+    return instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1));
+  });
+}
+
 bool has_loop(const Function &function) {
   SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> back_edges;
   FindFunctionBackedges(function, back_edges);

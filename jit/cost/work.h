@@ -7,6 +7,9 @@ namespace kweld::jit {
 /// Roughly the arithmetic operations of one pass through the code.
 std::int64_t operations_of(llvm::Function &function);
 
+/// Of integers, by anything but a constant.
+std::int64_t divisions_in(const llvm::Function &function);
+
 bool has_loop(const llvm::Function &function);
 
 /// The bytes of the arrays that each work-item has to itself.

@@ -81,6 +81,28 @@ Condition Cluster::gives_whole_range(const Node &node) const {
   return all[0] <= node.extent()[0] && all[1] <= node.extent()[1] && all[2] <= node.extent()[2];
 }
 
+bool Cluster::repeat_longer_nodes(const Node &host, Proof &proof) {
+  if (layout.dimensions != 1 || !proof.assume(1 <= host.extent()[0]))
+    return false;
+  for (const Node *node : nodes) {
+    if (proof.assume_case(passes::volume(node->extent()) <= host.extent()[0]))
+      continue;
+    if (node->needs_groups || passes::items_cooperate(*node->stage.function))
+      return false;
+    layout.repeated.push_back(node);
+  }
+  layout.repeats_in_chunks = llvm::none_of(edges, [&](const Edge *edge) {
+    const bool first = llvm::is_contained(layout.repeated, edge->first);
+    const bool second = llvm::is_contained(layout.repeated, edge->second);
+    const auto is_shared = [&](const Dependence &each) {
+      return each.overlap > (first && second ? Overlap::same_item : Overlap::nobody);
+    };
+    return (first || second) && llvm::any_of(edge->dependences, is_shared);
+  });
+  layout.extent = enclosing_extent(nodes, layout);
+  return proof.assume(gives_whole_range(host));
+}
+
 tl::unexpected<Cut> cut_among(const Launches &launches, Reason reason, std::string detail,
                               const Graph &graph) {
   return tl::unexpected(Cut{graph.refusal(reason, {launches.front(), launches.back()}, std::nullopt,

@@ -32,6 +32,9 @@ struct Cluster : Candidate {
   [[nodiscard]] Dependence dependence_on(std::uint32_t memory) const;
   /// That the kernel has no work-items beyond the node's own, if the node needs it so.
   [[nodiscard]] Condition gives_whole_range(const Node &node) const;
+  /// Shrinks a kernel of one dimension to the range of `host`, which needs its groups. Items with
+  /// equal numbers still share a thread, and those of one group a group. False if it cannot.
+  bool repeat_longer_nodes(const Node &host, Proof &proof);
 };
 
 /// Why launches cannot be one kernel.

@@ -21,11 +21,16 @@ bool agree_on_groups(const Nodes &nodes, const Node &anchor, Proof &proof) {
 }
 
 /// A size that the user gave, which a barrier between the nodes could use.
-std::optional<Box> given_group_size(const Nodes &nodes, const Layout &layout) {
-  for (const Node *node : nodes)
-    if (node->stage.geometry.local && layout.reshaped.empty())
-      return node->stage.geometry.local;
-  return std::nullopt;
+std::optional<Box> given_group_size(Nodes nodes, const Layout &layout) {
+  llvm::erase_if(nodes, [](const Node *node) { return !node->stage.geometry.local; });
+  if (nodes.empty() || !layout.reshaped.empty())
+    return std::nullopt;
+  // What stays within a small group stays within one that holds several of those.
+  if (llvm::any_of(nodes, std::mem_fn(&Node::regrouped)))
+    Proof::sort(nodes, [](const Node *node) {
+      return std::pair(0 - passes::volume(*node->stage.geometry.local), 0);
+    });
+  return nodes.front()->stage.geometry.local;
 }
 
 /// Reshaped nodes are spread over rows, which a range that was trimmed to nothing leaves empty.
@@ -62,7 +67,7 @@ std::optional<Layout> lay_out(const Nodes &nodes, Reshape reshape, Proof &proof)
 Box enclosing_extent(const Nodes &nodes, const Layout &layout) {
   std::optional<Box> aligned;
   for (const Node *node : nodes)
-    if (const Box &own = node->extent(); !layout.is_reshaped(node))
+    if (const Box &own = node->extent(); !layout.is_reshaped(node) && !llvm::is_contained(layout.repeated, node))
       aligned = !aligned ? own
                          : Box{greatest((*aligned)[0], own[0]), greatest((*aligned)[1], own[1]),
                                greatest((*aligned)[2], own[2])};
@@ -78,6 +83,7 @@ Box enclosing_extent(const Nodes &nodes, const Layout &layout) {
     Uniform &size = extent[dimension];
     if (dimension + 1 == layout.dimensions)
       for (const Node *node : layout.reshaped)
+        if (!llvm::is_contained(layout.repeated, node))
         size = greatest(size, divide_up(passes::volume(node->extent()), greatest(lower_items, 1)));
     if (layout.needs_groups && !is_grouped_extent(dimension))
       size = divide_up(greatest(size, 1), (*layout.local)[dimension]) * (*layout.local)[dimension];

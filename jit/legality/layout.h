@@ -13,6 +13,10 @@ struct Layout {
   bool needs_groups = false;
   /// These run on the item with the same number. The rest run on the item with the same indices.
   Nodes reshaped;
+  /// These have more items than the kernel, whose work-item `i` loops over `i`, `i + extent`, ...
+  Nodes repeated;
+  /// Or over a run of neighbours, where no other node depends on who runs them.
+  bool repeats_in_chunks = false;
 
   [[nodiscard]] bool is_reshaped(const Node *node) const {
     return llvm::is_contained(reshaped, node);
@@ -24,7 +28,7 @@ enum class Reshape : std::uint8_t { other_dimensions, other_shapes };
 /// Absent where the nodes' work-groups or shapes cannot share a launch.
 std::optional<Layout> lay_out(const Nodes &nodes, Reshape reshape, Proof &proof);
 
-/// The smallest extent that holds every node, in whole groups if the layout needs them.
+/// The smallest extent that holds every node that is not repeated, in whole groups if the layout needs them.
 Box enclosing_extent(const Nodes &nodes, const Layout &layout);
 
 } // namespace kweld::jit

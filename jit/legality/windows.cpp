@@ -1,6 +1,7 @@
 #include "jit/legality/internalization.h"
 
 #include "passes/analysis/coverage.h"
+#include "passes/analysis/digits.h"
 
 #include <llvm/IR/IntrinsicInst.h>
 
@@ -69,7 +70,7 @@ private:
       return !access->offset.only_items() || !access->size.same_as(accesses_[0]->size) ||
              llvm::isa<llvm::MemIntrinsic>(access->touch.instruction());
     };
-    return cluster_.layout.reshaped.empty() && llvm::all_of(accesses_, is_plain) &&
+    return cluster_.layout.reshaped.empty() && cluster_.layout.repeated.empty() && llvm::all_of(accesses_, is_plain) &&
            llvm::any_of(accesses_, reads) && (is_private() || cluster_.layout.needs_groups) &&
            (cluster_.layout.needs_groups || llvm::any_of(accesses_, resists_forwarding));
   }
@@ -117,11 +118,10 @@ private:
   Box take_owner(passes::Affine &offset) {
     Box scales{0, 0, 0};
     for (unsigned dimension = 0; dimension < 3; ++dimension) {
-      Atom owner = passes::item_atom(dimension);
-      if (!is_private()) {
-        owner = {Atom::Kind::quotient, dimension, (*cluster_.layout.local)[dimension]};
-        offset = passes::split_item(offset, dimension, owner.divisor);
-      }
+      passes::Radix radix(dimension);
+      radix.cut_at(is_private() ? 1 : (*cluster_.layout.local)[dimension], proof_);
+      offset = radix.split(offset);
+      const Atom owner = radix.digits().back();
       if (const passes::Term *term = offset.find(owner))
         scales[dimension] = term->scale;
       offset = offset.without(owner);

@@ -27,7 +27,9 @@ ClusterFormer::Formed ClusterFormer::form(const Launches &launches, bool attache
       plain.error().refusal.reason == Reason::nothing_to_gain)
     return plain;
   const std::vector<LaunchShape> &shapes = context_.request.launches;
-  if (llvm::any_of(launches, [&](auto launch) { return shapes[launch].dimensions > 1; }))
+  const bool has_rows =
+      llvm::any_of(launches, [&](auto launch) { return shapes[launch].dimensions > 1; });
+  if (has_rows)
     if (auto reshaped = form(launches, Reshape::other_shapes, Remedy::none, attaches_maps))
       return reshaped;
   if (llvm::any_of(launches, [&](auto launch) { return shapes[launch].offset_at; }))
@@ -35,7 +37,19 @@ ClusterFormer::Formed ClusterFormer::form(const Launches &launches, bool attache
             form(launches, Reshape::other_dimensions, Remedy::align_offsets, attaches_maps))
       return aligned;
   auto fused = form(launches, Reshape::other_dimensions, Remedy::fuse_producers, attaches_maps);
-  if (!fused && fused.error().edge && is_too_costly(*fused.error().edge, cost_))
+  if (fused)
+    return fused;
+  for (const Reshape reshape : {Reshape::other_dimensions, Reshape::other_shapes}) {
+    if (reshape == Reshape::other_shapes && !has_rows)
+      break;
+    auto regrouped = form(launches, reshape, Remedy::regroup, attaches_maps);
+    if (regrouped)
+      return regrouped;
+    // Groups that differ are not to blame where a dependence would remain without them.
+    if (!fused.error().edge && regrouped.error().edge)
+      fused = std::move(regrouped);
+  }
+  if (fused.error().edge && is_too_costly(*fused.error().edge, cost_))
     fused.error().refusal.detail = "computing it again at each read would cost more";
   return fused;
 }
@@ -68,15 +82,52 @@ ClusterFormer::Formed ClusterFormer::check(Candidate candidate, Remedy remedy, P
   const auto is_wanted = [&](const Layout &layout) {
     return cost_.padding_pays(layout.extent, stages_of(candidate.nodes));
   };
+  if (remedy == Remedy::regroup)
+    rewrites_.dissolve_groups(candidate, proof);
   for (std::size_t rewrites = 0;; ++rewrites) {
     Formed checked = check_cluster(candidate, edges_, graph_, context_, is_wanted);
     const Edge *edge = checked ? nullptr : checked.error().edge;
-    if (!edge || remedy == Remedy::none || rewrites == max_rewrites ||
-        !(remedy == Remedy::align_offsets
-              ? rewrites_.align_offsets(candidate, *edge, proof)
-              : rewrites_.fuse_producer(candidate, *edge, edge->dependences.back().memory, proof)))
+    if (!edge || rewrites == max_rewrites || !rewrite(candidate, *edge, remedy, proof))
       return checked;
   }
+}
+
+bool ClusterFormer::rewrite(Candidate &candidate, const Edge &edge, Remedy remedy, Proof &proof) {
+  const std::uint32_t memory = edge.dependences.back().memory;
+  switch (remedy) {
+  case Remedy::align_offsets:
+    return rewrites_.align_offsets(candidate, edge, proof);
+  case Remedy::fuse_producers:
+    return rewrites_.fuse_producer(candidate, edge, memory, proof);
+  case Remedy::regroup:
+    return rewrites_.renumber_items(candidate, edge, proof) ||
+           rewrites_.fuse_producer(candidate, edge, memory, proof) ||
+           rewrites_.merge_items(candidate, edge, proof);
+  default:
+    return false;
+  }
+}
+
+/// Where the driver cannot have a barrier under a test of the range, the kernel keeps that node's
+/// range, and its threads loop over the items of longer nodes.
+std::optional<Cut> ClusterFormer::give_whole_ranges(Cluster &cluster, Proof &proof) {
+  for (const Node *node : cluster.nodes) {
+    if (proof.assume(cluster.gives_whole_range(*node)))
+      continue;
+    const Node *longest = *std::ranges::max_element(cluster.nodes, {}, [&](const Node *each) {
+      return each == node ? 0 : items_of(each->stage);
+    });
+    if (!cluster.layout.repeated.empty() || !cluster.repeat_longer_nodes(*node, proof) ||
+        !proof.assume(cost_.repeating_pays(stages_of(cluster.layout.repeated), node->stage,
+                                           cluster.layout.repeats_in_chunks)))
+      return Cut{.refusal = graph_.refusal(
+                     Reason::driver_fault,
+                     {std::min(node->launch, longest->launch), std::max(node->launch, longest->launch)},
+                     std::nullopt, graph_.launches[node->launch].location,
+                     "a barrier in a kernel that has not the largest range"),
+                 .culprit = node->launch};
+  }
+  return std::nullopt;
 }
 
 /// Moves one map of another shape into a node that it shares elements with. Both then have the
@@ -119,13 +170,8 @@ tl::expected<Cluster, Cut> ClusterFormer::form_final(const Launches &launches,
   Cluster cluster = proof.use(*formed);
   cluster.dead = dead_after(cluster, later, graph_, context_, proof);
   drop_dead_nodes(cluster);
-  for (const Node *node : cluster.nodes)
-    if (!proof.assume(cluster.gives_whole_range(*node)))
-      return tl::unexpected(
-          Cut{.refusal = graph_.refusal(Reason::driver_fault, {launches.front(), launches.back()},
-                                        std::nullopt, graph_.launches[node->launch].location,
-                                        "a barrier in a kernel that has not the largest range"),
-              .culprit = node->launch});
+  if (auto cut = give_whole_ranges(cluster, proof))
+    return tl::unexpected(std::move(*cut));
 
   Layout &layout = cluster.layout;
   layout.needs_groups = llvm::any_of(cluster.nodes, std::mem_fn(&Node::needs_groups)) ||

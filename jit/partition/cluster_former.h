@@ -23,10 +23,12 @@ public:
                                         llvm::ArrayRef<std::uint32_t> later, Proof &proof);
 
 private:
-  enum class Remedy : std::uint8_t { none, align_offsets, fuse_producers };
+  enum class Remedy : std::uint8_t { none, align_offsets, fuse_producers, regroup };
 
   Formed form(const Launches &launches, Reshape reshape, Remedy remedy, bool attaches_maps);
   Formed check(Candidate candidate, Remedy remedy, Proof &proof);
+  bool rewrite(Candidate &candidate, const Edge &edge, Remedy remedy, Proof &proof);
+  std::optional<Cut> give_whole_ranges(Cluster &cluster, Proof &proof);
   std::optional<Guarded<Cluster>> with_map_attached(const Cluster &cluster, Proof &proof);
 
   const Graph &graph_;

@@ -26,14 +26,27 @@ public:
   /// Shifts one of the two so that equal global ids meet, if their offsets differ.
   bool align_offsets(Candidate &candidate, const Edge &edge, Proof &proof);
 
+  /// Frees the nodes that need their groups only to work out their indices.
+  bool dissolve_groups(Candidate &candidate, Proof &proof);
+
+  /// Numbers the items of one of the two in the order of the memory that they share.
+  bool renumber_items(Candidate &candidate, const Edge &edge, Proof &proof);
+
+  /// Merges neighbouring items of one of the two, so that each has as many bytes as the other's.
+  bool merge_items(Candidate &candidate, const Edge &edge, Proof &proof);
+
 private:
-  enum class Kind : std::uint8_t { shifted, inlined, prologue, epilogue };
-  /// The node that grows, the other one, and their memory.
+  enum class Kind : std::uint8_t { shifted, inlined, prologue, epilogue, dissolved, renumbered, merged };
+  /// The node that changes, the other one if there is one, and their memory. In place of that, a
+  /// renumbering has the place of its access, and a merger its count.
   using Key = std::tuple<Kind, const Node *, const Node *, std::uint32_t>;
 
   /// Null if `rewrite` gives no stage.
   const Node *node_for(const Key &key, Proof &proof,
                        llvm::function_ref<std::optional<Stage>(Proof &)> rewrite);
+  /// Puts that node in the place of the one that changes.
+  bool replace(Candidate &candidate, const Key &key, Proof &proof,
+               llvm::function_ref<std::optional<Stage>(Proof &)> rewrite);
   std::optional<Stage> shifted(const Node &node, const Node &other, Proof &proof);
 
   Context &context_;

@@ -34,6 +34,7 @@ public:
       if (follows_exchange(node))
         add_barrier();
       since_barrier_.push_back(node);
+      repeat(llvm::is_contained(cluster_.layout.repeated, node));
       if (cluster_.layout.is_reshaped(node))
         add_reshaped(node);
       else
@@ -44,6 +45,7 @@ public:
         add_barrier();
     }
     close_until([](const Node *) { return false; });
+    repeat(false);
     return std::move(body_);
   }
 
@@ -57,14 +59,36 @@ private:
 
   void add_barrier() {
     close_until([](const Node *) { return false; });
+    repeat(false);
     body_.push_back({"barrier", {}});
     since_barrier_.clear();
+  }
+
+  /// Opens or closes the loop, which repeated nodes share so that values pass in registers.
+  void repeat(bool wanted) {
+    if (wanted == repeating_.has_value())
+      return;
+    close_until([](const Node *) { return false; });
+    if (!wanted) {
+      body_.push_back({"end", {}});
+      repeating_.reset();
+      return;
+    }
+    std::optional<Uniform> count;
+    for (const Node *node : cluster_.layout.repeated)
+      count = greatest(count.value_or(passes::volume(node->extent())), passes::volume(node->extent()));
+    repeating_ = Box{*count, 1, 1};
+    const Uniform &threads = component_.extent[0];
+    if (cluster_.layout.repeats_in_chunks)
+      body_.push_back({"chunk", {formula(*count), formula(divide_up(*count, threads))}});
+    else
+      body_.push_back({"stride", {formula(*count), formula(threads)}});
   }
 
   void add_aligned(const Node *node) {
     close_until(
         [&](const Node *outer) { return !node->hazards.needs_whole_range && holds(outer, node); });
-    const Box &outer = open_.empty() ? component_.extent : open_.back()->extent();
+    const Box outer = open_.empty() ? repeating_.value_or(component_.extent) : open_.back()->extent();
     const Box &own = node->extent();
     if (!node->hazards.needs_whole_range && !passes::same_box(outer, own) &&
         passes::enforced(passes::Rule::own_range)) {
@@ -109,6 +133,8 @@ private:
   std::vector<passes::Directive> body_;
   Nodes open_;
   Nodes since_barrier_;
+  /// The range of the loop that is open.
+  std::optional<Box> repeating_;
 };
 
 } // namespace

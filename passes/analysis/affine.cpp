@@ -55,13 +55,6 @@ const Term *Affine::find(const Atom &atom) const {
   return term == terms.end() ? nullptr : term;
 }
 
-const Term *Affine::find(Atom::Kind kind, unsigned dimension) const {
-  const auto *term = llvm::find_if(terms, [&](const Term &each) {
-    return each.atom.kind == kind && each.atom.dimension == dimension;
-  });
-  return term == terms.end() ? nullptr : term;
-}
-
 Affine Affine::without(const Atom &atom) const {
   Affine rest = *this;
   llvm::erase_if(rest.terms, [&](const Term &term) { return term.atom == atom; });
@@ -128,23 +121,6 @@ bool prove_same(const Affine &left, const Affine &right, Proof &proof) {
     return prove_same_terms(left, right, proof) &&
            proof.assume(left.constant() == right.constant());
   });
-}
-
-Interval part_range(const Atom &part, const Interval &item) {
-  if (part.kind == Atom::Kind::remainder)
-    return {0, part.divisor - 1};
-  return {item.low.is(0) ? 0 : item.low / part.divisor, item.high / part.divisor};
-}
-
-Affine split_item(const Affine &form, unsigned dimension, const Uniform &divisor) {
-  const Term *item = form.find(item_atom(dimension));
-  if (!item)
-    return form;
-  const Atom quotient{Atom::Kind::quotient, dimension, divisor};
-  const Atom remainder{Atom::Kind::remainder, dimension, divisor};
-  return form.without(item->atom) +
-         Affine::of(quotient, part_range(quotient, item->range)) * (item->scale * divisor) +
-         Affine::of(remainder, part_range(remainder, item->range)) * item->scale;
 }
 
 Uniform volume(const Box &box) { return box[0] * box[1] * box[2]; }

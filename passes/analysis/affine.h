@@ -22,8 +22,7 @@ Interval intersect(const Interval &left, const Interval &right);
 struct Atom {
   enum class Kind : std::uint8_t {
     item,
-    quotient,  ///< item / divisor, as a group id is.
-    remainder, ///< item % divisor, as a local id is.
+    digit,     ///< `item % limit / unit`, as a group id, a local id, a row or a column is.
     counter,   ///< The iterations that a loop has finished.
     opaque,    ///< Only its bounds are known.
     wrapped,   ///< Opaque because it overflows its type at the sample's sizes.
@@ -31,19 +30,27 @@ struct Atom {
   Kind kind = Kind::item;
   /// For an opaque atom, whether it is read as signed.
   unsigned dimension = 0;
-  Uniform divisor;
   /// The loop or the expression that it stands for.
   const void *source = nullptr;
+  Uniform unit = 1;
+  /// A multiple of `unit`, or the constant 0 for an item's highest digit.
+  Uniform limit;
 
-  [[nodiscard]] bool names_item() const { return kind <= Kind::remainder; }
+  [[nodiscard]] bool names_item() const { return kind <= Kind::digit; }
+  [[nodiscard]] bool is_digit_of(unsigned of) const { return names_item() && dimension == of; }
   [[nodiscard]] bool is_opaque() const { return kind >= Kind::opaque; }
   bool operator==(const Atom &other) const {
     return kind == other.kind && dimension == other.dimension && source == other.source &&
-           divisor.same_as(other.divisor);
+           unit.same_as(other.unit) && limit.same_as(other.limit);
   }
 };
 
 inline Atom item_atom(unsigned dimension) { return {Atom::Kind::item, dimension}; }
+/// An item is its own only digit.
+inline Atom digit_atom(unsigned dimension, const Uniform &unit, const Uniform &limit = 0) {
+  return {unit.is(1) && limit.is(0) ? Atom::Kind::item : Atom::Kind::digit, dimension, nullptr,
+          unit, limit};
+}
 
 struct Term {
   Atom atom;
@@ -66,7 +73,6 @@ struct Affine {
   [[nodiscard]] bool all_terms_are(Atom::Kind kind) const;
   [[nodiscard]] bool has_opaque_term() const;
   [[nodiscard]] const Term *find(const Atom &atom) const;
-  [[nodiscard]] const Term *find(Atom::Kind kind, unsigned dimension) const;
   [[nodiscard]] Affine without(const Atom &atom) const;
   [[nodiscard]] Interval interval() const;
 };
@@ -80,12 +86,6 @@ bool has_same_atoms(const Affine &left, const Affine &right);
 bool prove_same_terms(const Affine &left, const Affine &right, Proof &proof);
 /// The same, and their constants too. It assumes nothing if they differ.
 bool prove_same(const Affine &left, const Affine &right, Proof &proof);
-
-/// The bounds of one of `item`'s quotient and remainder, given the item's.
-Interval part_range(const Atom &part, const Interval &item);
-
-/// Writes the item of a dimension as `divisor * quotient + remainder`.
-Affine split_item(const Affine &form, unsigned dimension, const Uniform &divisor);
 
 /// The extents of a box of work-items. Unused dimensions have extent 1.
 using Box = std::array<Uniform, 3>;

@@ -1,5 +1,7 @@
 #include "passes/analysis/tiling.h"
 
+#include "passes/analysis/digits.h"
+
 #include <llvm/ADT/STLExtras.h>
 
 // A test such as `4 * y + i < rows` names an axis of the array. If the accesses that differ only in
@@ -53,14 +55,13 @@ private:
   /// The ids and the counters that tell one execution from another, over their whole ranges.
   bool list_variables(llvm::ArrayRef<const Access *> accesses) {
     for (const Access *access : accesses) {
-      note_divisors(access->offset);
+      note_digits(access->offset);
       for (const Affine &fact : access->scope->facts())
-        note_divisors(fact);
+        note_digits(fact);
     }
     for (unsigned dimension = 0; dimension < 3; ++dimension) {
       const Uniform &extent = geometry_.extent[dimension];
-      const auto &divisor = divisors_[dimension];
-      if (!proof_.assume(1 <= extent) || (divisor && !proof_.assume(extent % *divisor == 0)))
+      if (!proof_.assume(radices_[dimension].fills(extent)))
         return false;
       variables_ = variables_ + Affine::of(item_atom(dimension), {0, extent - 1});
     }
@@ -72,16 +73,14 @@ private:
                         [&](const Access *access) { return access->scope->has_same_loops(scope); });
   }
 
-  void note_divisors(const Affine &form) {
-    for (const Term &term : form.terms)
-      if (term.atom.names_item() && term.atom.kind != Atom::Kind::item)
-        divisors_[term.atom.dimension] = term.atom.divisor;
+  void note_digits(const Affine &form) {
+    for (Radix &radix : radices_)
+      radix.cut_for(form, proof_);
   }
 
   [[nodiscard]] Affine in_parts(Affine form) const {
-    for (unsigned dimension = 0; dimension < 3; ++dimension)
-      if (const auto &divisor = divisors_[dimension])
-        form = split_item(form, dimension, *divisor);
+    for (const Radix &radix : radices_)
+      form = radix.split(form);
     return form;
   }
 
@@ -118,7 +117,7 @@ private:
 
   /// Replaces the variables of `model` by one for the sum that it bounds.
   bool fold_axis(const Affine &model) {
-    const Atom axis{Atom::Kind::counter, ++axes_, 0, this};
+    const Atom axis{Atom::Kind::counter, ++axes_, this};
     std::vector<Piece> folded;
     std::vector<std::vector<Affine>> places;
     for (Piece &piece : pieces_) {
@@ -207,8 +206,7 @@ private:
 
   const Geometry &geometry_;
   Proof &proof_;
-  /// The size of the parts in which a dimension's items are counted, if they are.
-  std::array<std::optional<Uniform>, 3> divisors_;
+  std::array<Radix, 3> radices_{Radix(0), Radix(1), Radix(2)};
   /// A term for each variable. Only their ranges count; those in the pieces' terms do not.
   Affine variables_;
   std::vector<Piece> pieces_;

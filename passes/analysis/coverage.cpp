@@ -1,9 +1,11 @@
 #include "passes/analysis/coverage.h"
 
+#include "passes/analysis/digits.h"
 #include "passes/analysis/tiling.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/IR/Constants.h>
+#include <llvm/IR/Instruction.h>
 
 namespace kweld::passes {
 namespace {
@@ -13,7 +15,7 @@ using Accesses = std::vector<const Access *>;
 /// The size of a block operation with a varying length is only a bound.
 bool is_certain(const Access &access) {
   return access.touch.is_plain() && llvm::isa<llvm::ConstantInt>(access.touch.size) &&
-         access.fixed_size() > 0 && access.scope->exact && !access.offset.has_opaque_term();
+         access.fixed_size() > 0 && access.scope->is_exact() && !access.offset.has_opaque_term();
 }
 
 bool is_single_value(const Interval &range, Proof &proof) {
@@ -28,8 +30,7 @@ bool enumerates(const Access &access, const Geometry &geometry, unsigned dimensi
     atoms.push_back(term.atom);
   for (const auto &[atom, range] : scope.narrowed())
     atoms.push_back(atom);
-  llvm::erase_if(atoms,
-                 [&](Atom &atom) { return !atom.names_item() || atom.dimension != dimension; });
+  llvm::erase_if(atoms, [&](const Atom &atom) { return !atom.is_digit_of(dimension); });
   const auto is_named = [&](const Atom &atom) {
     return access.offset.find(atom) || is_single_value(scope.range_of(atom), proof);
   };
@@ -37,13 +38,12 @@ bool enumerates(const Access &access, const Geometry &geometry, unsigned dimensi
   if (llvm::all_of(atoms, is_item))
     return is_named(item_atom(dimension));
 
-  // The bounds of a quotient and a remainder do not show that a range is empty.
-  const Uniform divisor = llvm::find_if_not(atoms, is_item)->divisor;
-  return llvm::all_of(atoms, [&](const Atom &atom) { return atom.divisor.same_as(divisor); }) &&
-         proof.assume(1 <= geometry.extent[dimension] &&
-                      geometry.extent[dimension] % divisor == 0) &&
-         is_named({Atom::Kind::quotient, dimension, divisor}) &&
-         is_named({Atom::Kind::remainder, dimension, divisor});
+  Radix radix(dimension);
+  for (const Atom &atom : atoms)
+    radix.cut_for(Affine::of(atom, {}), proof);
+  const std::vector<Atom> digits = radix.digits();
+  return llvm::all_of(atoms, [&](const Atom &atom) { return llvm::is_contained(digits, atom); }) &&
+         proof.assume(radix.fills(geometry.extent[dimension])) && llvm::all_of(digits, is_named);
 }
 
 bool runs_once_for_each_value(const Access &access, const Geometry &geometry, Proof &proof) {
@@ -130,12 +130,21 @@ std::optional<Cover> cover_by_clipped_tiles(const Access &first, const Accesses 
 
 } // namespace
 
+bool loads_again(const Access &later, const Access &first) {
+  const Affine distance = later.offset - first.offset;
+  return !later.touch.writes && !first.touch.writes && later.memory == first.memory &&
+         later.scope == first.scope && later.size.same_as(first.size) && distance.is_uniform() &&
+         distance.constant().is(0) &&
+         first.touch.instruction().comesBefore(&later.touch.instruction());
+}
+
 std::optional<Cover> find_cover(const Stage &stage, std::uint32_t memory, Proof &proof,
                                 Direction direction,
                                 llvm::function_ref<bool(const Cover &)> suits) {
   Accesses candidates;
   for (const Access &access : stage.accesses)
-    if (access.memory == memory && goes(access.touch, direction) && is_certain(access))
+    if (access.memory == memory && goes(access.touch, direction) && is_certain(access) &&
+        llvm::none_of(candidates, [&](const Access *each) { return loads_again(access, *each); }))
       candidates.push_back(&access);
   const auto attempt = [&](auto find) {
     return proof.attempt([&] {

@@ -17,6 +17,9 @@ struct Cover {
   std::vector<const Access *> accesses;
 };
 
+/// Whether `later` follows `first` in one block and loads the same bytes, as in `dot(x, x)`.
+bool loads_again(const Access &later, const Access &first);
+
 /// The first cover that `suits` accepts, if that is given.
 std::optional<Cover> find_cover(const Stage &stage, std::uint32_t memory, Proof &proof,
                                 Direction direction = Direction::stores,

@@ -1,5 +1,6 @@
 #include "passes/analysis/dependence.h"
 
+#include "passes/analysis/digits.h"
 #include "passes/rules.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -42,27 +43,19 @@ public:
 
 private:
   void use_one_basis(unsigned dimension) {
-    std::optional<Uniform> &divisor = divisors_[dimension];
-    if (local_)
-      divisor = (*local_)[dimension];
-    for (const Side *side : {&first_, &second_})
-      for (const Term &term : side->offset.terms)
-        if (!divisor && term.atom.names_item() && term.atom.kind != Atom::Kind::item &&
-            term.atom.dimension == dimension)
-          divisor = term.atom.divisor;
-    if (divisor)
-      for (Side *side : {&first_, &second_})
-        side->offset = split_item(side->offset, dimension, *divisor);
+    const Uniform owner_size = local_ ? (*local_)[dimension] : 1;
+    Radix radix(dimension);
+    radix.cut_at(owner_size, proof_);
+    radix.cut_for(first_.offset, proof_);
+    radix.cut_for(second_.offset, proof_);
+    for (Side *side : {&first_, &second_})
+      side->offset = radix.split(side->offset);
+    const std::vector<Atom> digits = radix.digits();
+    owners_[dimension] = llvm::ArrayRef(digits).drop_front(*radix.digits_below(owner_size));
   }
 
   bool is_owner(const Atom &left, const Atom &right) {
-    if (!left.names_item() || left.kind != right.kind || left.dimension != right.dimension)
-      return false;
-    if (left.kind == Atom::Kind::item)
-      return true;
-    const Uniform &divisor = *divisors_[left.dimension];
-    return (!local_ || left.kind == Atom::Kind::quotient) &&
-           proof_.assume(left.divisor == divisor && right.divisor == divisor);
+    return left.names_item() && left == right && llvm::is_contained(owners_[left.dimension], left);
   }
 
   void pair_terms() {
@@ -95,21 +88,14 @@ private:
   }
 
   bool is_determined(unsigned dimension) {
-    const std::optional<Uniform> &divisor = divisors_[dimension];
-    if (divisor && proof_.attempt([&] {
-          return is_determined({Atom::Kind::quotient, dimension, *divisor}) &&
-                 (local_ || is_determined({Atom::Kind::remainder, dimension, *divisor}));
-        }))
-      return true;
-    return is_determined(item_atom(dimension));
+    const auto is_known = [&](const Atom &atom) { return is_determined(atom); };
+    return proof_.attempt([&] { return llvm::all_of(owners_[dimension], is_known); }) ||
+           is_known(item_atom(dimension));
   }
 
   /// An atom is the same on both sides if it is a digit, or can take only one value.
   bool is_determined(const Atom &atom) {
-    if (llvm::any_of(digits_, [&](const Digit &digit) {
-          return digit.owner && digit.owner->kind == atom.kind &&
-                 digit.owner->dimension == atom.dimension;
-        }))
+    if (llvm::any_of(digits_, [&](const Digit &digit) { return digit.owner == atom; }))
       return true;
     if (atom.dimension > 0 && !first_.scope)
       return true;
@@ -152,7 +138,8 @@ private:
   Side second_;
   const Box *local_;
   Proof &proof_;
-  std::array<std::optional<Uniform>, 3> divisors_;
+  /// The digits of each dimension that tell one owner from another.
+  std::array<std::vector<Atom>, 3> owners_;
   std::vector<Digit> digits_;
 };
 

@@ -1,5 +1,6 @@
 #include "passes/analysis/effects.h"
 
+#include "passes/analysis/waiting.h"
 #include "passes/builtins.h"
 #include "passes/vocabulary.h"
 
@@ -36,6 +37,16 @@ Value *store_size(const Instruction &instruction, Type *type) {
                           instruction.getDataLayout().getTypeStoreSize(type));
 }
 
+/// The type that a built-in such as `sincos` stores through its pointer, or null for any other.
+Type *second_result(const CallBase &call) {
+  if (builtin_kind(call) != BuiltinKind::pure)
+    return nullptr;
+  const StringRef name = builtin_name(call);
+  if (is_contained({"frexp", "lgamma_r", "remquo"}, name))
+    return call.getType()->getWithNewType(Type::getInt32Ty(call.getContext()));
+  return is_contained({"sincos", "fract", "modf"}, name) ? call.getType() : nullptr;
+}
+
 void list_call_touches(CallBase &call, SmallVectorImpl<Touch> &touches) {
   if (auto *block = dyn_cast<MemIntrinsic>(&call)) {
     touches.push_back({&call.getArgOperandUse(0), false, true, false, block->getLength()});
@@ -45,6 +56,12 @@ void list_call_touches(CallBase &call, SmallVectorImpl<Touch> &touches) {
   }
   if (call.doesNotAccessMemory() || call.isLifetimeStartOrEnd())
     return;
+  // Three lanes may be stored as four.
+  if (Type *type = second_result(call); type && lanes_of(type) != 3) {
+    touches.push_back(
+        {&call.getArgOperandUse(call.arg_size() - 1), false, true, false, store_size(call, type)});
+    return;
+  }
   const bool atomic = builtin_kind(call) == BuiltinKind::atomic;
   for (Use &argument : call.args()) {
     if (!argument->getType()->isPointerTy())
@@ -111,6 +128,16 @@ bool tells_copy_from_variable(const Use &use) {
   });
 }
 
+bool is_volatile_access(Instruction &instruction) {
+  return instruction.isVolatile() && any_of(touches_of(instruction), std::mem_fn(&Touch::atomic));
+}
+
+bool uses_group_feature(Instruction &instruction) {
+  const auto *call = dyn_cast<CallBase>(&instruction);
+  return (call && builtin_kind(*call) == BuiltinKind::collective) ||
+         any_of(touches_of(instruction), std::mem_fn(&Touch::reaches_local));
+}
+
 std::optional<Reason> obstacle_in(Instruction &instruction) {
   if (const auto *call = dyn_cast<CallBase>(&instruction)) {
     if (builtin_kind(*call) == BuiltinKind::printing)
@@ -125,8 +152,6 @@ std::optional<Reason> obstacle_in(Instruction &instruction) {
         !touch.memories.empty();
     if (touch.untraceable || converted)
       return Reason::unknown_pointer;
-    if (instruction.isVolatile() && !touch.memories.empty())
-      return Reason::volatile_access;
   }
   if (any_of(instruction.operands(), tells_copy_from_variable))
     return Reason::program_variable;
@@ -155,8 +180,10 @@ SmallVector<Touch, 2> touches_of(Instruction &instruction) {
   } else if (auto *call = dyn_cast<CallBase>(&instruction)) {
     list_call_touches(*call, touches);
   }
-  for (Touch &touch : touches)
+  for (Touch &touch : touches) {
     trace(touch);
+    touch.atomic = touch.atomic || (instruction.isVolatile() && !touch.memories.empty());
+  }
   return touches;
 }
 
@@ -185,6 +212,10 @@ std::optional<Obstacle> find_obstacle(Function &stage) {
     if (reason && !first)
       first = Obstacle{*reason, location_of(instruction), ""};
   }
+  if (const Instruction *wait =
+          !first && any_of(instructions(stage), is_volatile_access) ? find_wait(stage) : nullptr)
+    return Obstacle{Reason::volatile_access, location_of(*wait),
+                    "in a loop that may wait for another work-item or the host"};
   return first;
 }
 
@@ -192,10 +223,21 @@ bool needs_groups(Function &stage) {
   return any_of(instructions(stage), [](Instruction &instruction) {
     if (const auto use = symbol_of(&instruction))
       return use->symbol == Symbol::local_id || use->symbol == Symbol::group_id;
-    const auto *call = dyn_cast<CallBase>(&instruction);
-    return (call && builtin_kind(*call) == BuiltinKind::collective) ||
-           any_of(touches_of(instruction), [](const Touch &touch) { return touch.reaches_local; });
+    return uses_group_feature(instruction);
   });
+}
+
+bool items_cooperate(Function &stage) {
+  const auto may_signal = [](Instruction &instruction) {
+    if (uses_group_feature(instruction) ||
+        (is_volatile_access(instruction) && !isa<LoadInst>(instruction)))
+      return true;
+    // Only an explicit atomic can be limited to a group.
+    const auto *call = dyn_cast<CallBase>(&instruction);
+    return synchronizes(instruction) && !(call && builtin_kind(*call) == BuiltinKind::atomic &&
+                                          !builtin_name(*call).ends_with("_explicit"));
+  };
+  return any_of(instructions(stage), may_signal) || find_wait(stage);
 }
 
 std::string location_of(const Instruction &instruction) {

@@ -22,6 +22,7 @@ struct Touch {
   llvm::Use *pointer = nullptr;
   bool reads = false;
   bool writes = false;
+  /// Also of a volatile access to a memory: others may meet it there, so it stays as it is.
   bool atomic = false;
   /// The number of bytes, as a constant or as the value that holds it; null when unknown.
   llvm::Value *size = nullptr;
@@ -56,6 +57,10 @@ std::optional<Obstacle> find_obstacle(llvm::Function &stage);
 /// Whether the stage must run in its own work-groups: it has barriers, local memory or group
 /// functions, or asks for group or local ids.
 bool needs_groups(llvm::Function &stage);
+
+/// Whether it may matter which work-items share a group, or in which order they start. If not, ids
+/// are mere numbers, and any thread can do any item's work.
+bool items_cooperate(llvm::Function &stage);
 
 /// "file:line", or nothing where the program has no line information.
 std::string location_of(const llvm::Instruction &instruction);

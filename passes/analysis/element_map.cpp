@@ -6,11 +6,16 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Module.h>
 
+#include <numeric>
+
 namespace kweld::passes {
 
 using namespace llvm;
 
 namespace {
+
+/// That of the widest vector.
+constexpr std::int64_t max_element_bytes = 128;
 
 bool ends_in_addresses(const Value *value) {
   return all_of(value->uses(), [](const Use &use) {
@@ -57,32 +62,47 @@ std::vector<Value *> ElementMap::item_at(IRBuilderBase &builder, Value *pointer,
 }
 
 std::optional<ElementMap> find_element_map(const Stage &stage, std::uint32_t memory, Proof &proof) {
-  if (needs_groups(*stage.function) || any_of(instructions(*stage.function), synchronizes))
+  if (needs_groups(*stage.function) || any_of(instructions(*stage.function), synchronizes) ||
+      any_of(stage.accesses, [](const Access &access) { return access.touch.atomic; }))
     return std::nullopt;
-  std::optional<ElementMap> map;
+  std::vector<std::pair<Affine, std::int64_t>> parts;
   for (const Access &access : stage.accesses) {
     if (access.memory != memory)
       continue;
     const auto form = linearize(access.offset, stage.geometry.extent, proof);
     if (!access.touch.is_plain() || !isa<LoadInst, StoreInst>(access.touch.instruction()) ||
-        !form || form->terms.size() != 1 || !form->find(item_atom(0)) ||
-        !proof.assume(form->terms[0].scale == access.size))
+        !form || form->terms.size() != 1 || !form->find(item_atom(0)))
       return std::nullopt;
-    if (!map)
-      map = {form->constant(), access.fixed_size()};
-    if (!access.size.is(map->size) || !proof.assume(form->constant() == map->origin))
-      return std::nullopt;
+    parts.emplace_back(*form, access.fixed_size());
   }
-  if (map)
-    map->only_numbered = uses_only_item_number(stage, proof);
+  if (parts.empty())
+    return std::nullopt;
+
+  const auto &[first, first_size] =
+      *std::ranges::min_element(parts, {}, [](const auto &part) { return part.first.literal; });
+  ElementMap map{first.constant(), first.terms[0].scale.as_constant().value_or(first_size)};
+  if (map.size != first_size && (map.size < 1 || map.size > max_element_bytes || !isPowerOf2_64(map.size)))
+    return std::nullopt;
+  for (const auto &[form, size] : parts) {
+    const Uniform field = size == map.size ? 0 : Uniform(form.literal) - first.literal;
+    if (!proof.assume(form.terms[0].scale == map.size && form.constant() == map.origin + field &&
+                      field + size <= map.size))
+      return std::nullopt;
+    map.fields.push_back(*field.as_constant());
+    map.field_size = std::gcd(std::gcd(map.field_size, map.size), std::gcd(size, map.fields.back()));
+  }
+  map.only_numbered = uses_only_item_number(stage, proof);
   return map;
 }
 
-Function *clone_with_element(const Stage &stage, std::uint32_t memory, unsigned space) {
+Function *clone_with_element(const Stage &stage, std::uint32_t memory, const ElementMap &map,
+                             unsigned space) {
   Function *clone = clone_stage(*stage.function);
-  for (const Touch &touch : touches_of(*clone, memory)) {
+  const std::vector<Touch> touches = touches_of(*clone, memory);
+  for (const auto &[touch, field] : zip_equal(touches, map.fields)) {
     IRBuilder<> builder(&touch.instruction());
-    touch.pointer->set(emit_element(builder, space));
+    Value *element = emit_element(builder, space);
+    touch.pointer->set(field == 0 ? element : builder.CreatePtrAdd(element, builder.getInt64(field)));
   }
   return clone;
 }

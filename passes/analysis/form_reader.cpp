@@ -4,9 +4,7 @@
 #include "passes/vocabulary.h"
 
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
-
-#include <cmath>
-#include <numeric>
+#include <llvm/IR/PatternMatch.h>
 
 namespace kweld::passes {
 
@@ -48,9 +46,9 @@ Affine FormReader::modular(const SCEV *value) {
   if (const auto found = known_.find(value); found != known_.end())
     return found->second;
   if (depth_ == max_expression_depth || bits_of(value) > 64 || !value->getType()->isIntegerTy())
-    return Affine::of({Atom::Kind::opaque, 0, 0, value}, {unbounded, unbounded});
+    return Affine::of({Atom::Kind::opaque, 0, value}, {unbounded, unbounded});
   ++depth_;
-  Affine form = join_item_parts(read(value));
+  Affine form = join_parts(read(value));
   --depth_;
   return known_[value] = std::move(form);
 }
@@ -66,11 +64,13 @@ Affine FormReader::exact(const SCEV *value, bool is_signed) {
   }
   if (nothing_wraps_ || fits(form, bits, is_signed))
     return form;
-  if (!is_signed && bits < 32 && is_bare_item(form))
-    return item_part(Atom::Kind::remainder, form.terms[0].atom.dimension, std::int64_t{1} << bits);
   const bool overflows = !form.has_opaque_term() && form.interval().high.is_defined();
-  return opaque(value, is_signed, {unbounded, unbounded},
-                overflows ? Atom::Kind::wrapped : Atom::Kind::opaque);
+  Affine unknown = opaque(value, is_signed, {unbounded, unbounded},
+                          overflows ? Atom::Kind::wrapped : Atom::Kind::opaque);
+  // This is how ScalarEvolution writes a mask.
+  if (!is_signed && bits < 32)
+    return low_bits(form, std::int64_t{1} << bits, std::move(unknown));
+  return unknown;
 }
 
 std::optional<std::vector<Affine>> FormReader::facts(const ICmpInst &comparison, bool outcome) {
@@ -119,13 +119,13 @@ Affine FormReader::read(const SCEV *value) {
   case scMulExpr:
     return read_product(*cast<SCEVNAryExpr>(value));
   case scUDivExpr:
-    return divide(value, value->operands()[0], value->operands()[1], Division::unsigned_quotient);
+    return divide(value, value->operands()[0], value->operands()[1], Part::unsigned_quotient);
   case scAddRecExpr: {
     const auto *recurrence = cast<SCEVAddRecExpr>(value);
     const Affine step = modular(recurrence->getStepRecurrence(evolution_));
     if (!step.is_uniform())
       return opaque(value);
-    const Atom counter{Atom::Kind::counter, 0, 0, recurrence->getLoop()};
+    const Atom counter{Atom::Kind::counter, 0, recurrence->getLoop()};
     return modular(recurrence->getStart()) +
            Affine::of(counter, scope_.range_of(counter, {0, unbounded})) * step.constant();
   }
@@ -158,17 +158,25 @@ Affine FormReader::read_product(const SCEVNAryExpr &product) {
 Affine FormReader::read_extremum(const SCEVMinMaxExpr &extremum) {
   const SCEVTypes kind = extremum.getSCEVType();
   const bool is_signed = kind == scSMaxExpr || kind == scSMinExpr;
-  const auto choose = kind == scSMaxExpr || kind == scUMaxExpr ? greatest : least;
+  const bool is_maximum = kind == scSMaxExpr || kind == scUMaxExpr;
+  const auto choose = is_maximum ? greatest : least;
+  std::vector<Affine> forms;
   std::optional<Interval> bounds;
-  bool all_uniform = true;
   for (const SCEV *operand : extremum.operands()) {
-    const Affine form = exact(operand, is_signed);
-    const Interval each = form.interval();
+    const Interval each = forms.emplace_back(exact(operand, is_signed)).interval();
     bounds =
         bounds ? Interval{choose(bounds->low, each.low), choose(bounds->high, each.high)} : each;
-    all_uniform = all_uniform && form.is_uniform();
   }
-  return all_uniform ? Affine::of(bounds->low) : opaque(&extremum, is_signed, *bounds);
+  if (all_of(forms, std::mem_fn(&Affine::is_uniform)))
+    return Affine::of(bounds->low);
+  for (const Affine &form : forms) {
+    const auto yields = [&](const Affine &other) {
+      return &other == &form || is_never_negative(is_maximum ? form - other : other - form);
+    };
+    if (proof_.attempt([&] { return all_of(forms, yields); }))
+      return form;
+  }
+  return opaque(&extremum, is_signed, *bounds);
 }
 
 std::optional<Affine> FormReader::read_instruction(Instruction &instruction) {
@@ -179,19 +187,19 @@ std::optional<Affine> FormReader::read_instruction(Instruction &instruction) {
   const SCEV *whole = evolution_.getUnknown(&instruction);
   switch (const unsigned opcode = instruction.getOpcode()) {
   case Instruction::SDiv:
-    return divide(whole, number(0), number(1), Division::quotient);
+    return divide(whole, number(0), number(1), Part::quotient);
   case Instruction::SRem:
-    return divide(whole, number(0), number(1), Division::remainder);
+    return divide(whole, number(0), number(1), Part::remainder);
   case Instruction::AShr: {
     const auto *shift = dyn_cast<ConstantInt>(operand(1));
     if (!shift || shift->uge(62) || !proof_.assume(0 <= exact(number(0), true).interval().low))
       return std::nullopt;
     const SCEV *power = evolution_.getConstant(whole->getType(), 1ULL << shift->getZExtValue());
-    return divide(whole, number(0), power, Division::unsigned_quotient);
+    return divide(whole, number(0), power, Part::unsigned_quotient);
   }
   case Instruction::FPToUI:
   case Instruction::FPToSI:
-    if (const auto number = proof_.attempt([&] { return exact_float(operand(0), 0); }))
+    if (const auto number = proof_.attempt([&] { return FormReader(*this).exact_float(operand(0), 0); }))
       return Affine::of(number->numerator / number->denominator);
     return std::nullopt;
   case Instruction::Freeze:
@@ -202,17 +210,43 @@ std::optional<Affine> FormReader::read_instruction(Instruction &instruction) {
     return std::nullopt;
   case Instruction::Select: {
     const auto condition = uniform_condition(operand(0));
-    if (!condition)
-      return std::nullopt;
+    if (!condition) {
+      const auto outcome = outcome_of(operand(0));
+      return outcome ? std::optional(modular(number(*outcome ? 1 : 2))) : std::nullopt;
+    }
     return modular(number(1)) * condition->as_number() +
            modular(number(2)) * (!*condition).as_number();
   }
   default:
     const auto op = bitwise_op(opcode);
-    const auto left = op ? uniform(operand(0), true) : std::nullopt;
-    const auto right = left ? uniform(operand(1), true) : std::nullopt;
-    return right ? std::optional(Affine::of(Uniform::apply(*op, *left, *right))) : std::nullopt;
+    return op ? read_bitwise(instruction, *op) : std::nullopt;
   }
+}
+
+std::optional<Affine> FormReader::read_bitwise(Instruction &instruction, FormulaOp op) {
+  Value *first = instruction.getOperand(0);
+  Value *second = instruction.getOperand(1);
+  const auto left = uniform(first, true);
+  const auto right = uniform(second, true);
+  if (left && right)
+    return Affine::of(Uniform::apply(op, *left, *right));
+  if (op == FormulaOp::bit_and) {
+    const auto mask = left ? left : right;
+    if (!mask || !proof_.assume_case(0 <= *mask && Uniform::apply(op, *mask, *mask + 1) == 0))
+      return std::nullopt;
+    return low_bits(modular(evolution_.getSCEV(left ? second : first)), *mask + 1,
+                    opaque(evolution_.getUnknown(&instruction)));
+  }
+  // Fields that do not overlap add up.
+  for (const auto &[high, low] : {std::pair(first, second), std::pair(second, first)}) {
+    const unsigned zeros = std::min(evolution_.getMinTrailingZeros(evolution_.getSCEV(high)), 62U);
+    if (zeros == 0)
+      continue;
+    const Affine field = exact(evolution_.getSCEV(low), false);
+    if (is_never_negative(Affine::of((std::int64_t{1} << zeros) - 1) - field))
+      return modular(evolution_.getSCEV(high)) + field;
+  }
+  return std::nullopt;
 }
 
 std::optional<Affine> FormReader::read_call(CallInst &call) {
@@ -225,8 +259,10 @@ std::optional<Affine> FormReader::read_call(CallInst &call) {
       return Affine::of(item_atom(use->index), scope_.range_of(item_atom(use->index)));
     if (!geometry_.local)
       return std::nullopt;
-    return item_part(use->symbol == Symbol::group_id ? Atom::Kind::quotient : Atom::Kind::remainder,
-                     use->index, (*geometry_.local)[use->index]);
+    const Uniform &size = (*geometry_.local)[use->index];
+    const Atom id = use->symbol == Symbol::group_id ? digit_atom(use->index, size)
+                                                    : digit_atom(use->index, 1, size);
+    return id.limit.is(1) ? Affine() : Affine::of(id, scope_.range_of(id));
   }
 
   const StringRef name = builtin_name(call);
@@ -241,56 +277,6 @@ std::optional<Affine> FormReader::read_call(CallInst &call) {
     return std::nullopt;
   const Affine product = left * right.constant();
   return name == "mul24" ? product : product + modular(evolution_.getSCEV(call.getArgOperand(2)));
-}
-
-/// Arithmetic in floating point is that of fractions for as long as no step has to round.
-std::optional<FormReader::Fraction> FormReader::exact_float(Value *value, unsigned depth) {
-  constexpr std::int64_t significand = 1 << 24;
-  constexpr unsigned max_depth = 8;
-  if (depth == max_depth || !(value->getType()->isFloatTy() || value->getType()->isDoubleTy()))
-    return std::nullopt;
-  const auto exactly = [&](const Uniform &numerator, const Uniform &denominator) {
-    const bool fits = proof_.assume(0 <= numerator && numerator <= significand &&
-                                    1 <= denominator && significand % denominator == 0);
-    return fits ? std::optional(Fraction{numerator, denominator}) : std::nullopt;
-  };
-  if (const auto *constant = dyn_cast<ConstantFP>(value)) {
-    const double scaled = constant->getValue().convertToDouble() * significand;
-    if (scaled != std::floor(scaled) || std::abs(scaled) > 0x1p48)
-      return std::nullopt;
-    const auto whole = static_cast<std::int64_t>(scaled);
-    return exactly(whole / std::gcd(whole, significand),
-                   significand / std::gcd(whole, significand));
-  }
-  if (isa<UIToFPInst, SIToFPInst>(value)) {
-    const auto whole = uniform(cast<CastInst>(value)->getOperand(0), isa<SIToFPInst>(value));
-    return whole ? exactly(*whole, 1) : std::nullopt;
-  }
-  const auto operand = [&](unsigned i) {
-    return exact_float(cast<User>(value)->getOperand(i), depth + 1);
-  };
-  if (const auto *call = dyn_cast<CallInst>(value)) {
-    const StringRef name = builtin_name(*call);
-    const auto x = is_contained({"ceil", "floor", "trunc"}, name) ? operand(0) : std::nullopt;
-    if (!x)
-      return std::nullopt;
-    return exactly(name == "ceil" ? divide_up(x->numerator, x->denominator)
-                                  : x->numerator / x->denominator,
-                   1);
-  }
-  const auto x = isa<BinaryOperator>(value) ? operand(0) : std::nullopt;
-  const auto y = x ? operand(1) : std::nullopt;
-  switch (y ? cast<Instruction>(value)->getOpcode() : 0) {
-  case Instruction::FAdd:
-    return exactly(x->numerator * y->denominator + y->numerator * x->denominator,
-                   x->denominator * y->denominator);
-  case Instruction::FMul:
-    return exactly(x->numerator * y->numerator, x->denominator * y->denominator);
-  case Instruction::FDiv:
-    return exactly(x->numerator * y->denominator, x->denominator * y->numerator);
-  default:
-    return std::nullopt;
-  }
 }
 
 std::optional<Uniform> FormReader::uniform(Value *value, bool is_signed) {
@@ -317,45 +303,36 @@ std::optional<Condition> FormReader::uniform_condition(Value *condition) {
   return ICmpInst::isStrictPredicate(predicate) ? !(*right <= *left) : *left <= *right;
 }
 
-Affine FormReader::divide(const SCEV *whole, const SCEV *left, const SCEV *right, Division kind) {
-  const bool is_signed = kind != Division::unsigned_quotient;
-  const bool remainder = kind == Division::remainder;
-  const Affine dividend = exact(left, is_signed);
-  const Affine divisor = exact(right, is_signed);
-  const Uniform by = divisor.constant();
-  if (!divisor.is_uniform() || !proof_.assume(1 <= by))
-    return opaque(whole);
-  if (dividend.is_uniform())
-    return Affine::of(remainder ? dividend.constant() % by : dividend.constant() / by);
-  if (by.is_constant() && !remainder)
-    if (auto quotient = proof_.attempt([&] { return divide_evenly(dividend, by); }))
-      return std::move(*quotient);
-  if (is_bare_item(dividend))
-    return item_part(remainder ? Atom::Kind::remainder : Atom::Kind::quotient,
-                     dividend.terms[0].atom.dimension, by);
-  const Interval range = dividend.interval();
-  if (!remainder)
-    return opaque(whole, is_signed, {range.low / by, range.high / by});
-  return opaque(whole, true, intersect({least(range.low, 0), unbounded}, {1 - by, by - 1}));
-}
-
-std::optional<Affine> FormReader::divide_evenly(const Affine &dividend, const Uniform &divisor) {
-  const auto divides = [&](const Uniform &value) { return proof_.assume(value % divisor == 0); };
-  if (!divides(dividend.symbolic) || !divides(dividend.literal))
-    return std::nullopt;
-  Affine quotient =
-      Affine::of(dividend.symbolic / divisor) + Affine::of(dividend.literal / divisor);
-  for (const Term &term : dividend.terms) {
-    if (!divides(term.scale))
-      return std::nullopt;
-    quotient.terms.push_back({term.atom, term.scale / divisor, term.range});
+/// How the condition comes out, if that is the same throughout the scope.
+std::optional<bool> FormReader::outcome_of(Value *condition) {
+  using namespace PatternMatch;
+  Value *left = nullptr;
+  Value *right = nullptr;
+  const bool is_or = match(condition, m_LogicalOr(m_Value(left), m_Value(right)));
+  if (depth_ < max_expression_depth &&
+      (is_or || match(condition, m_LogicalAnd(m_Value(left), m_Value(right))))) {
+    ++depth_;
+    const auto first = outcome_of(left);
+    const auto both = first == !is_or ? outcome_of(right) : first;
+    --depth_;
+    return both;
   }
-  return quotient;
+  if (const auto *comparison = dyn_cast<ICmpInst>(condition))
+    for (const bool outcome : {true, false})
+      if (const auto needed = facts(*comparison, outcome); needed && proof_.attempt([&] {
+            return all_of(*needed, [&](const Affine &fact) { return is_never_negative(fact); });
+          }))
+        return outcome;
+  return std::nullopt;
 }
 
-Affine FormReader::item_part(Atom::Kind kind, unsigned dimension, const Uniform &divisor) {
-  const Atom part{kind, dimension, divisor};
-  return Affine::of(part, scope_.range_of(part));
+bool FormReader::is_never_negative(const Affine &form) {
+  // The atoms' bounds do not hold all that a fact about several of them says.
+  const auto follows_from = [&](const Affine &fact) {
+    return fact.terms.size() > 1 && has_same_atoms(fact, form) &&
+           proof_.assume_case(0 <= (form - fact).interval().low);
+  };
+  return proof_.assume_case(0 <= form.interval().low) || any_of(scope_.facts(), follows_from);
 }
 
 Affine FormReader::opaque(const SCEV *value, bool is_signed, Interval bounds, Atom::Kind kind) {
@@ -368,43 +345,8 @@ Affine FormReader::opaque(const SCEV *value, bool is_signed, Interval bounds, At
       return limit.getSExtValue();
     return limit.isIntN(63) ? static_cast<std::int64_t>(limit.getZExtValue()) : unbounded;
   };
-  const Atom atom{kind, is_signed ? 1U : 0U, 0, value};
+  const Atom atom{kind, is_signed ? 1U : 0U, value};
   return Affine::of(atom, scope_.range_of(atom, intersect(bounds, {bound(low), bound(high)})));
-}
-
-/// Recognises `group * size + local` and `row * width + column` as the item itself.
-Affine FormReader::join_item_parts(Affine form) {
-  for (unsigned dimension = 0; dimension < 3; ++dimension) {
-    const Term *quotient = form.find(Atom::Kind::quotient, dimension);
-    if (!quotient)
-      continue;
-    const Uniform divisor = quotient->atom.divisor;
-    form = split_item(form, dimension, divisor);
-    for (Term &term : form.terms)
-      if (term.atom.names_item())
-        term.range = scope_.range_of(term.atom);
-    quotient = form.find({Atom::Kind::quotient, dimension, divisor});
-    const Term *remainder = form.find({Atom::Kind::remainder, dimension, divisor});
-    if (!quotient || !remainder)
-      continue;
-    // Joining would forget what a condition says about either part.
-    const bool is_narrowed = any_of(scope_.narrowed(), [&](const auto &entry) {
-      return entry.first == quotient->atom || entry.first == remainder->atom;
-    });
-    if (proof_.assume_case(quotient->scale == 0)) {
-      form = form.without(quotient->atom);
-    } else if (!is_narrowed && proof_.assume(quotient->scale == remainder->scale * divisor)) {
-      const Atom item = item_atom(dimension);
-      form = form.without(quotient->atom).without(remainder->atom) +
-             Affine::of(item, scope_.range_of(item)) * remainder->scale;
-    }
-  }
-  return form;
-}
-
-bool FormReader::is_bare_item(const Affine &form) {
-  return form.terms.size() == 1 && form.only_items() && form.terms[0].scale.is(1) &&
-         proof_.assume(form.constant() == 0);
 }
 
 bool FormReader::fits(const Affine &form, unsigned bits, bool is_signed) {

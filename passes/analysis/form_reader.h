@@ -37,7 +37,14 @@ public:
   void assume_nothing_wraps() { nothing_wraps_ = true; }
 
 private:
-  enum class Division : std::uint8_t { quotient, unsigned_quotient, remainder };
+  enum class Part : std::uint8_t { quotient, unsigned_quotient, remainder };
+  /// A quotient or a remainder that has no form of its own, but may yet meet the other.
+  struct OpaquePart {
+    Atom atom;
+    bool is_remainder;
+    Affine dividend;
+    Uniform divisor;
+  };
   struct Fraction {
     Uniform numerator;
     Uniform denominator;
@@ -51,22 +58,28 @@ private:
   std::optional<Fraction> exact_float(llvm::Value *value, unsigned depth);
   std::optional<Uniform> uniform(llvm::Value *value, bool is_signed);
   std::optional<Condition> uniform_condition(llvm::Value *condition);
-  Affine divide(const llvm::SCEV *whole, const llvm::SCEV *left, const llvm::SCEV *right,
-                Division kind);
-  std::optional<Affine> divide_evenly(const Affine &dividend, const Uniform &divisor);
-  Affine item_part(Atom::Kind kind, unsigned dimension, const Uniform &divisor);
+  std::optional<bool> outcome_of(llvm::Value *condition);
+  bool is_never_negative(const Affine &form);
+  std::optional<Affine> read_bitwise(llvm::Instruction &instruction, FormulaOp op);
   Affine opaque(const llvm::SCEV *value, bool is_signed = true,
                 Interval bounds = {unbounded, unbounded}, Atom::Kind kind = Atom::Kind::opaque);
-  Affine join_item_parts(Affine form);
-  bool is_bare_item(const Affine &form);
   bool fits(const Affine &form, unsigned bits, bool is_signed);
+
+  // In form_division.cpp.
+  Affine divide(const llvm::SCEV *whole, const llvm::SCEV *left, const llvm::SCEV *right, Part part);
+  Affine low_bits(const Affine &value, const Uniform &power, Affine otherwise);
+  Affine join_parts(Affine form);
+  Affine join_opaque_parts(Affine form);
+  Affine join_digits(Affine form, unsigned dimension);
 
   llvm::ScalarEvolution &evolution_;
   FormulaTable &table_;
   const Geometry &geometry_;
   const Scope &scope_;
   Proof &proof_;
+  /// These rest on what was assumed in reading them, so no attempt that reads may be undone.
   llvm::DenseMap<const llvm::SCEV *, Affine> known_;
+  std::vector<OpaquePart> opaque_parts_;
   unsigned depth_ = 0;
   bool nothing_wraps_ = false;
 };

@@ -42,6 +42,13 @@ bool has_cycle_that_is_no_loop(const Function &function, const LoopInfo &loops) 
   return containsIrreducibleCFG<const BasicBlock *>(blocks, loops);
 }
 
+bool has_inner_counter(const Affine &form, const Loop &loop) {
+  return any_of(form.terms, [&](const Term &term) {
+    return term.atom.kind == Atom::Kind::counter &&
+           !static_cast<const Loop *>(term.atom.source)->contains(&loop);
+  });
+}
+
 } // namespace
 
 IndexAnalysis::IndexAnalysis(Function &stage, FunctionAnalysisManager &analyses,
@@ -102,15 +109,24 @@ Scope IndexAnalysis::derive_scope(const BasicBlock &block) {
 }
 
 void IndexAnalysis::learn_edge(const BasicBlock &from, const BasicBlock &to, Scope &scope) {
+  const Loop *loop = loops.getLoopFor(&from);
+  const bool passes_exit = loop && loop->isLoopExiting(&from) && loop->contains(&to);
   std::vector<Outcome> outcomes;
   if (!edge_outcomes(from, to, outcomes))
     scope.exact = false;
   for (const Outcome &outcome : outcomes) {
     const auto facts = reader_in(scope).facts(*outcome.comparison, outcome.is_true);
     scope.exact = scope.exact && facts.has_value();
-    for (const Affine &fact : facts.value_or(std::vector<Affine>()))
+    for (const Affine &fact : facts.value_or(std::vector<Affine>())) {
       scope.learn(fact, proof_);
+      // A `break` also keeps out all later iterations, so its fact must not come true again.
+      if (const Term *counter = passes_exit ? fact.find(counter_of(*loop)) : nullptr)
+        scope.exact = scope.exact && proof_.assume(counter->scale <= -1);
+      scope.exact = scope.exact && !(passes_exit && has_inner_counter(fact, *loop));
+    }
   }
+  if (passes_exit)
+    --scope.exits_ahead;
 }
 
 void IndexAnalysis::enter_loop(const Loop &loop, Scope &scope) {
@@ -123,8 +139,15 @@ void IndexAnalysis::enter_loop(const Loop &loop, Scope &scope) {
     return;
 
   // Facts that hold at the start, and only get weaker, say exactly which iterations run.
-  const std::vector<Affine> facts = iteration_facts(loop, scope);
+  const std::vector<Affine> facts = latch_facts(loop, scope);
   scope.exact = scope.exact && last.is_defined() && !facts.empty();
+  SmallVector<BasicBlock *> exiting;
+  loop.getExitingBlocks(exiting);
+  for (const BasicBlock *block : exiting)
+    if (block != loop.getLoopLatch()) {
+      ++scope.exits_ahead;
+      scope.exact = scope.exact && runs_in_each_iteration(*block, loop);
+    }
   for (const Affine &fact : facts) {
     const bool holds_throughout = holds_on_entry(fact, loop, scope.facts());
     if (holds_throughout)
@@ -139,13 +162,17 @@ bool IndexAnalysis::holds_on_entry(const Affine &fact, const Loop &loop, ArrayRe
          proof_.assume(0 <= first.interval().low);
 }
 
+bool IndexAnalysis::runs_in_each_iteration(const BasicBlock &block, const Loop &loop) const {
+  return loop.getLoopLatch() && dominators.dominates(&block, loop.getLoopLatch()) &&
+         loops.getLoopFor(&block) == &loop;
+}
+
 Uniform IndexAnalysis::last_iteration(const Loop &loop, const Scope &outside) {
   Interval range{0, unbounded};
   SmallVector<BasicBlock *> exiting;
   loop.getExitingBlocks(exiting);
   for (const BasicBlock *block : exiting) {
-    if (!loop.getLoopLatch() || !dominators.dominates(block, loop.getLoopLatch()) ||
-        loops.getLoopFor(block) != &loop)
+    if (!runs_in_each_iteration(*block, loop))
       continue;
     std::vector<Outcome> outcomes;
     for (const BasicBlock *next : successors(block))
@@ -189,21 +216,21 @@ std::optional<Uniform> IndexAnalysis::bound_by(const Outcome &stays, const Atom 
 }
 
 std::vector<Affine> IndexAnalysis::iteration_facts(const Loop &loop, const Scope &scope) {
+  return loop.getExitingBlock() ? latch_facts(loop, scope) : std::vector<Affine>();
+}
+
+std::vector<Affine> IndexAnalysis::latch_facts(const Loop &loop, const Scope &scope) {
   const BasicBlock *latch = loop.getLoopLatch();
   std::vector<Outcome> outcomes;
-  if (!latch || loop.getExitingBlock() != latch ||
-      !edge_outcomes(*latch, *loop.getHeader(), outcomes) || outcomes.size() != 1)
+  if (!latch || !loop.isLoopExiting(latch) || !edge_outcomes(*latch, *loop.getHeader(), outcomes) ||
+      outcomes.size() != 1)
     return {};
-  const auto is_inner_counter = [&](const Term &term) {
-    return term.atom.kind == Atom::Kind::counter &&
-           !static_cast<const Loop *>(term.atom.source)->contains(&loop);
-  };
   auto facts = reader_in(scope)
                    .facts(*outcomes[0].comparison, outcomes[0].is_true)
                    .value_or(std::vector<Affine>());
   for (Affine &stays : facts) {
     const Term *counter = stays.find(counter_of(loop));
-    if (!counter || stays.has_opaque_term() || any_of(stays.terms, is_inner_counter))
+    if (!counter || stays.has_opaque_term() || has_inner_counter(stays, loop))
       return {};
     stays = stays - Affine::of(counter->scale);
   }

@@ -44,6 +44,10 @@ private:
   Scope derive_scope(const llvm::BasicBlock &block);
   void learn_edge(const llvm::BasicBlock &from, const llvm::BasicBlock &to, Scope &scope);
   void enter_loop(const llvm::Loop &loop, Scope &scope);
+  /// As `iteration_facts`, but a `break` may end the loop sooner.
+  std::vector<Affine> latch_facts(const llvm::Loop &loop, const Scope &scope);
+  [[nodiscard]] bool runs_in_each_iteration(const llvm::BasicBlock &block,
+                                            const llvm::Loop &loop) const;
   Uniform last_iteration(const llvm::Loop &loop, const Scope &outside);
   std::optional<Uniform> bound_by(const Outcome &stays, const Atom &counter, const Scope &outside);
 
@@ -54,6 +58,6 @@ private:
   std::map<const llvm::BasicBlock *, Scope> scopes_;
 };
 
-inline Atom counter_of(const llvm::Loop &loop) { return {Atom::Kind::counter, 0, 0, &loop}; }
+inline Atom counter_of(const llvm::Loop &loop) { return {Atom::Kind::counter, 0, &loop}; }
 
 } // namespace kweld::passes

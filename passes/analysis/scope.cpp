@@ -1,18 +1,10 @@
 #include "passes/analysis/scope.h"
 
+#include "passes/analysis/digits.h"
+
 #include <llvm/ADT/STLExtras.h>
 
 namespace kweld::passes {
-namespace {
-
-/// Division rounds towards zero, so a negative dividend is first moved down.
-Uniform divide_down(const Uniform &value, const Uniform &divisor) {
-  if (divisor.is(1))
-    return value;
-  return (value + least(0, greatest(value, -1)) * (divisor - 1)) / divisor;
-}
-
-} // namespace
 
 Interval Scope::range_of(const Atom &atom, const Interval &anywhere) const {
   const auto found = llvm::find_if(ranges_, [&](const auto &each) { return each.first == atom; });
@@ -22,7 +14,11 @@ Interval Scope::range_of(const Atom &atom, const Interval &anywhere) const {
 Interval Scope::range_of(const Atom &atom) const {
   if (atom.kind == Atom::Kind::item)
     return range_of(atom, {0, extent_[atom.dimension] - 1});
-  return range_of(atom, part_range(atom, range_of(item_atom(atom.dimension))));
+  return range_of(atom, digit_range(atom, range_of(item_atom(atom.dimension))));
+}
+
+bool Scope::narrows(const Atom &atom) const {
+  return llvm::is_contained(llvm::make_first_range(ranges_), atom);
 }
 
 void Scope::narrow(const Atom &atom, const Interval &range) {

@@ -20,9 +20,10 @@ public:
 
   /// The atom's bounds, given those that it has everywhere.
   [[nodiscard]] Interval range_of(const Atom &atom, const Interval &anywhere) const;
-  /// The bounds of an item, or of its quotient or remainder.
+  /// The bounds of an item, or of one of its digits.
   [[nodiscard]] Interval range_of(const Atom &atom) const;
   [[nodiscard]] const std::vector<std::pair<Atom, Interval>> &narrowed() const { return ranges_; }
+  [[nodiscard]] bool narrows(const Atom &atom) const;
 
   /// The counter of each loop around the block, and its bounds before any fact narrowed them.
   [[nodiscard]] const std::vector<std::pair<Atom, Interval>> &loops() const { return loops_; }
@@ -36,7 +37,10 @@ public:
 
   /// Whether the block runs exactly once for each item and iteration at which the facts hold. Those
   /// are all the points within the atoms' bounds if `exact_if` holds.
+  [[nodiscard]] bool is_exact() const { return exact && exits_ahead == 0; }
   bool exact = true;
+  /// The `break`s that the block stands before. It runs once more than their facts would allow.
+  unsigned exits_ahead = 0;
   std::vector<Condition> exact_if;
 
 private:

@@ -13,7 +13,7 @@ using namespace llvm;
 namespace {
 
 Affine unknown_offset(const Touch &touch) {
-  return Affine::of({Atom::Kind::opaque, 0, 0, touch.pointer}, {unbounded, unbounded});
+  return Affine::of({Atom::Kind::opaque, 0, touch.pointer}, {unbounded, unbounded});
 }
 
 /// The operand through which a cast or a choice between pointers reaches `memory`, if only one
@@ -72,7 +72,7 @@ Affine merge_bounded_terms(Affine offset, const Scope &scope, Proof &proof) {
       });
     });
     if (proportional)
-      offset = rest + Affine::of({Atom::Kind::counter, 1, 0, &fact},
+      offset = rest + Affine::of({Atom::Kind::counter, 1, &fact},
                                  intersect(sum.interval(), {unbounded, fact.constant()})) *
                           ratio;
   }

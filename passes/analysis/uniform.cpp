@@ -66,6 +66,12 @@ Uniform greatest(Uniform left, Uniform right) {
 }
 Uniform divide_up(Uniform value, Uniform divisor) { return (value + (divisor - 1)) / divisor; }
 
+Uniform divide_down(Uniform value, Uniform divisor) {
+  if (divisor.is(1))
+    return value;
+  return (value + least(0, greatest(value, -1)) * (divisor - 1)) / divisor;
+}
+
 Uniform wrap(Uniform value, unsigned bits, bool is_signed) {
   if (bits == 64 && is_signed)
     return value;

@@ -62,6 +62,8 @@ Uniform least(Uniform left, Uniform right);
 Uniform greatest(Uniform left, Uniform right);
 Uniform wrap(Uniform value, unsigned bits, bool is_signed);
 Uniform divide_up(Uniform value, Uniform divisor);
+/// Rounds towards minus infinity. The divisor must be positive.
+Uniform divide_down(Uniform value, Uniform divisor);
 
 /// A claim about uniforms. It is no `bool`: to act on it, have a `Proof` assume it.
 class Condition {

@@ -210,9 +210,10 @@ TEST_CASE_METHOD(Fusing, "what cannot be proven is refused by name", "[F13]") {
       })",
                   0);
   }
-  SECTION("volatile") {
+  SECTION("a wait on volatile memory") {
     check_refused("volatile_access", R"(
       kernel void k(global int *out, global volatile int *t, int zero) {
+        while (t[get_global_id(0)] == INT_MIN) {}
         out[get_global_id(0)] = t[get_global_id(0)] + zero;
       })",
                   0);

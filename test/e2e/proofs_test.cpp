@@ -11,7 +11,10 @@ const char *const tempting_kernels = R"(
   kernel void gather(global int *out, global const int *t, global const int *index) {
     out[get_global_id(0)] = t[index[get_global_id(0)]];
   }
-  kernel void unfusable(global volatile int *t) { t[get_global_id(0)] += 1; }
+  kernel void unfusable(global volatile int *t) {
+    while (t[get_global_id(0)] == INT_MIN) {}
+    t[get_global_id(0)] += 1;
+  }
   kernel void add_group_ends(global int *t, global const int *a) {
     local int part[32];
     part[get_local_id(0)] = a[get_global_id(0)];

@@ -13,24 +13,26 @@
 // RUN: %plan --gpu 'tiles<16x8/8x8>(a,c,30,13,2)' 'relu<390>(c,e)' | %check --check-prefix=APART
 // APART: unfused: relu;
 
-// A first draft of each element does not count, but a later correction does.
-// RUN: %plan --gpu 'draft<64/8>(a,c,0)' 'relu<256>(c,e)' | %check --check-prefix=DRAFT
+// A first draft of each element does not count, but a later correction does. Each item has too
+// many elements for those of `relu` to be merged instead.
+// RUN: %plan --gpu 'draft<64/8>(a,c,0)' 'relu<1280>(c,e)' | %check --check-prefix=DRAFT
 // DRAFT: fused: draft relu;
-// RUN: %plan --gpu 'corrected<64/8>(a,c,0)' 'relu<256>(c,e)' | %check --check-prefix=APART
-// RUN: %plan --gpu 'draft<64/8>(a,c,0)' 'relu<256>(c,c)' | %check --check-prefix=APART
+// RUN: %plan --gpu 'corrected<64/8>(a,c,0)' 'relu<1280>(c,e)' | %check --check-prefix=APART
+// RUN: %plan --gpu 'draft<64/8>(a,c,0)' 'relu<1280>(c,c)' | %check --check-prefix=APART
 
 // The ids cancel out of this test, which leaves a condition on the scalars.
-// RUN: %plan 'relu<24>(a,c)' 'relu<24>(c,e)' 'relu<24>(e,f)' 'pairs<12>(c,const:3,1)' \
-// RUN:   --then 'relu<24>(a,c)' 'relu<24>(c,e)' 'relu<24>(e,f)' 'pairs<12>(c,const:3,0)' \
+// RUN: %plan 'relu<24>(a,c)' 'relu<24>(c,e)' 'noisy<1>(e)' 'pairs<12>(c,e,const:3,1)' \
+// RUN:   --then 'relu<24>(a,c)' 'relu<24>(c,e)' 'noisy<1>(e)' 'pairs<12>(c,e,const:3,0)' \
 // RUN:   | %check --check-prefix=CANCELLED
 // CANCELLED: internalized: c;
 // CANCELLED: fit: best
 // CANCELLED-NEXT: fit: wrong
 
-kernel void pairs(global float *c, int k, int s) {
+kernel void noisy(global float *e) { printf("%f", *e += 1); }
+kernel void pairs(global float *c, global const float *e, int k, int s) {
   int i = get_global_id(0);
   if (i - i % 3 < i / 3 * k + s)
-    c[2 * i] = c[2 * i + 1] = i;
+    c[2 * i] = c[2 * i + 1] = e[i];
 }
 float shared(global const float *a, local float *tile) {
   tile[get_local_id(0)] = a[get_global_id(0)];
@@ -47,18 +49,18 @@ kernel void tiles(global const float *a, global float *c, int m, int n, int step
 }
 kernel void draft(global const float *a, global float *c, int place) {
   local float tile[8];
-  global float *own = c + 4 * get_global_id(0);
+  global float *own = c + 20 * get_global_id(0);
   if (a[place] > 0)
     own[place & 3] = 1;
   float value = shared(a, tile) + own[0];
-  for (int i = 0; i < 4; ++i)
+  for (int i = 0; i < 20; ++i)
     own[i] = value + i;
 }
 kernel void corrected(global const float *a, global float *c, int place) {
   local float tile[8];
-  global float *own = c + 4 * get_global_id(0);
+  global float *own = c + 20 * get_global_id(0);
   float value = shared(a, tile);
-  for (int i = 0; i < 4; ++i)
+  for (int i = 0; i < 20; ++i)
     own[i] = value + i;
   if (a[place] > 0)
     own[place & 3] = 1;

@@ -8,7 +8,7 @@
 kernel void map(global const float *in, global float *out) {
   out[get_global_id(0)] = in[get_global_id(0)] + 1;
 }
-kernel void noisy(global volatile float *t) { t[get_global_id(0)] += 1; }
+kernel void noisy(global float *t) { printf("%f", t[get_global_id(0)] += 1); }
 kernel void fours(global const float *in, global float *out, ulong n) {
   size_t i = get_global_id(0);
   if (i < n)

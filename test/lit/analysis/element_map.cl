@@ -26,3 +26,27 @@ kernel void pick(global const float *in, global float *out, global float *p, glo
   size_t row = get_global_id(1) * get_global_size(0), x = get_global_id(0);
   out[row + x] = (in[row + x] > 0 ? p : q)[row + (x & 7)];
 }
+
+// An element may have fields, which the map takes one by one.
+// RUN: %plan --gpu --dead=t 'halves<64>(a,t)' 'quarter_turn<128>(t,b)' | %check --check-prefix=FIELDS
+// RUN: %plan --gpu --dead=t 'quarter_turn<128>(a,t)' 'halves<64>(t,b)' | %check --check-prefix=FIELDS
+// FIELDS: {{^}}fused:
+// FIELDS-NEXT: internalized: t;
+// RUN: %plan --gpu 'halves<64>(a,t)' 'overlaps<128>(t,a)' | %check --check-prefix=OVERLAPS
+// OVERLAPS: refusal: cross_item_dependence
+kernel void halves(global const float2 *in, global float2 *out) {
+  size_t i = get_global_id(0), half_way = get_global_size(0);
+  float2 low = in[i], high = in[i + half_way];
+  out[i] = low + high;
+  out[i + half_way] = low - high;
+}
+kernel void quarter_turn(global const float *in, global float *out) {
+  size_t i = 2 * get_global_id(0);
+  float real = in[i], imaginary = in[i + 1];
+  out[i] = -imaginary;
+  out[i + 1] = real;
+}
+kernel void overlaps(global const float *in, global float *out) {
+  size_t i = 2 * get_global_id(0);
+  out[i] = in[i] + in[i + 2];
+}

@@ -13,6 +13,7 @@
 // RUN: %plan --gpu 'row_wise<640/64>(t,128)' 'row_wise<640/64>(t,128)' --ir \
 // RUN:   | %check --check-prefix=ITEM --implicit-check-not=barrier
 // RUN: %plan --gpu 'row_wise<640/64>(t,100)' 'row_wise<640/64>(t,100)' | %check --check-prefix=ITEM
+// RUN: %plan --gpu 'touch<256>(t)' 'vectors<64>(t)' | %check --check-prefix=ITEM
 // ITEM: {{^}}fused: {{[a-z_]+ [a-z_]+}};
 
 // RUN: %plan --gpu 'touch<256/64>(t)' 'mirror_in_group<256/64>(t,b)' --ir \
@@ -24,7 +25,7 @@
 // GROUP: load
 
 // RUN: %plan --gpu 'touch<256>(t)' 'touch<256>(t+4)' | %check --check-prefix=APART
-// RUN: %plan --gpu 'touch<256>(t)' 'vectors<64>(t)' | %check --check-prefix=APART
+// RUN: %plan --gpu 'touch<256>(t)' 'vectors<64>(t+4)' | %check --check-prefix=APART
 // RUN: %plan --gpu 'touch<256>(t)' 'as_bytes<256>(t+1)' | %check --check-prefix=APART
 // RUN: %plan --gpu 'chunk<64>(t,5,300)' 'chunk<64>(t,4,256)' | %check --check-prefix=APART
 // RUN: %plan --gpu 'touch<256/64>(t)' 'mirror_in_group<256/64>(t+4,b)' \

@@ -52,3 +52,28 @@ kernel void halves(global const float *in, global float *out, uint n) {
   for (; i < end; ++i)
     out[i] = in[i] * 2;
 }
+
+// Private memory is no obstacle if each iteration writes it before it reads it.
+// RUN: %plan --gpu --dead=t 'waves<64>(a,t,1001)' 'waves<32>(t,a,1001)' \
+// RUN:   | %check --check-prefix=CHUNKED
+// RUN: %plan --gpu --dead=t 'looks_up<64>(a,t,1001)' 'looks_up<32>(t,a,1001)' \
+// RUN:   | %check --check-prefix=CHUNKED
+// RUN: %plan --gpu 'remembers<64>(a,t,1001)' 'remembers<64>(t,a,1001)' | %check --check-prefix=ID
+kernel void waves(global const float *in, global float *out, int n) {
+  for (int i = get_global_id(0); i < n; i += get_global_size(0)) {
+    float c, s = sincos(in[i], &c);
+    out[i] = s + c;
+  }
+}
+kernel void looks_up(global const float *in, global float *out, int n) {
+  float table[4] = {n, 1, 2, 3};
+  for (int i = get_global_id(0); i < n; i += get_global_size(0))
+    out[i] = table[(int)in[i] & 3];
+}
+kernel void remembers(global const float *in, global float *out, int n) {
+  float c = 0;
+  for (int i = get_global_id(0); i < n; i += get_global_size(0)) {
+    float s = in[i] > 0 ? sincos(in[i], &c) : 0;
+    out[i] = s + c;
+  }
+}

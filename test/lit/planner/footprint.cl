@@ -8,9 +8,11 @@
 // WRITE: unfused: move;
 // WRITE: add;
 kernel void add(global int *in, global int *out) {
+  barrier(CLK_LOCAL_MEM_FENCE);
   out[get_global_id(0)] = in[get_global_id(0)] + get_local_id(0);
 }
 kernel void put_get(global int *t, global int *out, long to, long from) {
+  barrier(CLK_LOCAL_MEM_FENCE);
   t[get_global_id(0) + to] = get_local_id(0);
   out[get_global_id(0)] = t[get_global_id(0) + from];
 }

@@ -33,4 +33,4 @@ kernel void pick(global const float *in, global const int *which, global float *
 kernel void mirror(global const float *in, global float *out) {
   out[get_global_id(0)] = in[(get_group_id(0) + 1) * get_local_size(0) - 1 - get_local_id(0)];
 }
-kernel void noisy(global volatile float *t) { t[get_global_id(0)] += 1; }
+kernel void noisy(global float *t) { printf("%f", t[get_global_id(0)] += 1); }

@@ -38,7 +38,7 @@ kernel void map(global const float *in, global float *out) {
 kernel void join(global const float *left, global const float *right, global float *out) {
   out[get_global_id(0)] = left[get_global_id(0)] * right[get_global_id(0)];
 }
-kernel void noisy(global volatile float *t) { t[get_global_id(0)] = 1; }
+kernel void noisy(global float *t) { printf("%f", t[get_global_id(0)] = 1); }
 kernel void mirror(global const float *in, global float *out) {
   out[get_global_id(0)] = in[get_global_size(0) - 1 - get_global_id(0)];
 }

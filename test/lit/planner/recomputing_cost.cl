@@ -8,7 +8,7 @@
 // RUN: %plan --dead=t 'turn<20x30>(t,a,20,30)' 'power<600>(b,t)' | %check --check-prefix=TURNED
 // RUN: %plan 'turn<20x30>(t,a,20,30)' 'power<600>(t,t)' | %check --check-prefix=TURNED
 // TURNED: fused: turn power;
-// RUN: %plan 'turn<20x30>(t,a,20,30)' 'power<600>(b,t)' | %check --check-prefix=KEPT
+// RUN: %plan 'turn<2000x300>(t,a,2000,300)' 'power<600000>(b,t)' | %check --check-prefix=KEPT
 // KEPT: refusal: cross_item_dependence
 
 #define I get_global_id(0)

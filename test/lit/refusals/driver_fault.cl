@@ -20,3 +20,11 @@ kernel void mirrors(global float *t, global const float *in, int n) {
     x = x < 0 ? -x : 2 * n - x - 2;
   t[get_global_id(0)] = in[x];
 }
+
+// A longer kernel that needs no groups runs in a loop instead, while that is cheap.
+// RUN: %plan 'map<256>(t)' 'waits<128/64>(t)' | %check --check-prefix=REPEATED
+// RUN: %plan 'map<256>(u)' 'map<100000000>(t)' 'waits<128/64>(t)' | %check --check-prefix=NAMED
+// REPEATED: {{^}}fused: map waits;
+// REPEATED: global: 128 in given groups;
+// NAMED: refusal: driver_fault in 'map' and 'waits'
+kernel void map(global float *t) { t[get_global_id(0)] += 1; }

@@ -4,6 +4,7 @@
 #include "passes/analysis/coverage.h"
 #include "passes/analysis/dependence.h"
 #include "passes/analysis/element_map.h"
+#include "passes/stage_passes.h"
 #include "test/unit/analysis/random_stage.h"
 
 #include <catch2/catch_test_macros.hpp>
@@ -25,12 +26,19 @@ public:
 
   /// Null if the store is never reached.
   const Stage *analyse(const RandomStore &store, Proof &proof) {
-    Stage &stage = stages_.emplace_back(store.to_stage(module_, table_));
-    runner_.run(jit::pipeline::tidy, *stage.function);
-    StageContext context{runner_.analyses(), table_, representatives_};
-    summarize(stage, context, proof);
+    const Stage &stage = analyse(store.to_stage(module_, table_), proof);
     return stage.accesses.size() == 1 ? &stage : nullptr;
   }
+
+  const Stage &analyse(Stage made, Proof &proof) {
+    Stage &stage = stages_.emplace_back(std::move(made));
+    runner_.run(jit::pipeline::tidy, *stage.function);
+    StageContext shared = context();
+    summarize(stage, shared, proof);
+    return stage;
+  }
+
+  StageContext context() { return {runner_.analyses(), table_, representatives_}; }
 
   /// If `claim(proof)` gives something, calls `check` with that for sizes at which its guards hold.
   /// Counts those that differ from the sample.
@@ -62,13 +70,24 @@ public:
     std::int64_t sum = value_of(form.constant());
     for (const auto &[atom, scale, range] : form.terms) {
       const std::int64_t item = std::array{point.x, point.y, 0}.at(atom.dimension);
-      sum +=
-          value_of(scale) * (atom.kind == Atom::Kind::item       ? item
-                             : atom.kind == Atom::Kind::counter  ? point.iteration
-                             : atom.kind == Atom::Kind::quotient ? item / value_of(atom.divisor)
-                                                                 : item % value_of(atom.divisor));
+      const std::int64_t below_limit = atom.limit.is(0) ? item : item % value_of(atom.limit);
+      sum += value_of(scale) *
+             (atom.names_item() ? below_limit / value_of(atom.unit) : point.iteration);
     }
     return sum;
+  }
+
+  /// Where a stage without loops stores, in order, going by its forms and its facts.
+  std::vector<std::int64_t> stores_of(const Stage &stage) {
+    std::vector<std::int64_t> starts;
+    const Box &extent = stage.geometry.extent;
+    for (Point point; point.y < value_of(extent[1]); ++point.y)
+      for (point.x = 0; point.x < value_of(extent[0]); ++point.x)
+        for (const Access &access : stage.accesses)
+          if (llvm::all_of(access.scope->facts(),
+                           [&](const Affine &fact) { return value_of(fact, point) >= 0; }))
+            starts.push_back(value_of(access.offset, point));
+    return starts;
   }
 
   Random random;
@@ -136,6 +155,8 @@ TEST_CASE("Two stores overlap no more widely than is proven") {
     Experiment experiment(seed);
     const RandomStore first = RandomStore::random(experiment.random);
     RandomStore second = seed % 2 == 0 ? first : RandomStore::random(experiment.random);
+    if (seed % 8 == 4)
+      second.index = RandomStore::random(experiment.random).index;
     if (seed % 4 == 2)
       second.index = {Expression::Op::add, 0, {first.index, {.number = seed / 4 % 20}}};
     const auto claim = [&](Proof &proof) -> std::optional<Overlap> {
@@ -178,6 +199,40 @@ TEST_CASE("A cover's bytes are each stored exactly once") {
     });
   }
   CHECK(at_other_sizes > 5 * seeds);
+}
+
+TEST_CASE("Items that are regrouped, renumbered or merged store what they did before") {
+  std::array<int, 3> checked{};
+  for (int seed = 0; seed < 2 * seeds; ++seed) {
+    INFO("seed " << seed);
+    Experiment experiment(seed);
+    RandomStore store = RandomStore::random(experiment.random);
+    store.trips = {.number = 1};
+    const int kind = seed % 4 % 3;
+    const auto claim = [&](Proof &proof) -> const Stage * {
+      const Stage *stage = experiment.analyse(store, proof);
+      auto changed = stage ? dissolve_groups(*stage, proof) : std::nullopt;
+      StageContext context = experiment.context();
+      if (changed && kind != 1) {
+        stage = &experiment.analyse(std::move(*changed), proof);
+        changed = kind == 0 ? renumber_items(*stage, stage->accesses.at(0), context, proof)
+                            : merge_items(*stage, 2 + seed % 3, context, proof);
+      }
+      stage = changed ? &experiment.analyse(std::move(*changed), proof) : nullptr;
+      const auto is_known = [](const Access &access) {
+        return access.scope->is_exact() && !access.offset.has_opaque_term();
+      };
+      return stage && llvm::all_of(stage->accesses, is_known) ? stage : nullptr;
+    };
+    checked.at(kind) += experiment.verify(claim, [&](const Stage &stage) {
+      std::vector<std::int64_t> before;
+      for (const auto &[point, start] : store.run(experiment.sizes))
+        before.push_back(start);
+      REQUIRE(std::ranges::is_permutation(before, experiment.stores_of(stage)));
+    });
+  }
+  for (const int count : checked)
+    CHECK(count > 300);
 }
 
 TEST_CASE("An element map gives each item's address by its number") {

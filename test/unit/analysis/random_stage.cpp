@@ -32,8 +32,35 @@ Expression variable(Random &random) {
       std::array{Op::x, Op::x, Op::y, Op::iteration, Op::group_id, Op::local_id}.at(random() % 6)};
 }
 
+/// Splits the value, and gives its parts other weights or their own. Some splits are nested.
+Expression recombined(const Expression &value, Random &random) {
+  const Expression width = uniform(random);
+  const bool is_signed = random() % 2 == 0;
+  Expression row = apply(is_signed ? Op::divide : Op::unsigned_divide, value, width);
+  Expression column = apply(is_signed ? Op::remainder : Op::unsigned_remainder, value, width);
+  if (random() % 4 == 0)
+    column = apply(Op::mask, value, apply(Op::subtract, width, {.number = 1}));
+  if (random() % 3 == 0)
+    row = recombined(row, random);
+  if (random() % 3 == 0)
+    return apply(Op::add, apply(Op::multiply, column, uniform(random)), row);
+  return apply(random() % 4 == 0 ? Op::bit_or : Op::add,
+               apply(Op::multiply, row, random() % 4 == 0 ? uniform(random) : width), column);
+}
+
 Expression disturbed(Expression value, Random &random) {
-  switch (random() % 16) {
+  switch (random() % 24) {
+  case 5:
+  case 6:
+  case 7:
+  case 8:
+  case 9:
+    return recombined(value, random);
+  case 10:
+  case 11:
+    return apply(random() % 2 == 0 ? Op::clamp : Op::minimum,
+                 apply(Op::maximum, value, {.number = between(-1, 1, random)}),
+                 apply(Op::multiply, uniform(random), uniform(random)));
   case 0:
     return apply(Op::add, value, apply(Op::multiply, variable(random), uniform(random)));
   case 1:
@@ -101,6 +128,17 @@ private:
       return builder_.CreateAShr(left, right);
     case Op::minimum:
       return builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, left, right);
+    case Op::maximum:
+      return builder_.CreateBinaryIntrinsic(llvm::Intrinsic::smax, left, right);
+    case Op::unsigned_divide:
+      return builder_.CreateUDiv(left, right);
+    case Op::unsigned_remainder:
+      return builder_.CreateURem(left, right);
+    case Op::clamp:
+      return builder_.CreateSelect(builder_.CreateICmpSGE(left, right),
+                                   builder_.CreateSub(right, builder_.getInt32(1)), left);
+    case Op::bit_or:
+      return builder_.CreateOr(left, right);
     case Op::mask:
       return builder_.CreateAnd(left, right);
     case Op::to_byte:
@@ -119,7 +157,7 @@ private:
 } // namespace
 
 Sizes Sizes::random(Random &random) {
-  return {group_width * between(1, 4, random),
+  return {group_width * between(1, 6, random),
           between(1, 2, random),
           {between(1, 8, random), between(1, 8, random)}};
 }
@@ -131,7 +169,7 @@ std::int32_t Expression::at(const Point &point, const Sizes &sizes) const {
   const std::int64_t right = operands.empty() ? 1 : operands[1].at(point, sizes);
   const std::int64_t divisor = right == 0 ? 1 : right;
   // In the order of `Op`.
-  const std::array<std::int64_t, 18> results{
+  const std::array<std::int64_t, 23> results{
       number,
       sizes.scalars.at(number & 1),
       sizes.width,
@@ -147,6 +185,11 @@ std::int32_t Expression::at(const Point &point, const Sizes &sizes) const {
       left % divisor,
       left >> (right & 31),
       std::min(left, right),
+      std::max(left, right),
+      (left & UINT32_MAX) / (divisor & UINT32_MAX),
+      (left & UINT32_MAX) % (divisor & UINT32_MAX),
+      left >= right ? right - 1 : left,
+      left | right,
       left & right,
       left & 255,
       std::llround(std::ceil(static_cast<float>(left) / static_cast<float>(divisor)))};
@@ -168,6 +211,9 @@ RandomStore RandomStore::random(Random &random) {
   if (random() % 3 == 0) {
     store.tested = random() % 2 == 0 ? variable(random) : store.index;
     store.limit = uniform(random);
+    if (random() % 4 == 0)
+      std::swap(store.tested, store.limit);
+    store.breaks = random() % 2 == 0;
   }
   while (random() % 2 == 0)
     store.index = disturbed(store.index, random);
@@ -198,6 +244,8 @@ passes::Stage RandomStore::to_stage(llvm::Module &module, passes::FormulaTable &
   iteration->addIncoming(builder.getInt32(0), entry);
   iteration->addIncoming(next, after->getParent());
   after->eraseFromParent();
+  if (breaks)
+    loop->getTerminator()->setSuccessor(1, end);
   return {function, {{table.load(0, 8), table.load(8, 8), 1}, passes::Box{group_width, 1, 1}}};
 }
 
@@ -208,6 +256,8 @@ std::vector<std::pair<Point, std::int64_t>> RandomStore::run(const Sizes &sizes)
       for (point.iteration = 0; point.iteration < trips.at(point, sizes); ++point.iteration)
         if (tested.at(point, sizes) < limit.at(point, sizes))
           stores.emplace_back(point, bytes * index.at(point, sizes));
+        else if (breaks)
+          break;
   return stores;
 }
 

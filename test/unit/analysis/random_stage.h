@@ -49,6 +49,12 @@ struct Expression {
     remainder,
     shift,
     minimum,
+    maximum,
+    unsigned_divide,
+    unsigned_remainder,
+    /// `left >= right ? right - 1 : left`
+    clamp,
+    bit_or,
     mask,
     to_byte,
     round_up,
@@ -61,7 +67,8 @@ struct Expression {
   [[nodiscard]] std::int32_t at(const Point &point, const Sizes &sizes) const;
 };
 
-/// `do if (tested < limit) memory[index] = 0; while (++iteration < trips);`
+/// `do if (tested < limit) memory[index] = 0; while (++iteration < trips);`, perhaps with an
+/// `else break`.
 struct RandomStore {
   static RandomStore random(Random &random);
 
@@ -74,6 +81,7 @@ struct RandomStore {
   Expression tested;
   Expression limit{.number = 1};
   Expression trips{.number = 1};
+  bool breaks = false;
 };
 
 } // namespace kweld::test

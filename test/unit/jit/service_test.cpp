@@ -229,7 +229,7 @@ TEST_CASE("a program's exact division reaches only the fused kernels that it is 
   };
   const std::string exact = "-cl-fp32-correctly-rounded-divide-sqrt";
   job.programs.push_back(
-      source_program("kernel void k(global volatile float *p) { *p = 1; }", exact));
+      source_program("kernel void k(global volatile float *p) { while (*p) {} }", exact));
   job.request.programs.push_back(digest_of(job.programs[1]));
   job.request.launches.push_back(job.request.launches[0]);
   job.request.launches[2].program = 1;
