@@ -30,6 +30,8 @@ find_file(KWELD_OPENCL_BASE_HEADER opencl-c-base.h
           HINTS "${LLVM_LIBRARY_DIR}/clang/${LLVM_VERSION_MAJOR}/include" REQUIRED)
 target_compile_definitions(kweld_jit_io PRIVATE "KWELD_LLVM_SPIRV=\"${KWELD_LLVM_SPIRV}\"")
 kweld_embed(opencl_base_header "${KWELD_OPENCL_BASE_HEADER}")
+cmake_path(REPLACE_FILENAME KWELD_OPENCL_BASE_HEADER opencl-c.h OUTPUT_VARIABLE whole_header)
+kweld_embed(opencl_whole_header "${whole_header}")
 file(GLOB build_steps CONFIGURE_DEPENDS targets/*/build.cmake)
 foreach(steps IN LISTS build_steps)
   include("${steps}")

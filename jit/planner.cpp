@@ -85,7 +85,8 @@ private:
       return kernel;
     if (context_.job.keep_ir)
       kernel->dumps.push_back(
-          {kernel->code.format == CodeFormat::ptx ? "ptx" : "spv", kernel->code.bytes});
+          {std::array{"spv", "ptx", "", "cl"}[static_cast<int>(kernel->code.format)],
+           kernel->code.bytes});
     llvm::append_range(plan.refusals, notes_on_properties(*cluster, graph_));
     for (const ByteRange &range : worth_specializing)
       if (!llvm::is_contained(plan.worth_specializing, range))

@@ -27,12 +27,15 @@ llvm::Value *make_fma(llvm::IRBuilder<> &builder, llvm::Value *a, llvm::Value *b
   return builder.CreateIntrinsic(llvm::Intrinsic::fma, {a->getType()}, {a, b, c});
 }
 
-llvm::Value *call_approximation(llvm::IRBuilder<> &builder, llvm::StringRef name,
-                                llvm::ArrayRef<llvm::Value *> operands) {
+llvm::Value *call_on_floats(llvm::IRBuilder<> &builder, llvm::StringRef name,
+                            llvm::ArrayRef<llvm::Value *> operands) {
   llvm::Type *type = operands[0]->getType();
-  std::string parameters = type->isVectorTy() ? "Dv" + std::to_string(lanes_of(type)) + "_f" : "f";
+  const llvm::Type *scalar = type->getScalarType();
+  const std::string code = scalar->isHalfTy() ? "Dh" : scalar->isFloatTy() ? "f" : "d";
+  std::string parameters =
+      type->isVectorTy() ? "Dv" + std::to_string(lanes_of(type)) + "_" + code : code;
   for (std::size_t i = 1; i < operands.size(); ++i)
-    parameters += type->isVectorTy() ? "S_" : "f";
+    parameters += type->isVectorTy() ? "S_" : code;
   return call_pure_builtin(builder, mangle_builtin(name, parameters), type, operands);
 }
 

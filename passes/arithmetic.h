@@ -13,14 +13,18 @@ void rewrite_arithmetic(
 
 llvm::Value *make_fma(llvm::IRBuilder<> &builder, llvm::Value *a, llvm::Value *b, llvm::Value *c);
 
-/// The approximations are the built-ins that NVIDIA compiles to the same instructions.
-llvm::Value *call_approximation(llvm::IRBuilder<> &builder, llvm::StringRef name,
-                                llvm::ArrayRef<llvm::Value *> operands);
+/// `a * b + c` in one expression, which the driver contracts or not, as it would in the program.
+inline constexpr llvm::StringLiteral delegated_multiply_add = "__kweld_multiply_add";
+/// On such a call, if the program's own factors were no constants.
+inline constexpr llvm::StringLiteral varying_product_attribute = "kweld-varying-product";
+
+/// Calls the overload of a pure built-in whose operands and result all have one floating type.
+llvm::Value *call_on_floats(llvm::IRBuilder<> &builder, llvm::StringRef name,
+                            llvm::ArrayRef<llvm::Value *> operands);
 
 bool calls_builtin(const llvm::Value &value, llvm::StringRef mangled_prefix);
 
-/// Spares arithmetic with other fast-math flags, which is fused only when the user accepts
-/// different bits.
+/// Spares arithmetic with other fast-math flags, whose program accepts different bits.
 void forbid_contraction(llvm::Function &function);
 
 } // namespace kweld::passes

@@ -79,7 +79,7 @@ llvm::Value *contract_sum(llvm::Instruction &sum, llvm::IRBuilder<> &builder) {
     addend = builder.CreateFNeg(addend);
   llvm::Value *other = term.product->getOperand(1);
   return is_quotient(*term.product)
-             ? call_approximation(builder, "__kweld_divide_add", {factor, other, addend})
+             ? call_on_floats(builder, "__kweld_divide_add", {factor, other, addend})
              : make_fma(builder, factor, other, addend);
 }
 

@@ -9,6 +9,7 @@
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/PatternMatch.h>
 
 namespace kweld::passes {
@@ -91,15 +92,56 @@ bool merges_bits(Instruction &instruction) {
   return left && mask_of(instruction.getOperand(1)) == ~*left;
 }
 
-void hide(Use &operand, Instruction *before, std::uint32_t zero_formula) {
+void hide(Use &operand, Instruction *before, std::uint32_t zero_formula,
+          Instruction::BinaryOps operation = Instruction::Xor) {
   IRBuilder<> builder(before);
   Type *type = operand->getType();
   Value *zero = builder.CreateTrunc(emit(builder, Symbol::formula, zero_formula),
                                     builder.getIntNTy(type->getScalarSizeInBits()));
   if (type->isVectorTy())
     zero = builder.CreateVectorSplat(lanes_of(type), zero);
-  Value *bits = builder.CreateXor(builder.CreateBitCast(operand, zero->getType()), zero);
+  Value *bits =
+      builder.CreateBinOp(operation, builder.CreateBitCast(operand, zero->getType()), zero);
   operand.set(builder.CreateBitCast(bits, type));
+}
+
+bool has_fast_math_flags(const Instruction &instruction) {
+  return isa<FPMathOperator>(instruction) && instruction.getFastMathFlags().any();
+}
+
+bool is_float(const Value *value) { return value->getType()->isFPOrFPVectorTy(); }
+
+/// Another stage's floats come and go through buffers, perhaps as integers. Two XORs would cancel.
+void fence_fast_math(Function &function, std::uint32_t zero_formula) {
+  const auto reaches_buffer = [](Instruction &instruction) {
+    return any_of(touches_of(instruction),
+                  [](const Touch &touch) { return !touch.memories.empty(); });
+  };
+  if (none_of(instructions(function), has_fast_math_flags))
+    return;
+  // A copy of a struct becomes loads only later, so such a stage gives up its freedom instead.
+  if (any_of(instructions(function), [&](Instruction &each) {
+        return isa<MemTransferInst>(each) && reaches_buffer(each);
+      })) {
+    for (Instruction &instruction : instructions(function))
+      if (has_fast_math_flags(instruction))
+        instruction.copyFastMathFlags(FastMathFlags());
+    return;
+  }
+  for (Instruction *instruction :
+       SmallVector<Instruction *>(make_pointer_range(instructions(function)))) {
+    if (isa<BitCastInst>(instruction)
+            ? !symbol_of(instruction->getOperand(0)) &&
+                  is_float(instruction) != is_float(instruction->getOperand(0))
+            : isa<StoreInst>(instruction) && is_float(instruction->getOperand(0)) &&
+                  reaches_buffer(*instruction)) {
+      hide(instruction->getOperandUse(0), instruction, zero_formula, Instruction::Or);
+    } else if (isa<LoadInst>(instruction) && is_float(instruction) &&
+               reaches_buffer(*instruction)) {
+      for (Use *use : SmallVector<Use *>(make_pointer_range(instruction->uses())))
+        hide(*use, instruction->getNextNode(), zero_formula, Instruction::Or);
+    }
+  }
 }
 
 } // namespace
@@ -108,6 +150,11 @@ void hide_operands(Function &function) {
   const std::vector<Directive> zero = take(function, "kweld.hidden");
   if (zero.empty())
     return;
+  const auto is_asked = [&](StringRef name) {
+    return any_of(zero, [&](const Directive &each) { return each.name == name; });
+  };
+  if (is_asked("fast math"))
+    fence_fast_math(function, zero[0].numbers[0]);
   const SetVector<Value *> shared = computed_from_shared_values(function);
   for (BasicBlock *block : ReversePostOrderTraversal<Function *>(&function))
     for (Instruction &instruction : *block) {
@@ -118,7 +165,7 @@ void hide_operands(Function &function) {
       else if (Constant *folded = ConstantFoldInstruction(&instruction, function.getDataLayout()))
         instruction.replaceAllUsesWith(folded);
     }
-  if (zero.back().name == "merges")
+  if (is_asked("merges"))
     for (Instruction &instruction : instructions(function))
       if (merges_bits(instruction))
         for (Use *use : SmallVector<Use *>(make_pointer_range(instruction.uses())))

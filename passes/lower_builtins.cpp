@@ -20,7 +20,8 @@ struct VectorAccess {
         pointer(call.getArgOperand(call.arg_size() - 1)) {}
 
   Value *address(IRBuilderBase &builder, Type *element, unsigned step) const {
-    return builder.CreateGEP(element, pointer, builder.CreateMul(index, builder.getInt64(step)));
+    Value *wide = builder.CreateSExt(index, builder.getInt64Ty());
+    return builder.CreateGEP(element, pointer, builder.CreateMul(wide, builder.getInt64(step)));
   }
 
   bool stores;
@@ -68,7 +69,7 @@ void lower_half_access(CallInst &call) {
   if (const auto at = name.find(qualifier); space != generic_space && at != std::string::npos)
     name.erase(at, qualifier.size());
   SmallVector<Value *, 3> arguments(drop_end(call.args(), 2));
-  arguments.push_back(builder.getInt64(0));
+  arguments.push_back(Constant::getNullValue(access.index->getType()));
   arguments.push_back(
       space == generic_space ? builder.CreateAddrSpaceCast(copy, access.pointer->getType()) : copy);
   CallInst *conversion = call_builtin(builder, name, call.getType(), arguments);
@@ -92,6 +93,7 @@ void lower_integer_extremum(CallInst &call) {
 void lower_call(CallInst &call) {
   const StringRef name = builtin_name(call);
   if ((name == "prefetch" && builtin_kind(call) == BuiltinKind::pure) ||
+      (name == "__translate_sampler_initializer" && call.use_empty()) ||
       isa<NoAliasScopeDeclInst, AssumeInst>(call) || call.isLifetimeStartOrEnd())
     call.eraseFromParent();
   else if (builtin_kind(call) != BuiltinKind::pure)

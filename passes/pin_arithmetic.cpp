@@ -13,6 +13,7 @@ namespace {
 
 namespace pattern = llvm::PatternMatch;
 
+/// The approximations are the built-ins that NVIDIA compiles to the same instructions.
 llvm::Value *approximate_division(llvm::IRBuilder<> &builder, llvm::Value *dividend,
                                   llvm::Value *divisor) {
   if (const auto *constant = llvm::dyn_cast<llvm::Constant>(divisor);
@@ -20,11 +21,11 @@ llvm::Value *approximate_division(llvm::IRBuilder<> &builder, llvm::Value *divid
     return builder.CreateFMul(
         dividend, builder.CreateFDiv(llvm::ConstantFP::get(divisor->getType(), 1), divisor));
   if (!pattern::match(dividend, pattern::m_FPOne()))
-    return call_approximation(builder, "half_divide", {dividend, divisor});
+    return call_on_floats(builder, "half_divide", {dividend, divisor});
   if (calls_builtin(*divisor, "_Z11native_sqrtf"))
-    return call_approximation(builder, "native_rsqrt",
-                              llvm::cast<llvm::CallInst>(divisor)->getArgOperand(0));
-  return call_approximation(builder, "__kweld_recip", divisor);
+    return call_on_floats(builder, "native_rsqrt",
+                          llvm::cast<llvm::CallInst>(divisor)->getArgOperand(0));
+  return call_on_floats(builder, "__kweld_recip", divisor);
 }
 
 /// Clang marks the divisions and roots that need not be correctly rounded.
@@ -39,11 +40,13 @@ llvm::Value *approximate(llvm::Instruction &instruction, llvm::IRBuilder<> &buil
     return nullptr;
   if (llvm::isa<llvm::Constant>(first))
     return builder.CreateUnaryIntrinsic(llvm::Intrinsic::sqrt, first);
-  return call_approximation(builder, "native_sqrt", first);
+  return call_on_floats(builder, "native_sqrt", first);
 }
 
 /// LLVM folds a product of constants, and so rounds it. NVIDIA's compiler does not.
-void pin_multiply_adds(llvm::Function &function, bool contracts, bool folds) {
+void pin_multiply_adds(llvm::Function &function, Arithmetic arithmetic) {
+  const bool contracts = arithmetic.contracts;
+  const bool folds = !arithmetic.approximates;
   const Constancy constancy(function);
   // Decided first: a replacement has no place in the analysis.
   llvm::DenseMap<const llvm::Value *, Known> products;
@@ -60,6 +63,13 @@ void pin_multiply_adds(llvm::Function &function, bool contracts, bool folds) {
         const Known known = product->second;
         products.erase(product);
         llvm::Value *a = instruction.getOperand(0), *b = instruction.getOperand(1);
+        if (arithmetic.delegates) {
+          auto *call = llvm::cast<llvm::CallInst>(
+              call_on_floats(builder, delegated_multiply_add, {a, b, instruction.getOperand(2)}));
+          if (known == Known::at_run_time)
+            call->addFnAttr(llvm::Attribute::get(call->getContext(), varying_product_attribute));
+          return call;
+        }
         if (contracts && known == Known::at_run_time)
           return make_fma(builder, a, b, instruction.getOperand(2));
         // Whether `sqrt(2.0f)` or `exp(2.0f)` folds depends on the driver's own library.
@@ -80,7 +90,7 @@ void pin_arithmetic(llvm::Function &function, Arithmetic arithmetic) {
           return folded;
         return arithmetic.approximates ? approximate(instruction, builder) : nullptr;
       });
-  pin_multiply_adds(function, arithmetic.contracts, !arithmetic.approximates);
+  pin_multiply_adds(function, arithmetic);
   if (!arithmetic.contracts)
     forbid_contraction(function);
 }

@@ -59,8 +59,10 @@ bool apply_option(llvm::StringRef option, const Dialect &dialect, BuildOptions &
   } else if (option == exact_division_option) {
     options.clang_arguments.push_back(option.str());
     options.exact_division = true;
-  } else if (option == "-cl-denorms-are-zero" || option == "-cl-opt-disable") {
+  } else if (option == "-cl-denorms-are-zero") {
     options.relaxed_math |= dialect.compiles_source;
+  } else if (option == "-cl-opt-disable") {
+    options.unoptimized = dialect.compiles_source;
   } else if (option == "-cl-mad-enable") {
     options.relaxed_math |= dialect.compiles_source && !dialect.ignores_mad_enable;
   } else if (option == "-Werror") {

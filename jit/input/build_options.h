@@ -14,6 +14,8 @@ struct BuildOptions {
   /// 120 is OpenCL C 1.2.
   unsigned language_version = 120;
   bool relaxed_math = false;
+  /// The driver's code then differs in ways that the program does not allow ours to.
+  bool unoptimized = false;
   bool exact_division = false;
   bool warnings_are_errors = false;
   /// The first option whose meaning is not known.

@@ -50,6 +50,10 @@ void normalize_unit(llvm::Module &module) {
   hindrances.addAttribute(llvm::Attribute::OptimizeNone).addAttribute(llvm::Attribute::NoInline);
   for (llvm::Function &function : module) {
     function.removeFnAttrs(hindrances);
+    // A strict program may come to share a built-in's declaration with this one.
+    function.removeRetAttr(llvm::Attribute::NoFPClass);
+    for (llvm::Argument &parameter : function.args())
+      parameter.removeAttr(llvm::Attribute::NoFPClass);
     // A C99 inline function has no other definition to fall back on.
     if (function.hasAvailableExternallyLinkage())
       function.setLinkage(llvm::GlobalValue::LinkOnceODRLinkage);
@@ -70,6 +74,8 @@ Result<> add_unit(llvm::LLVMContext &context, const TranslationUnit &unit,
     KWELD_ASSIGN(compiled.module, read_spirv(context, unit));
   } else {
     KWELD_ASSIGN(compiled, compile_opencl_c(context, unit, options, target, tried));
+    if (target.device.address_bits == 32 && !widen_addresses(*compiled.module))
+      compiled.doubt = "the program keeps pointers in a struct or an array, on a 32-bit device";
   }
   if (!options.unknown.empty())
     compiled.doubt = "the build option " + options.unknown + " is not known";
@@ -78,6 +84,7 @@ Result<> add_unit(llvm::LLVMContext &context, const TranslationUnit &unit,
 
   llvm::Module &module = *compiled.module;
   program.loaded.relaxed_math |= options.relaxed_math || has_fast_math(module);
+  program.loaded.unoptimized |= options.unoptimized;
   normalize_unit(module);
   if (unit.language == Language::opencl_c)
     target.allow_contraction(module, !compiled.forbids_contraction);

@@ -19,6 +19,8 @@ struct LoadedProgram {
   std::unique_ptr<llvm::Module> module;
   /// Whether options or fast-math flags let the driver rearrange arithmetic or flush denormals.
   bool relaxed_math = false;
+  /// Whether it was built with `-cl-opt-disable`, under which drivers round in their own ways.
+  bool unoptimized = false;
 };
 
 /// Compiles and links a program as the device's driver would, and never reads the disk. A fault in

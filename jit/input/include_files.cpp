@@ -68,6 +68,8 @@ private:
   std::optional<std::string_view> content_of(const std::string &path) {
     if (path == base_header_path)
       return opencl_base_header();
+    if (path == whole_header_path)
+      return opencl_whole_header();
     for (const IncludedFile &header : unit_.headers)
       if (header.content && without_dots(header.path, true) == without_dots(path, true))
         return header.content;

@@ -47,14 +47,19 @@ void inline_all_calls(Module &module, PassRunner &runner) {
   runner.run(pipeline::flatten_calls, module);
 }
 
-std::optional<Obstacle> obstacle_in(Function &kernel, bool is_relaxed, const Target &target) {
+bool computes_with_floats(const Instruction &instruction) {
+  return !isa<StoreInst>(instruction) &&
+         any_of(instruction.operand_values(),
+                [](const Value *each) { return each->getType()->isFPOrFPVectorTy(); });
+}
+
+std::optional<Obstacle> obstacle_in(Function &kernel, bool refuses_floats, const Target &target) {
   if (kernel.getInstructionCount() > max_kernel_instructions)
     return Obstacle{Reason::program_too_large};
   if (any_of(kernel.args(), [](llvm::Argument &each) { return each.getType()->isTargetExtTy(); }))
     return Obstacle{Reason::opaque_argument};
   for (Instruction &instruction : instructions(kernel)) {
-    const auto is_float = [](const Use &use) { return use->getType()->isFPOrFPVectorTy(); };
-    if (is_relaxed && !isa<StoreInst>(instruction) && any_of(instruction.operands(), is_float))
+    if (refuses_floats && computes_with_floats(instruction))
       return Obstacle{Reason::relaxed_math, passes::location_of(instruction)};
     const auto *call = dyn_cast<CallBase>(&instruction);
     const Function *callee = call ? call->getCalledFunction() : nullptr;
@@ -66,7 +71,8 @@ std::optional<Obstacle> obstacle_in(Function &kernel, bool is_relaxed, const Tar
   return std::nullopt;
 }
 
-void normalize(Function &function, LoadedKernel &kernel, bool is_relaxed, Context &context) {
+void normalize(Function &function, LoadedKernel &kernel, const LoadedProgram &program,
+               Context &context) {
   if (const DISubprogram *source = function.getSubprogram())
     kernel.location = (source->getFilename() + ":" + Twine(source->getLine())).str();
   // Instructions keep their lines, and copies of the function need no debug information of their
@@ -77,7 +83,13 @@ void normalize(Function &function, LoadedKernel &kernel, bool is_relaxed, Contex
     context.runner.run(pipeline::normalize, function);
     context.runner.run(pipeline::unroll_and_contract, function);
   }
-  kernel.obstacle = obstacle_in(function, is_relaxed, *context.target);
+  kernel.has_fast_math =
+      program.relaxed_math && any_of(instructions(function), computes_with_floats);
+  const RelaxedMath allowed = context.request.options.relaxed_math;
+  kernel.obstacle = obstacle_in(function,
+                                (program.relaxed_math && allowed == RelaxedMath::nowhere) ||
+                                    (program.unoptimized && allowed != RelaxedMath::across_kernels),
+                                *context.target);
 }
 
 Result<> load_program_kernels(const Program &program, KernelRange kernels,
@@ -94,10 +106,7 @@ Result<> load_program_kernels(const Program &program, KernelRange kernels,
     kernel.exact_division = exact_division;
     kernel.function = all->getFunction(unique_name(key));
     if (kernel.function)
-      normalize(*kernel.function, kernel,
-                loaded.relaxed_math &&
-                    context.request.options.relaxed_math != RelaxedMath::across_kernels,
-                context);
+      normalize(*kernel.function, kernel, loaded, context);
     else
       kernel.obstacle = {Reason::unreadable_program, "", "it has no such kernel"};
   }

@@ -22,11 +22,18 @@ constexpr llvm::StringLiteral any_driver_macros =
 constexpr llvm::StringLiteral version_macros =
     "__clang_major __clang_minor __clang_patch __clang_ver";
 constexpr llvm::StringLiteral processor_macros =
-    "__x86 __amd64 __i386 __SSE __SSSE __AVX __FMA __F16C __MMX __BMI __POPCNT __aarch64 __arm "
-    "__ARM __riscv __powerpc __ppc __PPC __ALTIVEC __CPU__ __CRC32__ __LZCNT__ __MOVBE__ "
-    "__PCLMUL__ "
-    "__RDRND__ __FXSR__ __XSAVE __corei7 __znver __tune_ __code_model_ __SEG_ __seg_ __FLOAT128__ "
-    "__GCC_ __CLANG_ATOMIC_ __BIGGEST_ALIGNMENT__ __BITINT_MAXWIDTH__ __WINT_";
+    "__CPU__ __tune_ __code_model_ __FLOAT128__ __GCC_ __CLANG_ATOMIC_ __BIGGEST_ALIGNMENT__ "
+    "__BITINT_MAXWIDTH__ __WINT_";
+constexpr llvm::StringLiteral x86_macros =
+    "__x86 __amd64 __i386 __SSE __SSSE __AVX __FMA __F16C __MMX __BMI __POPCNT __CRC32__ __LZCNT__ "
+    "__MOVBE__ __PCLMUL__ __RDRND__ __FXSR__ __XSAVE __corei7 __znver __SEG_ __seg_";
+constexpr llvm::StringLiteral other_processors_macros =
+    "__aarch64 __arm __ARM __riscv __powerpc __ppc __PPC __ALTIVEC";
+#if defined(__x86_64__)
+constexpr bool host_is_x86 = true;
+#else
+constexpr bool host_is_x86 = false;
+#endif
 
 /// `value_matters` is false where the source only asks whether the macro is defined.
 bool driver_may_differ_on(llvm::StringRef macro, bool value_matters, const Target &target) {
@@ -34,10 +41,17 @@ bool driver_may_differ_on(llvm::StringRef macro, bool value_matters, const Targe
     return llvm::any_of(llvm::split(prefixes, ' '),
                         [&](llvm::StringRef prefix) { return macro.starts_with(prefix); });
   };
+  const DeviceKind kind = target.device.kind;
+  // A CPU device is the host's own processor.
+  const auto may_be_of_family = [&](bool is_hosts) {
+    return kind == DeviceKind::other || (kind == DeviceKind::cpu && is_hosts);
+  };
   return target.dialect.compiles_source && !has_extension(target.device, macro) &&
          (is_among(any_driver_macros) || is_among(target.dialect.own_macros) ||
           (value_matters && is_among(version_macros)) ||
-          (target.device.kind != DeviceKind::gpu && is_among(processor_macros)));
+          (kind != DeviceKind::gpu && is_among(processor_macros)) ||
+          (may_be_of_family(host_is_x86) && is_among(x86_macros)) ||
+          (may_be_of_family(!host_is_x86) && is_among(other_processors_macros)));
 }
 
 /// What the preprocessor met: above all, a macro that the driver may predefine otherwise.
@@ -63,7 +77,7 @@ public:
 
   static bool is_ours(clang::SourceLocation place, const clang::SourceManager &sources) {
     return place.isInvalid() || sources.isWrittenInBuiltinFile(place) ||
-           sources.getFilename(place) == base_header_path;
+           sources.getFilename(place).starts_with(header_folder);
   }
 
   [[nodiscard]] const std::string &doubt() const { return doubt_; }
@@ -212,17 +226,22 @@ void add_device_arguments(const Device &device, unsigned language_version,
   arguments.push_back("-D__OPENCL_VERSION__=" + std::to_string(device.opencl_version));
 }
 
-std::vector<std::string> clang_arguments(const BuildOptions &options, const Device &device) {
+std::vector<std::string> clang_arguments(const BuildOptions &options, const Device &device,
+                                         bool reads_whole_header) {
   const unsigned version = std::min(options.language_version, newest_clang_version);
   std::vector<std::string> arguments{
-      "-triple=spir64-unknown-unknown", "-xcl",
+      device.address_bits == 32 ? "-triple=spir-unknown-unknown" : "-triple=spir64-unknown-unknown",
+      "-xcl",
       "-cl-std=CL" + std::to_string(version / 100) + "." + std::to_string(version / 10 % 10),
       // Code that is meant to be optimized, but later.
       "-O2", "-disable-llvm-passes", "-disable-llvm-verifier", "-relaxed-aliasing",
       "-debug-info-kind=line-tables-only", "-fdebug-compilation-dir=.", "-cl-kernel-arg-info",
-      "-fdeclare-opencl-builtins", "-nostdsysteminc", "-nobuiltininc", "-ferror-limit", "20",
+      "-nostdsysteminc", "-nobuiltininc", "-ferror-limit", "20",
       // For these, the header would announce extensions that the device may lack.
-      "-U__SPIR__", "-U__SPIRV__", "-include", base_header_path, "-I."};
+      "-U__SPIR__", "-U__SPIRV__", "-include",
+      reads_whole_header ? whole_header_path : base_header_path, "-I."};
+  if (!reads_whole_header)
+    arguments.emplace_back("-fdeclare-opencl-builtins");
   if (options.warnings_are_errors)
     arguments.emplace_back("-Werror");
   add_device_arguments(device, version, arguments);
@@ -230,13 +249,11 @@ std::vector<std::string> clang_arguments(const BuildOptions &options, const Devi
   return arguments;
 }
 
-} // namespace
-
-Result<CompiledUnit> compile_opencl_c(llvm::LLVMContext &context, const TranslationUnit &unit,
-                                      const BuildOptions &options, const Target &target,
-                                      std::vector<IncludedFile> *tried) {
+Result<CompiledUnit> run_clang(llvm::LLVMContext &context, const TranslationUnit &unit,
+                               const BuildOptions &options, const Target &target,
+                               std::vector<IncludedFile> *tried, bool reads_whole_header) {
   const Device &device = target.device;
-  const std::vector<std::string> arguments = clang_arguments(options, device);
+  const std::vector<std::string> arguments = clang_arguments(options, device, reads_whole_header);
   std::vector<const char *> words;
   words.reserve(arguments.size());
   for (const std::string &argument : arguments)
@@ -266,6 +283,22 @@ Result<CompiledUnit> compile_opencl_c(llvm::LLVMContext &context, const Translat
   if (!result.doubt.empty())
     return fail(ErrorKind::unsupported, result.doubt + "\n" + messages);
   return fail(ErrorKind::build_failed, messages);
+}
+
+} // namespace
+
+/// Clang's table of built-ins lacks vendors' extensions. Its header has them, but is slow to read.
+Result<CompiledUnit> compile_opencl_c(llvm::LLVMContext &context, const TranslationUnit &unit,
+                                      const BuildOptions &options, const Target &target,
+                                      std::vector<IncludedFile> *tried) {
+  Result<CompiledUnit> compiled = run_clang(context, unit, options, target, tried, false);
+  if (compiled)
+    return compiled;
+  if (tried)
+    tried->clear();
+  return run_clang(context, unit, options, target, tried, true).or_else([&](const Error &) {
+    return std::move(compiled);
+  });
 }
 
 } // namespace kweld::jit

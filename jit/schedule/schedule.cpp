@@ -10,6 +10,7 @@
 #include "support/assert.h"
 
 #include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 namespace kweld::jit {
@@ -43,8 +44,22 @@ Function *fuse_bodies(const Component &component, const Cluster &cluster, const 
   return body;
 }
 
+/// Source is read by people too, so its variables are named after the kernels they come from.
+void name_after_kernels(Module &module, const Cluster &cluster, const Request &request) {
+  std::vector<std::string> names;
+  for (const std::uint32_t launch : cluster.launches)
+    if (const LaunchShape &shape = request.launches[launch]; shape.operation == Operation::kernel)
+      names.push_back(shape.kernel);
+  module.setSourceFileName(join(names, " "));
+  for (Function &function : module)
+    for (Instruction &instruction : instructions(function))
+      if (const DILocation *place = instruction.getDebugLoc();
+          place && !instruction.getType()->isVoidTy())
+        instruction.setName(place->getInlinedAtScope()->getSubprogram()->getName() + ".");
+}
+
 /// A module with the scheduled stage as its only kernel.
-std::unique_ptr<Module> extract_kernel(Function &stage, bool in_groups, Context &context) {
+std::unique_ptr<Module> extract_kernel(Function &stage, const Cluster &cluster, Context &context) {
   ValueToValueMapTy copies;
   auto module = CloneModule(*stage.getParent(), copies, [&](const GlobalValue *value) {
     return value == &stage || isa<GlobalVariable>(value);
@@ -52,9 +67,12 @@ std::unique_ptr<Module> extract_kernel(Function &stage, bool in_groups, Context 
   cast<Function>(copies[&stage])->setMetadata("kweld.kernel", MDNode::get(context.llvm, {}));
   module->setModuleIdentifier(passes::fused_kernel_name);
   module->setSourceFileName(passes::fused_kernel_name);
+  if (context.target->writes_source())
+    name_after_kernels(*module, cluster, context.request);
   StripDebugInfo(*module);
   context.runner.run(pipeline::finish, *module);
-  if (const auto last = context.target->last_passes_in_groups(); in_groups && !last.empty())
+  if (const auto last = context.target->last_passes_in_groups();
+      cluster.layout.needs_groups && !last.empty())
     context.runner.run(last, *module);
   return module;
 }
@@ -134,7 +152,7 @@ tl::expected<ScheduledKernel, Cut> schedule(const Cluster &cluster, const Graph 
   context.runner.run(pipeline::schedule, *stage);
   if (threads.is_coarsened)
     context.runner.run(pipeline::interleave, *stage);
-  std::unique_ptr<Module> module = extract_kernel(*stage, cluster.layout.needs_groups, context);
+  std::unique_ptr<Module> module = extract_kernel(*stage, cluster, context);
   set_exact_division(*module, any_of(cluster.launches, [&](std::uint32_t launch) {
     return graph.launches[launch].exact_division;
   }));

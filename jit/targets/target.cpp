@@ -1,6 +1,7 @@
 #include "jit/targets/target.h"
 
 #include "jit/ir/modules.h"
+#include "jit/targets/opencl_c/writer.h"
 
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfo.h>
@@ -33,19 +34,24 @@ Target::Target(const Device &served)
     : device(served), profile(profile_of(served)),
       dialect{.compiles_source = served.backend != "level_zero"} {}
 
-passes::Arithmetic Target::arithmetic() const { return {device.contracts_multiply_add, false}; }
+passes::Arithmetic Target::arithmetic() const {
+  return {.contracts = device.contracts_multiply_add, .delegates = writes_source()};
+}
 
 bool Target::provides(const llvm::Function &declaration) const {
-  return provides_natively(declaration);
+  return writes_source() ? opencl_c::has_function(declaration) : provides_natively(declaration);
 }
 
 Result<DeviceCode> Target::emit(llvm::Module &module) const {
   if (device.format == CodeFormat::none)
-    return fail(ErrorKind::unsupported, device.name + " takes neither SPIR-V nor PTX");
+    return fail(ErrorKind::unsupported, device.name + " takes no code that kweld writes");
   llvm::StripDebugInfo(module);
   keep_only_kernels(module);
   KWELD_TRY(check_resolvable(module, *this));
-  return write_natively(module);
+  if (!writes_source())
+    return write_natively(module);
+  const std::string prelude = prepare_source(module);
+  return opencl_c::write(module, device, prelude);
 }
 
 } // namespace kweld::jit

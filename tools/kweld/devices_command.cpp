@@ -14,11 +14,13 @@ namespace {
 std::string emitted_code(const Device &device) {
   const std::string version =
       std::to_string(device.format_version / 10) + "." + std::to_string(device.format_version % 10);
+  if (device.written_format() == CodeFormat::opencl_c)
+    return "OpenCL C";
   if (device.format == CodeFormat::spirv)
     return "SPIR-V, up to " + version;
   if (device.format == CodeFormat::ptx)
     return "PTX, for compute capability " + version;
-  return "nothing: the driver takes neither SPIR-V nor PTX, so kernels run unfused";
+  return "nothing: the driver takes no code that kweld writes, so kernels run unfused";
 }
 
 Json unified_memory_of(DriverDevice &device) {

@@ -9,6 +9,7 @@
 #include "tools/kweld/commands.h"
 #include "tools/kweld/environment_check.h"
 #include "tools/kweld/json.h"
+#include "tools/kweld/known_drivers.h"
 #include "tools/kweld/layered/layered_run.h"
 #include "tools/kweld/layered/loader.h"
 
@@ -83,11 +84,11 @@ private:
       const Device &device = driver->description();
       const std::string name = device.name + " (driver " + device.driver_version + ")";
       if (device.format == CodeFormat::none)
-        note(offer.backend, "warning", name + " takes neither SPIR-V nor PTX, so nothing fuses",
-             "Install a release of the driver that takes SPIR-V.");
+        note(offer.backend, "warning", name + " takes no code that kweld writes, so nothing fuses",
+             "Install a release of the driver that has a compiler and 64-bit integers.");
       else
         note(offer.backend, "ok",
-             name + (device.format == CodeFormat::ptx ? " takes PTX" : " takes SPIR-V"), "");
+             name + " takes " + target_of(device) + "; " + experience_with(device), "");
     }
     if (is_opencl) {
       check_loader();

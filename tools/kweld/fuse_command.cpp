@@ -38,7 +38,7 @@ Json json_of_kernel(const kweld_step &step, const Json &file) {
   const bool has_local = step.local[0] != 0;
   Json kernel{
       {"file", file},
-      {"format", step.format == KWELD_CODE_PTX ? "ptx" : "spirv"},
+      {"format", std::array{"spirv", "opencl_c", "ptx"}.at(step.format)},
       {"entry", step.entry},
       {"build_options", step.build_options},
       {"worthwhile", step.is_worthwhile != 0},
@@ -62,7 +62,7 @@ Result<Json> write_step_code(const kweld_step &step, std::size_t index, const st
   std::error_code reported_below;
   std::filesystem::create_directories(folder, reported_below);
   const std::string path =
-      folder + "/step" + std::to_string(index) + (step.format == KWELD_CODE_PTX ? ".ptx" : ".spv");
+      folder + "/step" + std::to_string(index) + std::array{".spv", ".cl", ".ptx"}.at(step.format);
   KWELD_TRY(write_output(path, {static_cast<const char *>(step.code), step.code_size}));
   return Json(path);
 }

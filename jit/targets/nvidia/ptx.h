@@ -19,4 +19,8 @@ std::unique_ptr<llvm::Module> with_ptx_address_spaces(llvm::Module &module);
 /// Nothing optimizes these accesses afterwards.
 void hint_streamed_accesses(llvm::Module &module, llvm::TargetMachine &machine);
 
+/// Even under FP_CONTRACT OFF, the driver contracts a quotient or a math function's last product
+/// into a sum. This makes such sums calls, and returns the OpenCL C that defines what is called.
+std::string pin_sums_for_source(llvm::Module &module);
+
 } // namespace kweld::jit

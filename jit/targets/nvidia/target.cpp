@@ -56,6 +56,10 @@ private:
   Result<DeviceCode> write_natively(llvm::Module &module) const override {
     return jit::emit_ptx(module, *this);
   }
+
+  std::string prepare_source(llvm::Module &module) const override {
+    return jit::pin_sums_for_source(module);
+  }
 };
 
 } // namespace

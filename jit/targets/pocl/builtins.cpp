@@ -22,22 +22,30 @@ Value *spell_out_extreme(llvm::IRBuilder<> &builder, llvm::CallInst &call, bool 
                               b);
 }
 
-/// Calls an intrinsic so that it reaches the driver's LLVM as it is. The translator would make it
-/// a built-in, but reads a function that is named `spirv.llvm_NAME` as `llvm.NAME`.
-Value *call_in_driver(llvm::IRBuilder<> &builder, intrinsic::ID id,
-                      llvm::ArrayRef<Value *> operands) {
-  llvm::Module &module = *builder.GetInsertBlock()->getModule();
-  llvm::Function *meant = intrinsic::getDeclaration(&module, id, operands[0]->getType());
+/// Lets an intrinsic reach the driver's LLVM as it is. The translator would make it a built-in, but
+/// reads a function that is named `spirv.llvm_NAME` as `llvm.NAME`.
+void wrap_for_translator(llvm::CallInst &call) {
+  llvm::Function *meant = call.getCalledFunction();
   std::string name = meant->getName().str();
   std::ranges::replace(name, '.', '_');
-  llvm::CallInst *call =
-      passes::call_pure_builtin(builder, "spirv." + name, meant->getReturnType(), operands);
-  if (llvm::Function *wrapper = call->getCalledFunction(); wrapper->isDeclaration()) {
-    llvm::IRBuilder<> body(llvm::BasicBlock::Create(module.getContext(), "", wrapper));
+  llvm::IRBuilder<> builder(&call);
+  llvm::CallInst *wrapped = passes::call_pure_builtin(builder, "spirv." + name, call.getType(),
+                                                      llvm::SmallVector<Value *>(call.args()));
+  if (llvm::Function *wrapper = wrapped->getCalledFunction(); wrapper->isDeclaration()) {
+    llvm::IRBuilder<> body(llvm::BasicBlock::Create(call.getContext(), "", wrapper));
     const llvm::SmallVector<Value *> parameters(llvm::make_pointer_range(wrapper->args()));
     body.CreateRet(body.CreateCall(meant, parameters));
   }
-  return call;
+  passes::replace_and_erase(&call, wrapped);
+}
+
+std::vector<llvm::CallInst *> calls_in(llvm::Module &module) {
+  std::vector<llvm::CallInst *> calls;
+  for (llvm::Function &function : module)
+    for (llvm::Instruction &instruction : llvm::instructions(function))
+      if (auto *call = llvm::dyn_cast<llvm::CallInst>(&instruction))
+        calls.push_back(call);
+  return calls;
 }
 
 intrinsic::ID rounding_of(llvm::StringRef name) {
@@ -53,7 +61,7 @@ intrinsic::ID rounding_of(llvm::StringRef name) {
 Value *spell_out_fraction(llvm::IRBuilder<> &builder, llvm::CallInst &call) {
   Value *x = call.getArgOperand(0);
   llvm::Type *type = x->getType();
-  Value *whole = call_in_driver(builder, intrinsic::floor, x);
+  Value *whole = builder.CreateUnaryIntrinsic(intrinsic::floor, x);
   builder.CreateStore(whole, call.getArgOperand(1));
   llvm::APFloat below_one(type->getScalarType()->getFltSemantics(), 1);
   below_one.next(true);
@@ -74,25 +82,24 @@ Value *round_in_hardware(llvm::IRBuilder<> &builder, llvm::CallInst &call,
     return spell_out_fraction(builder, call);
   if (!builtin.name.starts_with("convert_")) {
     const intrinsic::ID id = rounding_of(builtin.name);
-    return id == intrinsic::not_intrinsic ? nullptr : call_in_driver(builder, id, x);
+    return id == intrinsic::not_intrinsic ? nullptr : builder.CreateUnaryIntrinsic(id, x);
   }
   const auto [conversion, mode] = builtin.name.rsplit('_');
   if (rounding_of(mode) == intrinsic::not_intrinsic || !call.getType()->isIntOrIntVectorTy())
     return nullptr;
   return passes::call_pure_builtin(builder, passes::mangle_builtin(conversion, builtin.parameters),
-                                   call.getType(), call_in_driver(builder, rounding_of(mode), x));
+                                   call.getType(),
+                                   builder.CreateUnaryIntrinsic(rounding_of(mode), x));
 }
 
 Value *replacement_for(llvm::CallInst &call, const Device &device) {
   llvm::IRBuilder<> builder(&call);
-  // The arithmetic was pinned, but for the products that only the driver can tell to be constant.
-  if (call.getIntrinsicID() == intrinsic::fmuladd)
-    return call_in_driver(builder, intrinsic::fmuladd, llvm::SmallVector<Value *>(call.args()));
   const passes::BuiltinName builtin = passes::builtin_of(call);
   if (builtin.parameters.empty() || !call.getCalledFunction()->isDeclaration() ||
       call.arg_empty() || !call.getArgOperand(0)->getType()->isFPOrFPVectorTy())
     return nullptr;
-  if (builtin.name == "max" || builtin.name == "min")
+  if ((builtin.name == "max" || builtin.name == "min") &&
+      device.written_format() == CodeFormat::spirv)
     return spell_out_extreme(builder, call, builtin.name == "max");
   // A processor with FMA also has instructions that round.
   const bool rounds = device.kind == DeviceKind::cpu && device.contracts_multiply_add;
@@ -102,14 +109,17 @@ Value *replacement_for(llvm::CallInst &call, const Device &device) {
 } // namespace
 
 void lower_builtins_for_pocl(llvm::Module &module, const Device &device) {
-  std::vector<llvm::CallInst *> calls;
-  for (llvm::Function &function : module)
-    for (llvm::Instruction &instruction : llvm::instructions(function))
-      if (auto *call = llvm::dyn_cast<llvm::CallInst>(&instruction))
-        calls.push_back(call);
-  for (llvm::CallInst *call : calls)
+  for (llvm::CallInst *call : calls_in(module))
     if (Value *replacement = replacement_for(*call, device))
       passes::replace_and_erase(call, replacement);
+  if (device.written_format() != CodeFormat::spirv)
+    return;
+  // The arithmetic was pinned, but for the products that only the driver can tell to be constant.
+  for (llvm::CallInst *call : calls_in(module))
+    if (llvm::is_contained({intrinsic::fmuladd, intrinsic::floor, intrinsic::ceil, intrinsic::rint,
+                            intrinsic::trunc, intrinsic::round},
+                           call->getIntrinsicID()))
+      wrap_for_translator(*call);
 }
 
 } // namespace kweld::jit

@@ -3,6 +3,8 @@
 #include "jit/targets/pocl/quirks.h"
 #include "passes/builtin_table.h"
 
+#include <llvm/Support/FormatVariadic.h>
+
 namespace kweld::targets::pocl {
 namespace {
 
@@ -25,6 +27,10 @@ public:
     return text;
   }
 
+  [[nodiscard]] passes::Arithmetic arithmetic() const override {
+    return {.contracts = device.contracts_multiply_add};
+  }
+
   [[nodiscard]] std::vector<passes::Directive> operands_to_hide() const override {
     return {{"merges", {}}};
   }
@@ -45,6 +51,21 @@ private:
   Result<DeviceCode> write_natively(llvm::Module &module) const override {
     jit::lower_builtins_for_pocl(module, device);
     return SpirvTarget::write_natively(module);
+  }
+
+  /// The functions that round become LLVM's own, as they do in SPIR-V.
+  std::string prepare_source(llvm::Module &module) const override {
+    std::string text;
+    jit::lower_builtins_for_pocl(module, device);
+    for (const llvm::StringRef name : {"floor", "ceil", "rint", "trunc", "round"})
+      if (llvm::any_of(module, [&](const llvm::Function &function) {
+            return function.getName().starts_with(("llvm." + name + ".").str());
+          }))
+        text += llvm::formatv("#if __has_builtin(__builtin_elementwise_{0})\n#undef {0}\n"
+                              "#define {0} __builtin_elementwise_{0}\n#endif\n",
+                              name)
+                    .str();
+    return text;
   }
 };
 

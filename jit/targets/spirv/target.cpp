@@ -1,8 +1,8 @@
 #include "jit/targets/spirv/target.h"
 
+#include "jit/ir/legalize.h"
 #include "jit/ir/modules.h"
 #include "jit/ir/spirv_binary.h"
-#include "jit/targets/spirv/legalize.h"
 #include "jit/targets/spirv/translator.h"
 #include "passes/builtin_table.h"
 
@@ -77,9 +77,8 @@ Result<DeviceCode> SpirvTarget::write_natively(llvm::Module &module) const {
   if (has_exact_division(module))
     code.build_options = exact_division_option;
 
-  KWELD_TRY(legalize_for_spirv(
-      module,
-      version >= 14 || takes_spirv_extension(device, "SPV_KHR_no_integer_wrap_decoration")));
+  KWELD_TRY(legalize(module, version >= 14 || takes_spirv_extension(
+                                                  device, "SPV_KHR_no_integer_wrap_decoration")));
   describe_for_translator(module, version);
   KWELD_ASSIGN(const std::string written, write_spirv(module));
   code.bytes = settle_contraction(written, relaxed);

@@ -1,2 +1,2 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-kweld_library(kweld_opencl SOURCES ${sources} DEPS kweld_model deps::opencl_headers deps::system)
+kweld_library(kweld_opencl SOURCES ${sources} DEPS kweld_config deps::opencl_headers deps::system)

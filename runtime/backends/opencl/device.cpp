@@ -1,5 +1,6 @@
 #include "runtime/backends/opencl/handle.h"
 #include "runtime/backends/opencl/interop.h"
+#include "runtime/config/settings.h"
 
 #include <algorithm>
 #include <cctype>
@@ -32,8 +33,24 @@ bool host_has_fused_multiply_add() {
 #endif
 }
 
+/// Fused kernels compute their indices in `long`, which the embedded profile may lack.
+bool compiles_our_source(const Dispatch &cl, cl_device_id id, const Device &device) {
+  const auto info = cl.clGetDeviceInfo;
+  return query_value<cl_bool>(info, id, CL_DEVICE_COMPILER_AVAILABLE) &&
+         query_value<cl_bool>(info, id, CL_DEVICE_ENDIAN_LITTLE) &&
+         (query_text(info, id, CL_DEVICE_PROFILE) == "FULL_PROFILE" ||
+          device.extensions.find("_int64") != std::string::npos);
+}
+
 void choose_format(const Dispatch &cl, cl_device_id id, Device &device) {
   const auto info = cl.clGetDeviceInfo;
+  if (compiles_our_source(cl, id, device)) {
+    device.format = CodeFormat::opencl_c;
+    if (settings().target == "opencl_c")
+      device.chosen_format = CodeFormat::opencl_c;
+  }
+  if (device.address_bits != 64)
+    return;
   const std::uint32_t spirv = newest_version(query_text(info, id, CL_DEVICE_IL_VERSION), "SPIR-V_");
   if (spirv != 0 && device.opencl_version >= 210 && cl.clCreateProgramWithIL) {
     device.format = CodeFormat::spirv;
@@ -73,7 +90,11 @@ Result<Device> describe_device(const Dispatch &cl, cl_device_id id) {
   device.vendor_id = query_value<cl_uint>(info, id, CL_DEVICE_VENDOR_ID);
   device.opencl_version = 10 * newest_version(query_text(info, id, CL_DEVICE_VERSION), "OpenCL ");
   device.extensions = extensions_and_features(cl, id);
-  device.contracts_multiply_add = device.kind != DeviceKind::cpu || host_has_fused_multiply_add();
+  device.contracts_multiply_add =
+      device.kind == DeviceKind::cpu
+          ? host_has_fused_multiply_add()
+          : (query_value<cl_device_fp_config>(info, id, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_FMA) !=
+                0;
   device.compute_units = query_value<cl_uint>(info, id, CL_DEVICE_MAX_COMPUTE_UNITS);
   device.max_group_size = query_value<std::size_t>(info, id, CL_DEVICE_MAX_WORK_GROUP_SIZE);
   const auto extents = query_list<std::size_t>(info, id, CL_DEVICE_MAX_WORK_ITEM_SIZES);
@@ -82,6 +103,7 @@ Result<Device> describe_device(const Dispatch &cl, cl_device_id id) {
   device.local_memory_bytes = query_value<cl_ulong>(info, id, CL_DEVICE_LOCAL_MEM_SIZE);
   device.max_parameter_bytes = query_value<std::size_t>(info, id, CL_DEVICE_MAX_PARAMETER_SIZE);
   device.cache_bytes = query_value<cl_ulong>(info, id, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE);
+  device.address_bits = query_value<cl_uint>(info, id, CL_DEVICE_ADDRESS_BITS);
   choose_format(cl, id, device);
   return device;
 }

@@ -163,11 +163,14 @@ Result<std::shared_ptr<Module>> ClContext::build(const Program &program) {
 }
 
 Result<std::shared_ptr<Module>> ClContext::load(const DeviceCode &code) {
-  if (code.format == CodeFormat::none || code.format != device_.format)
+  if (code.format == CodeFormat::none ||
+      (code.format != device_.format && code.format != CodeFormat::opencl_c))
     return fail(ErrorKind::unsupported, device_.name + " does not take code of this format");
-  if (code.format != CodeFormat::spirv)
+  if (code.format == CodeFormat::ptx)
     return load_binary(code.bytes, code.build_options);
-  KWELD_ASSIGN(ProgramHandle handle, from_spirv(*this, code.bytes));
+  KWELD_ASSIGN(ProgramHandle handle, code.format == CodeFormat::spirv
+                                         ? from_spirv(*this, code.bytes)
+                                         : from_source(*this, code.bytes));
   return build_whole(*this, std::move(handle), code.build_options);
 }
 

@@ -40,7 +40,7 @@ Result<Plan> find_plan(const kweld_batch &batch, const BoundRequest &bound) {
   const Engine &engine = *batch.host->engine;
   const std::size_t launches = batch.batch.launches.size();
   if (engine.device().format == CodeFormat::none)
-    return fail(ErrorKind::unsupported, engine.device().name + " takes neither SPIR-V nor PTX");
+    return fail(ErrorKind::unsupported, engine.device().name + " takes no code that kweld writes");
   if (launches == 0 || !is_one_segment(batch.batch))
     return plan_without_compiler(batch.batch);
 

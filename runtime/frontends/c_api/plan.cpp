@@ -133,7 +133,9 @@ void describe_kernel(const kweld_plan &made, std::size_t index, kweld_step &step
   const Origins &origins = made.origins[index];
   step.code = fused.code.bytes.data();
   step.code_size = fused.code.bytes.size();
-  step.format = fused.code.format == CodeFormat::ptx ? KWELD_CODE_PTX : KWELD_CODE_SPIRV;
+  step.format = fused.code.format == CodeFormat::spirv ? KWELD_CODE_SPIRV
+                : fused.code.format == CodeFormat::ptx ? KWELD_CODE_PTX
+                                                       : KWELD_CODE_OPENCL_C;
   step.build_options = fused.code.build_options.c_str();
   step.entry = fused.entry.c_str();
   step.is_worthwhile = !fused.worthwhile || holds(binding.numbers[*fused.worthwhile]);

@@ -158,7 +158,9 @@ Result<> PlanGate::start_trial(const Dispatch &dispatch, const std::shared_ptr<T
     return fail(ErrorKind::out_of_memory, "");
   KWELD_ASSIGN(const auto trial, Trial::begin(context_, dispatch));
 
-  const bool approximate = !verifies && (dispatch.plan.inexact || dispatch.plan.order_dependent);
+  const Plan &plan = dispatch.plan;
+  const bool approximate = verifies ? plan.has_fast_math && settings().verify_ulps == 0
+                                    : plan.has_fast_math || plan.inexact || plan.order_dependent;
   const auto conclude = [=, is_conclusive = verifies || !dispatch.plan.order_dependent](
                             const Dispatch *unissued) {
     const Result<TrialResult> result = trial->run({settings().verify_ulps, approximate}, unissued);

@@ -348,7 +348,7 @@ TEST_CASE("a long batch is split, and a temporary dies only in its last request"
   CHECK(rig.stats().refusals == Refusals{{"resource_limit", 1}});
 }
 
-TEST_CASE("a device that takes neither SPIR-V nor PTX runs unfused, without the compiler") {
+TEST_CASE("a device that takes no code of ours runs unfused, without the compiler") {
   Rig rig;
   rig.device().format = CodeFormat::none;
   const auto x = rig.zeros();

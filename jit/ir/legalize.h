@@ -7,8 +7,9 @@
 
 namespace kweld::jit {
 
-/// Rewrites what LLVM's optimizer makes and SPIR-V, its translator or the drivers do not take.
-Result<> legalize_for_spirv(llvm::Module &module, bool keep_wrap_flags);
+/// Rewrites what LLVM's optimizer makes and SPIR-V, its translator, OpenCL C or the drivers do not
+/// take.
+Result<> legalize(llvm::Module &module, bool keep_wrap_flags);
 
 /// Whether it is an integer of another width than 1, 8, 16, 32 or 64 bits.
 bool is_odd_integer(const llvm::Type &type);

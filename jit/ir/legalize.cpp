@@ -1,4 +1,4 @@
-#include "jit/targets/spirv/legalize.h"
+#include "jit/ir/legalize.h"
 
 #include "jit/ir/booleans.h"
 #include "jit/ir/modules.h"
@@ -221,7 +221,7 @@ void order_blocks(llvm::Function &function) {
 
 } // namespace
 
-Result<> legalize_for_spirv(llvm::Module &module, bool keep_wrap_flags) {
+Result<> legalize(llvm::Module &module, bool keep_wrap_flags) {
   for (llvm::Function &function : module) {
     remove_foreign_instructions(function);
     expand_block_fills(function);
@@ -243,10 +243,10 @@ Result<> legalize_for_spirv(llvm::Module &module, bool keep_wrap_flags) {
   point_at_first_characters(module);
   // The translator would end the process.
   if (has_odd_vectors(module))
-    return fail(ErrorKind::damaged, "the code has a vector type that SPIR-V lacks");
+    return fail(ErrorKind::damaged, "the code has a vector type that OpenCL lacks");
   std::string faults;
   if (llvm::raw_string_ostream out(faults); llvm::verifyModule(module, &out))
-    return fail(ErrorKind::damaged, "the code for SPIR-V is invalid: " + faults);
+    return fail(ErrorKind::damaged, "the legalized code is invalid: " + faults);
   return {};
 }
 

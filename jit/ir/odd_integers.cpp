@@ -1,4 +1,4 @@
-#include "jit/targets/spirv/legalize.h"
+#include "jit/ir/legalize.h"
 
 #include <llvm/ADT/TypeSwitch.h>
 #include <llvm/IR/IRBuilder.h>
@@ -304,7 +304,8 @@ Result<> replace_odd_integers(llvm::Function &function) {
   OddIntegerRewriter rewriter(function.getContext());
   for (llvm::Instruction *instruction : odd)
     if (!rewriter.rewrite(*instruction))
-      return fail(ErrorKind::damaged, std::string("SPIR-V has no ") + instruction->getOpcodeName() +
+      return fail(ErrorKind::damaged, std::string("no driver takes ") +
+                                          instruction->getOpcodeName() +
                                           " for an integer of this width");
   for (llvm::Instruction *instruction : odd)
     if (auto *phi = llvm::dyn_cast<llvm::PHINode>(instruction))
