@@ -222,12 +222,15 @@ std::vector<Affine> IndexAnalysis::iteration_facts(const Loop &loop, const Scope
 std::vector<Affine> IndexAnalysis::latch_facts(const Loop &loop, const Scope &scope) {
   const BasicBlock *latch = loop.getLoopLatch();
   std::vector<Outcome> outcomes;
-  if (!latch || !loop.isLoopExiting(latch) || !edge_outcomes(*latch, *loop.getHeader(), outcomes) ||
-      outcomes.size() != 1)
+  if (!latch || !loop.isLoopExiting(latch) || !edge_outcomes(*latch, *loop.getHeader(), outcomes))
     return {};
-  auto facts = reader_in(scope)
-                   .facts(*outcomes[0].comparison, outcomes[0].is_true)
-                   .value_or(std::vector<Affine>());
+  std::vector<Affine> facts;
+  for (const Outcome &outcome : outcomes) {
+    const auto own = reader_in(scope).facts(*outcome.comparison, outcome.is_true);
+    if (!own)
+      return {};
+    append_range(facts, *own);
+  }
   for (Affine &stays : facts) {
     const Term *counter = stays.find(counter_of(loop));
     if (!counter || stays.has_opaque_term() || has_inner_counter(stays, loop))

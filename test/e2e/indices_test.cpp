@@ -191,7 +191,7 @@ TEST_CASE_METHOD(Fusing, "a float that is added by compare-and-exchange rides al
 
   const statistics read_early = fuse([&] {
     q.parallel_for(items, generated("add_floats"), sums, t);
-    q.parallel_for(4, add_value(), out, sums, 0);
+    q.parallel_for(4, add_value(), out, sums.reinterpret<int>(), 0);
   });
   check_refused_for(read_early, "atomic_dependence");
   CHECK(content(out.reinterpret<float>())[3] == 2 * 8320);
@@ -200,24 +200,21 @@ TEST_CASE_METHOD(Fusing, "a float that is added by compare-and-exchange rides al
 TEST_CASE_METHOD(Updating, "a map that is kept joins a reduction of few groups", "[indices][F7]") {
   const nd_range<1> few{64, group_items};
   SECTION("at the loads, if they meet each element once") {
-    const auto in_place = [&](int each, int count) {
-      const statistics counts = run([&] {
-        q.parallel_for(range{static_cast<std::size_t>(count)}, increase(), out, a);
-        q.parallel_for(few, generated("fold"), t, out, each, count);
+    const auto in_place = [&](int each) {
+      const buffer<int> data = holding(repeated(2, 1250));
+      const statistics counts = fuse([&] {
+        q.parallel_for(1250, add_value(), data, data, 1);
+        q.parallel_for(few, generated("fold"), out, data, each, 1250);
       });
-      CHECK(content(t)[31] == [&] {
-        int sum = 0;
-        for (int k = 0; k < each; ++k)
-          sum += (4 * 32 * k) * (4 * 32 * k);
-        return sum;
-      }());
+      CHECK(content(data) == repeated(3, 1250));
+      CHECK(content(out)[0] == 9 * each);
       return counts;
     };
-    CHECK(in_place(4, 250).kernels_launched == 1);
-    check_refused_for(in_place(3, 250), "cross_item_dependence");
+    CHECK(in_place(20).kernels_launched == 1);
+    check_refused_for(in_place(19), "cross_item_dependence");
   }
   SECTION("or else beside it, and in it") {
-    for (const int count : {256, 201, 65}) {
+    for (const int count : {256, 201, 140}) {
       t = holding(repeated(-1));
       const statistics counts = run([&] {
         q.parallel_for(range{static_cast<std::size_t>(count)}, add_value(), t, a, count);

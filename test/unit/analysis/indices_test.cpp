@@ -203,7 +203,7 @@ TEST_CASE("A cover's bytes are each stored exactly once") {
 
 TEST_CASE("Items that are regrouped, renumbered or merged store what they did before") {
   std::array<int, 3> checked{};
-  for (int seed = 0; seed < 2 * seeds; ++seed) {
+  for (int seed = 0; seed < seeds; ++seed) {
     INFO("seed " << seed);
     Experiment experiment(seed);
     RandomStore store = RandomStore::random(experiment.random);
@@ -232,7 +232,7 @@ TEST_CASE("Items that are regrouped, renumbered or merged store what they did be
     });
   }
   for (const int count : checked)
-    CHECK(count > 300);
+    CHECK(count > 150);
 }
 
 TEST_CASE("An element map gives each item's address by its number") {

@@ -213,7 +213,7 @@ RandomStore RandomStore::random(Random &random) {
     store.limit = uniform(random);
     if (random() % 4 == 0)
       std::swap(store.tested, store.limit);
-    store.breaks = random() % 2 == 0;
+    store.failure = static_cast<Failure>(random() % 4 % 3);
   }
   while (random() % 2 == 0)
     store.index = disturbed(store.index, random);
@@ -231,8 +231,9 @@ passes::Stage RandomStore::to_stage(llvm::Module &module, passes::FormulaTable &
   emitter.iteration = iteration;
 
   Value *left = emitter.emit(tested);
-  llvm::Instruction *after =
-      passes::enter_if(builder, builder.CreateICmpSLT(left, emitter.emit(limit)));
+  Value *passed = builder.CreateICmpSLT(left, emitter.emit(limit));
+  const bool tests_after = failure == Failure::breaks_after;
+  llvm::Instruction *after = passes::enter_if(builder, tests_after ? builder.getTrue() : passed);
   llvm::Type *element = builder.getIntNTy(8 * bytes);
   Value *place = builder.CreateSExt(emitter.emit(index), builder.getInt64Ty());
   builder.CreateStore(llvm::Constant::getNullValue(element),
@@ -240,11 +241,12 @@ passes::Stage RandomStore::to_stage(llvm::Module &module, passes::FormulaTable &
 
   builder.SetInsertPoint(after);
   Value *next = builder.CreateAdd(iteration, builder.getInt32(1));
-  builder.CreateCondBr(builder.CreateICmpSLT(next, emitter.emit(trips)), loop, end);
+  Value *goes_on = builder.CreateICmpSLT(next, emitter.emit(trips));
+  builder.CreateCondBr(tests_after ? builder.CreateLogicalAnd(goes_on, passed) : goes_on, loop, end);
   iteration->addIncoming(builder.getInt32(0), entry);
   iteration->addIncoming(next, after->getParent());
   after->eraseFromParent();
-  if (breaks)
+  if (failure == Failure::breaks_before)
     loop->getTerminator()->setSuccessor(1, end);
   return {function, {{table.load(0, 8), table.load(8, 8), 1}, passes::Box{group_width, 1, 1}}};
 }
@@ -253,11 +255,13 @@ std::vector<std::pair<Point, std::int64_t>> RandomStore::run(const Sizes &sizes)
   std::vector<std::pair<Point, std::int64_t>> stores;
   for (Point point; point.y < sizes.height; ++point.y)
     for (point.x = 0; point.x < sizes.width; ++point.x)
-      for (point.iteration = 0; point.iteration < trips.at(point, sizes); ++point.iteration)
-        if (tested.at(point, sizes) < limit.at(point, sizes))
+      for (point.iteration = 0; point.iteration < trips.at(point, sizes); ++point.iteration) {
+        const bool passes = tested.at(point, sizes) < limit.at(point, sizes);
+        if (passes || failure == Failure::breaks_after)
           stores.emplace_back(point, bytes * index.at(point, sizes));
-        else if (breaks)
+        if (!passes && failure != Failure::skips)
           break;
+      }
   return stores;
 }
 

@@ -67,8 +67,8 @@ struct Expression {
   [[nodiscard]] std::int32_t at(const Point &point, const Sizes &sizes) const;
 };
 
-/// `do if (tested < limit) memory[index] = 0; while (++iteration < trips);`, perhaps with an
-/// `else break`.
+/// `do if (tested < limit) memory[index] = 0; while (++iteration < trips);`, or the same
+/// with the test as a way out of the loop.
 struct RandomStore {
   static RandomStore random(Random &random);
 
@@ -81,7 +81,8 @@ struct RandomStore {
   Expression tested;
   Expression limit{.number = 1};
   Expression trips{.number = 1};
-  bool breaks = false;
+  /// What a failed test does.
+  enum class Failure : std::uint8_t { skips, breaks_before, breaks_after } failure = Failure::skips;
 };
 
 } // namespace kweld::test
