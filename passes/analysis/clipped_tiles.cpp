@@ -94,7 +94,21 @@ private:
         piece.bounds.push_back(bound);
       else if (!proof_.assume(0 <= bound.constant()))
         return false;
-    return has_only_variables(piece.offset) && llvm::all_of(piece.bounds, has_only_variables);
+    if (!has_only_variables(piece.offset) || !llvm::all_of(piece.bounds, has_only_variables))
+      return false;
+    llvm::erase_if(piece.bounds, [&, all = piece.bounds](const Affine &bound) {
+      return llvm::any_of(all, [&](const Affine &other) { return follows_from(bound, other); });
+    });
+    return true;
+  }
+
+  /// As the test before a loop does from the loop's own, which also has the counter.
+  bool follows_from(const Affine &bound, const Affine &other) {
+    Affine margin = bound - other;
+    for (Term &term : margin.terms)
+      term.range = variables_.find(term.atom)->range;
+    return bound.terms.size() < other.terms.size() && margin.all_terms_are(Atom::Kind::counter) &&
+           proof_.assume_case(0 <= margin.interval().low);
   }
 
   /// A bound on one variable that all pieces have is part of that variable's range.
