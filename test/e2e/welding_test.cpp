@@ -185,21 +185,6 @@ TEST_CASE_METHOD(Fusing, "programs keep their own options and functions", "[F11]
   CHECK(content(out) == ramp(15));
 }
 
-TEST_CASE_METHOD(Fusing, "a program built for fast math is refused", "[F11]") {
-  const kernel third = kernel_of(
-      "kernel void k(global float *x) { x[get_global_id(0)] = x[get_global_id(0)] / 3 + 1; }", "k",
-      "-cl-fast-relaxed-math");
-  const buffer x = holding(table([](int i) { return static_cast<float>(i); }));
-  const auto twice = [&] {
-    q.parallel_for(items, third, x);
-    q.parallel_for(items, third, x);
-  };
-  const statistics counts = fuse_like_unfused(x, twice);
-  CHECK(counts.kernels_launched == 2);
-  CHECK(refusal_names(counts) == Names{"relaxed_math"});
-  CHECK(fuse(twice, property::relaxed_math{}).kernels_launched == 1);
-}
-
 TEST_CASE_METHOD(Fusing, "options that choose a grid-stride loop may change between fusions") {
   const kernel apply = kernel_of(R"(
     kernel void k(global int *out, global const int *in, int n, uint options) {

@@ -1,7 +1,7 @@
 // Plans the launches named on the command line, over the kernels of one file, and prints the plan.
 //
-//   kweld-plan FILE [--gpu | --ptx] [--ir] [--no-barriers] [--relaxed] [--dead=t,u]
-//              [--options=...] LAUNCH...
+//   kweld-plan FILE [--gpu | --ptx] [--ir] [--no-barriers] [--dead=t,u] [--source] [--32-bit]
+//              [--relaxed | --no-fast-math] [--options=...] LAUNCH...
 //   LAUNCH   = name<GLOBAL[/LOCAL][+OFFSET]>(ARGUMENT,...), with sizes such as 64x32
 //   ARGUMENT = buffer[+BYTES][:private|:local] | local:BYTES | [const:]NUMBER, as 3, 3l or 3.0f
 //
@@ -179,6 +179,8 @@ int main(int argc, char **argv) {
       batches[0].options.relaxed_math = RelaxedMath::across_kernels;
     else if (word == "--no-fast-math")
       batches[0].options.relaxed_math = RelaxedMath::nowhere;
+    else if (word == "--32-bit")
+      job.device.address_bits = 32;
     else if (word == "--source")
       job.device.chosen_format = CodeFormat::opencl_c;
     else if (word.consume_front("--options="))

@@ -2,7 +2,7 @@ kweld_library(kweld_calculations SOURCES calculations.cpp)
 
 # No program may both link LLVM and load a driver, so these stay apart.
 kweld_test(jit_test
-  SOURCES frontend_test.cpp odd_widths_test.cpp target_test.cpp
+  SOURCES frontend_test.cpp odd_widths_test.cpp source_test.cpp target_test.cpp
   DEPS kweld_calculations kweld_jit_io
   LABELS jit)
 set_target_properties(jit_test PROPERTIES UNITY_BUILD ON)
@@ -20,6 +20,6 @@ if(KWELD_OPENCL)
     DEPS kweld_calculations kweld_execute kweld_devices
     NEEDS kweld-jit
     LABELS jit
-    APART nvidia)
+    APART nvidia source_only)
   set_target_properties(arithmetic_test PROPERTIES UNITY_BUILD ON)
 endif()

@@ -25,6 +25,19 @@ Comparison on_pocl() {
   return Comparison(*device);
 }
 
+Comparison through_source(Comparison comparison) {
+  comparison.described.chosen_format = CodeFormat::opencl_c;
+  return comparison;
+}
+
+Comparison on_source_only_driver() {
+  const auto device =
+      find_device([](const Device &found) { return found.format == CodeFormat::opencl_c; });
+  if (!device)
+    SKIP("there is no driver that takes only source");
+  return Comparison(*device);
+}
+
 Comparison on_nvidia() {
   const auto device =
       find_device([](const Device &found) { return found.format == CodeFormat::ptx; });
@@ -123,12 +136,45 @@ TEST_CASE("on PoCL, built-in functions of the other types keep their bits", "[.s
   const Family family = GENERATE(math("double"), math("float", 4), conversions(),
                                  geometry("double", 3), integers("uchar"), integers("long", 4));
   on_pocl().check_family(exactly(family));
+  through_source(on_pocl()).check_family(exactly(family));
 }
 
 TEST_CASE("on PoCL, ids, memory and atomics work as in the driver's build") {
   Comparison comparison = on_pocl();
   comparison.check_kernel(work_item_kernel, offset_range);
   check_memory_kernel(comparison);
+}
+
+TEST_CASE("on PoCL, arithmetic and built-in functions keep their bits through OpenCL C", "[F10]") {
+  const Family family = GENERATE(contractions("float"), contractions("double", 2), math("float"),
+                                 geometry("float", 3), integers("short", 4));
+  through_source(on_pocl()).check_family(exactly(family));
+}
+
+TEST_CASE("on PoCL, ids, memory and atomics keep their meaning through OpenCL C") {
+  Comparison comparison = through_source(on_pocl());
+  comparison.check_kernel(work_item_kernel, offset_range);
+  check_memory_kernel(comparison);
+}
+
+TEST_CASE("on a device with 32-bit addresses, size_t stays that narrow") {
+  Comparison comparison = through_source(on_pocl());
+  comparison.described.address_bits = 32;
+  comparison.check_kernel(R"(
+    #ifndef SIZE
+    #define SIZE size_t
+    #endif
+    kernel void k(global long *out, global const int *in) {
+      const SIZE i = get_global_id(0);
+      out[i] = (i - 5) / 2 + sizeof(i) + (long)(i * 0x40000001) + vload2(i, in).y;
+    })",
+                          {.global = {64, 1, 1}}, {}, "-DSIZE=uint");
+}
+
+TEST_CASE("on a driver that takes only source, arithmetic keeps its bits", "[source_only]") {
+  const Family family = GENERATE(contractions("float"), contractions("float", 4), math("float"),
+                                 approximations(), geometry("float", 3), integers("int", 4));
+  on_source_only_driver().check_family(exactly(family));
 }
 
 TEST_CASE("on NVIDIA, arithmetic is contracted and approximated as by the driver", "[nvidia]") {
@@ -158,6 +204,15 @@ TEST_CASE("on NVIDIA, integer functions and conversions agree with the driver's"
     for (const unsigned lanes : {1, 4})
       comparison.check_family(integers(type, lanes));
   comparison.check_family(conversions());
+}
+
+TEST_CASE("on NVIDIA, OpenCL C gives the driver's bits", "[.nvidia_source]") {
+  Comparison comparison = through_source(on_nvidia());
+  for (const Family &family :
+       {contractions("float"), contractions("double"), math("float"), math("double"),
+        approximations(), geometry("float", 3), integers("long"), conversions()})
+    comparison.check_family(exactly(family));
+  check_memory_kernel(comparison);
 }
 
 TEST_CASE("on NVIDIA, ids are right with offsets and in grids that the driver cuts", "[nvidia]") {

@@ -107,11 +107,13 @@ void check_calculation(const Family &family, std::size_t number, const std::stri
 } // namespace
 
 Comparison::Comparison(DriverDevice &device)
-    : context_(value_of(device.make_context())), queue_(value_of(context_->make_queue({}))) {}
+    : described(device.description()), context_(value_of(device.make_context())),
+      queue_(value_of(context_->make_queue({}))) {}
 
 std::shared_ptr<Module> Comparison::translated(const Program &program) {
   static const auto compiler = make_service_compiler();
-  const DeviceCode code = value_of(compiler->translate(program, context_->device()));
+  const DeviceCode code = value_of(compiler->translate(program, described));
+  REQUIRE(code.format == described.written_format());
   REQUIRE((code.bytes != program.units[0].code));
   return value_of(context_->load(code));
 }
@@ -149,12 +151,14 @@ void Comparison::check_family(const Family &family, const std::string &options) 
 }
 
 void Comparison::check_kernel(const std::string &source, const NdRange &range,
-                              const std::vector<DriverArgument> &more) {
+                              const std::vector<DriverArgument> &more,
+                              const std::string &drivers_options) {
   constexpr std::size_t size = std::size_t{16} << 20;
   const Program program = source_program(source);
   const std::string inputs = inputs_for({"int"});
   const std::string expected =
-      output_of(*value_of(context_->build(program)), inputs, size, range, more);
+      output_of(*value_of(context_->build(source_program(source, drivers_options))), inputs, size,
+                range, more);
   const std::string found = output_of(*translated(program), inputs, size, range, more);
   const std::size_t same_bytes = std::ranges::mismatch(expected, found).in1 - expected.begin();
   CHECK(same_bytes == size);

@@ -10,12 +10,17 @@ class Comparison {
 public:
   explicit Comparison(DriverDevice &device);
 
+  /// What the compiler is told of the device.
+  Device described;
+
   void check_family(const Family &family, const Program &program);
   void check_family(const Family &family, const std::string &options = "");
 
   /// The kernel `k` takes a zeroed buffer, a buffer of integers, and then `more`.
+  /// `drivers_options` are for the driver's build alone.
   void check_kernel(const std::string &source, const NdRange &range,
-                    const std::vector<DriverArgument> &more = {});
+                    const std::vector<DriverArgument> &more = {},
+                    const std::string &drivers_options = "");
 
 private:
   std::shared_ptr<Module> translated(const Program &program);

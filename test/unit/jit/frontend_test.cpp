@@ -100,8 +100,18 @@ TEST_CASE("a macro that cannot differ is no obstacle") {
   CHECK(load(nvidia_only).has_value());
   check_error(load(nvidia_only, nvidia_device()), ErrorKind::unsupported, "<source>:1");
   CHECK(load(source_program("#ifdef __AVX__\n#endif", "-D__AVX__")).has_value());
+  CHECK(load(source_program("#if defined __powerpc__ || __aarch64__\n#error\n#endif")).has_value());
   CHECK(load(source_program("#if 0\n#ifdef __AVX__\n#endif\n#endif\n#ifndef __GUARD_H__\n#endif"))
             .has_value());
+}
+
+TEST_CASE("a vendor's built-ins are declared where the device lists their extension") {
+  const Program program =
+      source_program("kernel void k(global uint *p) { *p = intel_sub_group_block_read(p); }");
+  check_error(load(program), ErrorKind::build_failed, "intel_sub_group_block_read");
+  Device device = pocl_device();
+  device.extensions += " cl_intel_subgroups";
+  CHECK(contains(value_of(load(program, device)).ir, "_Z26intel_sub_group_block_read"));
 }
 
 TEST_CASE("PoCL's built-in functions are macros, and NVIDIA's are not", "[F20]") {

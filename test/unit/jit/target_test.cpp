@@ -87,7 +87,8 @@ TEST_CASE("a type that cannot be written as SPIR-V is the compiler's failure") {
                              ", ptr addrspace(1) %p  %b = add " + type + " %a, %a  %c = udiv " +
                              type + " %a, %b  store " + type +
                              " %c, ptr addrspace(1) %p ret void }";
-  check_error(emit_ir(kernel, pocl_device()), ErrorKind::damaged, "SPIR-V");
+  check_error(emit_ir(kernel, pocl_device()), ErrorKind::damaged,
+              type == "i128" ? "width" : "vector");
 }
 
 TEST_CASE("the driver may contract nothing, unless the module allows it", "[F10]") {
