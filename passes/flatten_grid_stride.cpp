@@ -45,6 +45,22 @@ Loop *loop_with_all_effects(Function &function, LoopInfo &loops) {
   return found;
 }
 
+/// Whether the stage fills more than a few private variables outside the loop, as it would a table.
+/// Each new item would do so again.
+bool has_costly_setup(Function &function, const Loop &loop, const LoopInfo &loops) {
+  constexpr std::uint64_t max_setup_bytes = 64;
+  std::uint64_t bytes = 0;
+  for (Instruction &instruction : instructions(function))
+    for (const Touch &touch : touches_of(instruction))
+      if (touch.writes && !loop.contains(&instruction)) {
+        const auto *size = dyn_cast_or_null<ConstantInt>(touch.size);
+        if (loops.getLoopFor(instruction.getParent()))
+          return true;
+        bytes += size ? size->getZExtValue() : 0;
+      }
+  return bytes > max_setup_bytes;
+}
+
 /// Numbers the iterations of all items: `item_step * item + iteration_step * iteration`.
 struct Numbering {
   Uniform item_step;
@@ -106,7 +122,7 @@ std::optional<std::vector<Outcome>> entry_tests(const Loop &loop, const std::vec
 std::optional<GridStrideLoop> recognize(Stage &stage, IndexAnalysis &indices, Proof &proof) {
   Loop *loop = loop_with_all_effects(*stage.function, indices.loops);
   if (!loop || !loop->getLoopPreheader() || !hasSingleElement(loop->getHeader()->phis()) ||
-      carries_private_values(*loop))
+      carries_private_values(*loop) || has_costly_setup(*stage.function, *loop, indices.loops))
     return std::nullopt;
   PHINode &induction = *loop->getHeader()->phis().begin();
   const Scope &inside = indices.scope_of(*loop->getHeader());

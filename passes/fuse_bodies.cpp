@@ -33,9 +33,9 @@ Instruction *enter_repetition(IRBuilderBase &builder, Value *&item, bool in_chun
   Instruction *after = enter_if(builder, builder.CreateICmpULT(first, count));
   Value *left = builder.CreateSub(count, first);
   Value *one = builder.getInt64(1);
-  Value *trips = in_chunks
-                     ? builder.CreateBinaryIntrinsic(Intrinsic::umin, left, size)
-                     : builder.CreateAdd(builder.CreateUDiv(builder.CreateSub(left, one), size), one);
+  Value *trips =
+      in_chunks ? builder.CreateBinaryIntrinsic(Intrinsic::umin, left, size)
+                : builder.CreateAdd(builder.CreateUDiv(builder.CreateSub(left, one), size), one);
   const auto [body, counter] = SplitBlockAndInsertSimpleForLoop(trips, &*builder.GetInsertPoint());
   builder.SetInsertPoint(body);
   item = builder.CreateNUWAdd(first, in_chunks ? counter : builder.CreateMul(counter, size));
@@ -56,9 +56,11 @@ void fuse_bodies(Function &function) {
   for (const auto &[name, numbers] : body) {
     Value *outer = item[0];
     if (name == "within") {
-      after_open_regions.emplace_back(enter_if(builder, emit_inside(builder, item, numbers)), outer);
+      after_open_regions.emplace_back(enter_if(builder, emit_inside(builder, item, numbers)),
+                                      outer);
     } else if (name == "stride" || name == "chunk") {
-      after_open_regions.emplace_back(enter_repetition(builder, item[0], name == "chunk", numbers), outer);
+      after_open_regions.emplace_back(enter_repetition(builder, item[0], name == "chunk", numbers),
+                                      outer);
     } else if (name == "end") {
       builder.SetInsertPoint(after_open_regions.back().first);
       item[0] = after_open_regions.back().second;

@@ -85,8 +85,9 @@ std::optional<Stage> renumber_items(const Stage &stage, const Access &access, St
   if (!old_order || access.offset.has_opaque_term() || items_cooperate(*stage.function))
     return std::nullopt;
   std::vector<Place> places = *old_order;
-  Proof::sort(places,
-              [](const Place &place) { return std::pair((place.stride == 0).as_number(), place.stride); });
+  Proof::sort(places, [](const Place &place) {
+    return std::pair((place.stride == 0).as_number(), place.stride);
+  });
   if (std::ranges::equal(places, *old_order, {}, &Place::digit, &Place::digit))
     return std::nullopt;
 

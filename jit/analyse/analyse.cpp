@@ -32,7 +32,8 @@ Node blank_node(std::uint32_t number, Context &context) {
 
 /// Narrows the launch's footprint as far as that needs no guard, or as its guards are kept.
 tl::expected<Node, Obstacle> node_of_kernel(Node node, const LoadedKernel &kernel,
-                                            AnalysedLaunch &launch, Context &context, Proof &proof) {
+                                            AnalysedLaunch &launch, Context &context,
+                                            Proof &proof) {
   const auto is_for = [](const std::optional<Obstacle> &obstacle, Reason reason) {
     return obstacle && obstacle->reason == reason;
   };

@@ -22,6 +22,9 @@ constexpr std::int64_t max_kernel_operations = 16384;
 constexpr std::int64_t max_coarsening = 8;
 constexpr std::int64_t max_merged_items = 16;
 
+/// Memory is moved in whole sectors.
+constexpr double sector_bytes = 32;
+
 /// The term that tells how far the access moves for a step of `digit`, in its units. Null if none.
 const passes::Term *term_holding(const passes::Atom &digit, const passes::Access &access) {
   for (const passes::Term &term : access.offset.terms)
@@ -31,9 +34,8 @@ const passes::Term *term_holding(const passes::Atom &digit, const passes::Access
   return nullptr;
 }
 
-/// What the stage moves if neighbouring threads differ in `digit`. Memory comes in whole sectors.
+/// What the stage moves if neighbouring threads differ in `digit`.
 double bytes_moved(const Stage &stage, const passes::Atom &digit) {
-  constexpr double sector_bytes = 32;
   double bytes = 0;
   for (const passes::Access &access : stage.accesses) {
     const passes::Term *term = term_holding(digit, access);
@@ -122,7 +124,15 @@ bool CostModel::reordering_pays(const Stage &stage, const passes::Access &access
 }
 
 bool CostModel::merging_pays(const Stage &stage, std::int64_t count) const {
-  return count <= max_merged_items && can_coarsen(*stage.function, count, 1);
+  if (count > max_merged_items || !can_coarsen(*stage.function, count, 1))
+    return false;
+  // Threads that run side by side and take more than a sector each need about twice as long.
+  double scattered = 0;
+  for (const passes::Access &access : stage.accesses)
+    if (const auto bytes = static_cast<double>(access.fixed_size());
+        !profile_.runs_items_in_turn && static_cast<double>(count) * bytes > sector_bytes)
+      scattered += items_of(stage) * bytes;
+  return seconds({.bytes = scattered}) <= seconds({.launches = 1});
 }
 
 Condition CostModel::repeating_pays(llvm::ArrayRef<const Stage *> stages, const Stage &host,
@@ -139,7 +149,8 @@ Condition CostModel::repeating_pays(llvm::ArrayRef<const Stage *> stages, const 
   const Uniform groups = host.geometry.extent[0] / (*host.geometry.local)[0];
   const double idle_share =
       std::max(static_cast<double>(compute_units_) / Sample::estimate(groups) - 1, 0.0);
-  const double each = seconds({.operations = operations * idle_share, .items = in_chunks ? 0. : 1.});
+  const double each =
+      seconds({.operations = operations * idle_share, .items = in_chunks ? 0. : 1.});
   if (each == 0)
     return compute_units_ <= groups;
   return items <= static_cast<std::int64_t>(seconds({.launches = 1}) / each);

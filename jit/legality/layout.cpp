@@ -67,7 +67,8 @@ std::optional<Layout> lay_out(const Nodes &nodes, Reshape reshape, Proof &proof)
 Box enclosing_extent(const Nodes &nodes, const Layout &layout) {
   std::optional<Box> aligned;
   for (const Node *node : nodes)
-    if (const Box &own = node->extent(); !layout.is_reshaped(node) && !llvm::is_contained(layout.repeated, node))
+    if (const Box &own = node->extent();
+        !layout.is_reshaped(node) && !llvm::is_contained(layout.repeated, node))
       aligned = !aligned ? own
                          : Box{greatest((*aligned)[0], own[0]), greatest((*aligned)[1], own[1]),
                                greatest((*aligned)[2], own[2])};
@@ -84,7 +85,8 @@ Box enclosing_extent(const Nodes &nodes, const Layout &layout) {
     if (dimension + 1 == layout.dimensions)
       for (const Node *node : layout.reshaped)
         if (!llvm::is_contained(layout.repeated, node))
-        size = greatest(size, divide_up(passes::volume(node->extent()), greatest(lower_items, 1)));
+          size =
+              greatest(size, divide_up(passes::volume(node->extent()), greatest(lower_items, 1)));
     if (layout.needs_groups && !is_grouped_extent(dimension))
       size = divide_up(greatest(size, 1), (*layout.local)[dimension]) * (*layout.local)[dimension];
     lower_items = lower_items * size;

@@ -28,7 +28,8 @@ enum class Reshape : std::uint8_t { other_dimensions, other_shapes };
 /// Absent where the nodes' work-groups or shapes cannot share a launch.
 std::optional<Layout> lay_out(const Nodes &nodes, Reshape reshape, Proof &proof);
 
-/// The smallest extent that holds every node that is not repeated, in whole groups if the layout needs them.
+/// The smallest extent that holds every node that is not repeated, in whole groups if the layout
+/// needs them.
 Box enclosing_extent(const Nodes &nodes, const Layout &layout);
 
 } // namespace kweld::jit

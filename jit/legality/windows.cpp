@@ -70,8 +70,9 @@ private:
       return !access->offset.only_items() || !access->size.same_as(accesses_[0]->size) ||
              llvm::isa<llvm::MemIntrinsic>(access->touch.instruction());
     };
-    return cluster_.layout.reshaped.empty() && cluster_.layout.repeated.empty() && llvm::all_of(accesses_, is_plain) &&
-           llvm::any_of(accesses_, reads) && (is_private() || cluster_.layout.needs_groups) &&
+    return cluster_.layout.reshaped.empty() && cluster_.layout.repeated.empty() &&
+           llvm::all_of(accesses_, is_plain) && llvm::any_of(accesses_, reads) &&
+           (is_private() || cluster_.layout.needs_groups) &&
            (cluster_.layout.needs_groups || llvm::any_of(accesses_, resists_forwarding));
   }
 

@@ -120,11 +120,11 @@ std::optional<Cut> ClusterFormer::give_whole_ranges(Cluster &cluster, Proof &pro
     if (!cluster.layout.repeated.empty() || !cluster.repeat_longer_nodes(*node, proof) ||
         !proof.assume(cost_.repeating_pays(stages_of(cluster.layout.repeated), node->stage,
                                            cluster.layout.repeats_in_chunks)))
-      return Cut{.refusal = graph_.refusal(
-                     Reason::driver_fault,
-                     {std::min(node->launch, longest->launch), std::max(node->launch, longest->launch)},
-                     std::nullopt, graph_.launches[node->launch].location,
-                     "a barrier in a kernel that has not the largest range"),
+      return Cut{.refusal = graph_.refusal(Reason::driver_fault,
+                                           {std::min(node->launch, longest->launch),
+                                            std::max(node->launch, longest->launch)},
+                                           std::nullopt, graph_.launches[node->launch].location,
+                                           "a barrier in a kernel that has not the largest range"),
                  .culprit = node->launch};
   }
   return std::nullopt;

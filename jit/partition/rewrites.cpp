@@ -64,7 +64,7 @@ std::optional<Stage> Rewrites::shifted(const Node &node, const Node &other, Proo
 bool Rewrites::dissolve_groups(Candidate &candidate, Proof &proof) {
   bool changed = false;
   for (const Node *node : Nodes(candidate.nodes))
-    if (node->needs_groups && !node->has_barrier)
+    if (node->needs_groups)
       changed |= replace(candidate, {Kind::dissolved, node, nullptr, 0}, proof,
                          [&](Proof &own) { return passes::dissolve_groups(node->stage, own); });
   return changed;

@@ -36,7 +36,15 @@ public:
   bool merge_items(Candidate &candidate, const Edge &edge, Proof &proof);
 
 private:
-  enum class Kind : std::uint8_t { shifted, inlined, prologue, epilogue, dissolved, renumbered, merged };
+  enum class Kind : std::uint8_t {
+    shifted,
+    inlined,
+    prologue,
+    epilogue,
+    dissolved,
+    renumbered,
+    merged
+  };
   /// The node that changes, the other one if there is one, and their memory. In place of that, a
   /// renumbering has the place of its access, and a merger its count.
   using Key = std::tuple<Kind, const Node *, const Node *, std::uint32_t>;

@@ -76,7 +76,8 @@ private:
     }
     std::optional<Uniform> count;
     for (const Node *node : cluster_.layout.repeated)
-      count = greatest(count.value_or(passes::volume(node->extent())), passes::volume(node->extent()));
+      count =
+          greatest(count.value_or(passes::volume(node->extent())), passes::volume(node->extent()));
     repeating_ = Box{*count, 1, 1};
     const Uniform &threads = component_.extent[0];
     if (cluster_.layout.repeats_in_chunks)
@@ -88,7 +89,8 @@ private:
   void add_aligned(const Node *node) {
     close_until(
         [&](const Node *outer) { return !node->hazards.needs_whole_range && holds(outer, node); });
-    const Box outer = open_.empty() ? repeating_.value_or(component_.extent) : open_.back()->extent();
+    const Box outer =
+        open_.empty() ? repeating_.value_or(component_.extent) : open_.back()->extent();
     const Box &own = node->extent();
     if (!node->hazards.needs_whole_range && !passes::same_box(outer, own) &&
         passes::enforced(passes::Rule::own_range)) {

@@ -22,10 +22,10 @@ Interval intersect(const Interval &left, const Interval &right);
 struct Atom {
   enum class Kind : std::uint8_t {
     item,
-    digit,     ///< `item % limit / unit`, as a group id, a local id, a row or a column is.
-    counter,   ///< The iterations that a loop has finished.
-    opaque,    ///< Only its bounds are known.
-    wrapped,   ///< Opaque because it overflows its type at the sample's sizes.
+    digit,   ///< `item % limit / unit`, as a group id, a local id, a row or a column is.
+    counter, ///< The iterations that a loop has finished.
+    opaque,  ///< Only its bounds are known.
+    wrapped, ///< Opaque because it overflows its type at the sample's sizes.
   };
   Kind kind = Kind::item;
   /// For an opaque atom, whether it is read as signed.

@@ -81,7 +81,8 @@ std::optional<ElementMap> find_element_map(const Stage &stage, std::uint32_t mem
   const auto &[first, first_size] =
       *std::ranges::min_element(parts, {}, [](const auto &part) { return part.first.literal; });
   ElementMap map{first.constant(), first.terms[0].scale.as_constant().value_or(first_size)};
-  if (map.size != first_size && (map.size < 1 || map.size > max_element_bytes || !isPowerOf2_64(map.size)))
+  if (map.size != first_size &&
+      (map.size < 1 || map.size > max_element_bytes || !isPowerOf2_64(map.size)))
     return std::nullopt;
   for (const auto &[form, size] : parts) {
     const Uniform field = size == map.size ? 0 : Uniform(form.literal) - first.literal;
@@ -89,7 +90,8 @@ std::optional<ElementMap> find_element_map(const Stage &stage, std::uint32_t mem
                       field + size <= map.size))
       return std::nullopt;
     map.fields.push_back(*field.as_constant());
-    map.field_size = std::gcd(std::gcd(map.field_size, map.size), std::gcd(size, map.fields.back()));
+    map.field_size =
+        std::gcd(std::gcd(map.field_size, map.size), std::gcd(size, map.fields.back()));
   }
   map.only_numbered = uses_only_item_number(stage, proof);
   return map;
@@ -102,7 +104,8 @@ Function *clone_with_element(const Stage &stage, std::uint32_t memory, const Ele
   for (const auto &[touch, field] : zip_equal(touches, map.fields)) {
     IRBuilder<> builder(&touch.instruction());
     Value *element = emit_element(builder, space);
-    touch.pointer->set(field == 0 ? element : builder.CreatePtrAdd(element, builder.getInt64(field)));
+    touch.pointer->set(field == 0 ? element
+                                  : builder.CreatePtrAdd(element, builder.getInt64(field)));
   }
   return clone;
 }

@@ -10,7 +10,8 @@ namespace kweld::passes {
 struct ElementMap {
   Uniform origin;
   std::int64_t size = 0;
-  /// Each access to an element takes a whole number of these, as with the parts of a complex number.
+  /// Each access to an element takes a whole number of these, as with the parts of a complex
+  /// number.
   std::int64_t field_size = 0;
   /// Where in the element each of the stage's accesses to the memory starts.
   std::vector<std::int64_t> fields;
@@ -27,6 +28,7 @@ struct ElementMap {
 std::optional<ElementMap> find_element_map(const Stage &stage, std::uint32_t memory, Proof &proof);
 
 /// A copy of the stage in which `kweld.element` stands for its element of `memory`.
-llvm::Function *clone_with_element(const Stage &stage, std::uint32_t memory, const ElementMap &map, unsigned space);
+llvm::Function *clone_with_element(const Stage &stage, std::uint32_t memory, const ElementMap &map,
+                                   unsigned space);
 
 } // namespace kweld::passes

@@ -22,10 +22,11 @@ Affine FormReader::divide(const SCEV *whole, const SCEV *left, const SCEV *right
   const auto parts = proof_.attempt([&] {
     auto down = divide_down(dividend, by, proof_);
     // Signed division rounds towards zero.
-    const bool agrees = down && (!is_signed ||
-                                 (down->remainder.is_uniform() &&
-                                  proof_.assume_case(down->remainder.constant() == 0)) ||
-                                 is_never_negative(dividend));
+    const bool agrees =
+        down &&
+        (!is_signed ||
+         (down->remainder.is_uniform() && proof_.assume_case(down->remainder.constant() == 0)) ||
+         is_never_negative(dividend));
     return agrees ? down : std::nullopt;
   });
   if (parts)

@@ -199,7 +199,8 @@ std::optional<Affine> FormReader::read_instruction(Instruction &instruction) {
   }
   case Instruction::FPToUI:
   case Instruction::FPToSI:
-    if (const auto number = proof_.attempt([&] { return FormReader(*this).exact_float(operand(0), 0); }))
+    if (const auto number =
+            proof_.attempt([&] { return FormReader(*this).exact_float(operand(0), 0); }))
       return Affine::of(number->numerator / number->denominator);
     return std::nullopt;
   case Instruction::Freeze:

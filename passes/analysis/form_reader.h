@@ -66,7 +66,8 @@ private:
   bool fits(const Affine &form, unsigned bits, bool is_signed);
 
   // In form_division.cpp.
-  Affine divide(const llvm::SCEV *whole, const llvm::SCEV *left, const llvm::SCEV *right, Part part);
+  Affine divide(const llvm::SCEV *whole, const llvm::SCEV *left, const llvm::SCEV *right,
+                Part part);
   Affine low_bits(const Affine &value, const Uniform &power, Affine otherwise);
   Affine join_parts(Affine form);
   Affine join_opaque_parts(Affine form);

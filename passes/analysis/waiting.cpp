@@ -41,7 +41,8 @@ bool is_counter(const Value *value, const Loop &loop) {
   const auto *step = dyn_cast<BinaryOperator>(next_value(value, loop));
   if (!step || !loop.contains(step) ||
       !is_contained({Instruction::Add, Instruction::Sub, Instruction::Shl, Instruction::LShr,
-                     Instruction::AShr}, step->getOpcode()))
+                     Instruction::AShr},
+                    step->getOpcode()))
     return false;
   // A step that is polled may be zero for ever.
   return next_value(step->getOperand(0), loop) == step && loop.isLoopInvariant(step->getOperand(1));
@@ -60,7 +61,8 @@ bool is_retry(const Value *found, const Value *expected, const Loop &loop) {
   if (const auto *lane = dyn_cast<ExtractElementInst>(next)) {
     const auto *kept =
         dyn_cast<InsertElementInst>(next_value(same_bits(lane->getVectorOperand()), loop));
-    if (kept && isa<Constant>(kept->getOperand(2)) && kept->getOperand(2) == lane->getIndexOperand())
+    if (kept && isa<Constant>(kept->getOperand(2)) &&
+        kept->getOperand(2) == lane->getIndexOperand())
       next = same_bits(kept->getOperand(1));
   }
   const auto *load = dyn_cast<LoadInst>(next);
@@ -98,7 +100,8 @@ bool ends_unaided(const Loop &loop, const DominatorTree &dominators) {
   return latch && any_of(loop.blocks(), [&](const BasicBlock *block) {
            const auto *branch = dyn_cast<BranchInst>(block->getTerminator());
            return branch && loop.isLoopExiting(block) && dominators.dominates(block, latch) &&
-                  ends_unaided(branch->getCondition(), loop.contains(branch->getSuccessor(0)), loop);
+                  ends_unaided(branch->getCondition(), loop.contains(branch->getSuccessor(0)),
+                               loop);
          });
 }
 

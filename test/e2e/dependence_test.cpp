@@ -104,11 +104,11 @@ TEST_CASE_METHOD(Fusing, "a plan for disjoint parts is not used for overlapping 
 TEST_CASE_METHOD(Fusing, "accesses of different types are compared in bytes", "[F5]") {
   const std::string source = R"(
     kernel void scale(global float *t) { t[get_global_id(0)] *= 1.5f; }
-    kernel void byte(global int *out, global const uchar *t) {
-      out[get_global_id(0)] = t[get_global_id(0)];
+    kernel void byte(global int *out, global const uchar *t, int shift) {
+      out[get_global_id(0)] = t[get_global_id(0) + shift];
     }
-    kernel void quad(global int *out, global const float4 *t) {
-      out[get_global_id(0)] = t[get_global_id(0)].w;
+    kernel void quad(global int *out, global const float4 *t, int shift) {
+      out[get_global_id(0)] = t[get_global_id(0) + shift].w;
     })";
   const auto read_with = [&](std::size_t count, const kernel &reader, const auto &...rest) {
     return fuse_like_unfused(out, [&] {
@@ -119,8 +119,11 @@ TEST_CASE_METHOD(Fusing, "accesses of different types are compared in bytes", "[
     });
   };
   CHECK(read_with(items, add_value(), 0).kernels_launched == 1);
-  check_cut(read_with(items, kernel_of(source, "byte")), "cross_item_dependence");
-  check_cut(read_with(items / 4, kernel_of(source, "quad")), "cross_item_dependence");
+  // Four items of one kernel meet one of the other.
+  CHECK(read_with(items, kernel_of(source, "byte"), 0).kernels_launched == 1);
+  CHECK(read_with(items / 4, kernel_of(source, "quad"), 0).kernels_launched == 1);
+  check_cut(read_with(items, kernel_of(source, "byte"), 1), "cross_item_dependence");
+  check_cut(read_with(items / 8, kernel_of(source, "quad"), 1), "cross_item_dependence");
 }
 
 TEST_CASE_METHOD(Fusing, "a sum over groups is complete before it is read", "[F7]") {

@@ -1,5 +1,5 @@
-// Indices as generators write them. In most cases the first kernel reads what the second changes, so
-// that only a proof about their indices can join them.
+// Indices as generators write them. In most cases the first kernel reads what the second changes,
+// so that only a proof about their indices can join them.
 #include "test/e2e/harness.h"
 
 namespace kweld::test {
@@ -226,7 +226,8 @@ TEST_CASE_METHOD(Updating, "a map that is kept joins a reduction of few groups",
   }
 }
 
-TEST_CASE_METHOD(Updating, "a longer map shares elements with a kernel in groups", "[indices][F8]") {
+TEST_CASE_METHOD(Updating, "a longer map shares elements with a kernel in groups",
+                 "[indices][F8]") {
   const statistics counts = run([&] {
     q.parallel_for(250, add_value(), t, out, 7);
     q.parallel_for(nd_range<1>{64, group_items}, generated("swap_in_groups"), out, t, 16);

@@ -77,3 +77,13 @@ kernel void remembers(global const float *in, global float *out, int n) {
     out[i] = s + c;
   }
 }
+
+// Nor would it pay to fill a table anew for each element.
+// RUN: %plan --gpu 'tabulates<64>(a,t,1001)' 'tabulates<64>(t,a,1001)' | %check --check-prefix=ID
+kernel void tabulates(global const float *in, global float *out, int n) {
+  float table[64];
+  for (int k = 0; k < 64; ++k)
+    table[k] = k * n;
+  for (int i = get_global_id(0); i < n; i += get_global_size(0))
+    out[i] = table[(int)in[i] & 63];
+}

@@ -242,7 +242,8 @@ passes::Stage RandomStore::to_stage(llvm::Module &module, passes::FormulaTable &
   builder.SetInsertPoint(after);
   Value *next = builder.CreateAdd(iteration, builder.getInt32(1));
   Value *goes_on = builder.CreateICmpSLT(next, emitter.emit(trips));
-  builder.CreateCondBr(tests_after ? builder.CreateLogicalAnd(goes_on, passed) : goes_on, loop, end);
+  builder.CreateCondBr(tests_after ? builder.CreateLogicalAnd(goes_on, passed) : goes_on, loop,
+                       end);
   iteration->addIncoming(builder.getInt32(0), entry);
   iteration->addIncoming(next, after->getParent());
   after->eraseFromParent();
