@@ -13,11 +13,6 @@ void rewrite_arithmetic(
 
 llvm::Value *make_fma(llvm::IRBuilder<> &builder, llvm::Value *a, llvm::Value *b, llvm::Value *c);
 
-/// `a * b + c` in one expression, which the driver contracts or not, as it would in the program.
-inline constexpr llvm::StringLiteral delegated_multiply_add = "__kweld_multiply_add";
-/// On such a call, if the program's own factors were no constants.
-inline constexpr llvm::StringLiteral varying_product_attribute = "kweld-varying-product";
-
 /// Calls the overload of a pure built-in whose operands and result all have one floating type.
 llvm::Value *call_on_floats(llvm::IRBuilder<> &builder, llvm::StringRef name,
                             llvm::ArrayRef<llvm::Value *> operands);

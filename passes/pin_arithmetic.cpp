@@ -2,6 +2,7 @@
 
 #include "passes/analysis/constancy.h"
 #include "passes/arithmetic.h"
+#include "passes/delegated_sums.h"
 
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/IR/InstIterator.h>
@@ -44,9 +45,7 @@ llvm::Value *approximate(llvm::Instruction &instruction, llvm::IRBuilder<> &buil
 }
 
 /// LLVM folds a product of constants, and so rounds it. NVIDIA's compiler does not.
-void pin_multiply_adds(llvm::Function &function, Arithmetic arithmetic) {
-  const bool contracts = arithmetic.contracts;
-  const bool folds = !arithmetic.approximates;
+void pin_multiply_adds(llvm::Function &function, bool contracts, bool folds) {
   const Constancy constancy(function);
   // Decided first: a replacement has no place in the analysis.
   llvm::DenseMap<const llvm::Value *, Known> products;
@@ -63,13 +62,6 @@ void pin_multiply_adds(llvm::Function &function, Arithmetic arithmetic) {
         const Known known = product->second;
         products.erase(product);
         llvm::Value *a = instruction.getOperand(0), *b = instruction.getOperand(1);
-        if (arithmetic.delegates) {
-          auto *call = llvm::cast<llvm::CallInst>(
-              call_on_floats(builder, delegated_multiply_add, {a, b, instruction.getOperand(2)}));
-          if (known == Known::at_run_time)
-            call->addFnAttr(llvm::Attribute::get(call->getContext(), varying_product_attribute));
-          return call;
-        }
         if (contracts && known == Known::at_run_time)
           return make_fma(builder, a, b, instruction.getOperand(2));
         // Whether `sqrt(2.0f)` or `exp(2.0f)` folds depends on the driver's own library.
@@ -78,6 +70,28 @@ void pin_multiply_adds(llvm::Function &function, Arithmetic arithmetic) {
           return nullptr;
         return builder.CreateFAdd(builder.CreateFMul(a, b), instruction.getOperand(2));
       });
+}
+
+/// Under `FP_CONTRACT ON`, Clang has already chosen the product.
+void describe_sums(llvm::Function &function) {
+  rewrite_arithmetic(function,
+                     [](llvm::Instruction &sum, llvm::IRBuilder<> &builder) -> llvm::Value * {
+                       if (!pattern::match(&sum, pattern::m_Intrinsic<llvm::Intrinsic::fmuladd>()))
+                         return nullptr;
+                       return call_sum(builder, {SumSide::product},
+                                       {sum.getOperand(0), sum.getOperand(1), sum.getOperand(2)});
+                     });
+  const Constancy constancy(function);
+  for (llvm::Instruction &instruction : llvm::instructions(function)) {
+    auto *call = llvm::dyn_cast<llvm::CallInst>(&instruction);
+    const auto varies = [&](unsigned first) {
+      return std::max(constancy.of(call->getOperand(first)),
+                      constancy.of(call->getOperand(first + 1))) == Known::at_run_time;
+    };
+    if (const auto shape = call ? shape_of_sum(*call) : std::nullopt;
+        shape && llvm::all_of(products_of(*shape), varies))
+      call->addFnAttr(llvm::Attribute::get(call->getContext(), varying_products_attribute));
+  }
 }
 
 } // namespace
@@ -90,7 +104,10 @@ void pin_arithmetic(llvm::Function &function, Arithmetic arithmetic) {
           return folded;
         return arithmetic.approximates ? approximate(instruction, builder) : nullptr;
       });
-  pin_multiply_adds(function, arithmetic);
+  if (arithmetic.delegates)
+    describe_sums(function);
+  else
+    pin_multiply_adds(function, arithmetic.contracts, !arithmetic.approximates);
   if (!arithmetic.contracts)
     forbid_contraction(function);
 }

@@ -1,8 +1,7 @@
 #include "jit/cost/work.h"
 
 #include "jit/cost/estimate.h"
-#include "passes/arithmetic.h"
-#include "passes/builtins.h"
+#include "passes/delegated_sums.h"
 #include "passes/vocabulary.h"
 
 #include <llvm/Analysis/CFG.h>
@@ -20,10 +19,8 @@ std::int64_t instruction_work(Instruction &instruction) {
   if (passes::symbol_of(&instruction) || isa<GetElementPtrInst, CastInst>(instruction))
     return 0;
   if (const auto *call = dyn_cast<CallBase>(&instruction))
-    return call->getCalledFunction()->isIntrinsic() ||
-                   passes::builtin_name(*call) == passes::delegated_multiply_add
-               ? 1
-               : library_call;
+    return call->getCalledFunction()->isIntrinsic() || passes::shape_of_sum(*call) ? 1
+                                                                                   : library_call;
   if (instruction.isIntDivRem() || instruction.getOpcode() == Instruction::FDiv)
     return division;
   return isa<LoadInst>(instruction) ? 2 : 1;

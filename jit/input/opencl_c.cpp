@@ -1,5 +1,7 @@
 #include "jit/input/readers.h"
 
+#include "passes/delegated_sums.h"
+
 #include <clang/Basic/DiagnosticLex.h>
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/CompilerInstance.h>
@@ -253,7 +255,10 @@ Result<CompiledUnit> run_clang(llvm::LLVMContext &context, const TranslationUnit
                                const BuildOptions &options, const Target &target,
                                std::vector<IncludedFile> *tried, bool reads_whole_header) {
   const Device &device = target.device;
-  const std::vector<std::string> arguments = clang_arguments(options, device, reads_whole_header);
+  std::vector<std::string> arguments = clang_arguments(options, device, reads_whole_header);
+  const bool delegates = target.arithmetic().delegates;
+  if (delegates)
+    arguments.emplace_back("-ffp-contract=fast-honor-pragmas");
   std::vector<const char *> words;
   words.reserve(arguments.size());
   for (const std::string &argument : arguments)
@@ -277,8 +282,12 @@ Result<CompiledUnit> run_clang(llvm::LLVMContext &context, const TranslationUnit
       context, audit, version_definitions(options.language_version, device) + target.definitions());
   const bool compiled = clang.ExecuteAction(action);
   CompiledUnit result{action.takeModule(), audit.doubt(), audit.forbids_contraction};
-  if (compiled && result.module)
+  if (compiled && result.module) {
+    for (llvm::Function &function : *result.module)
+      if (delegates && !function.isDeclaration())
+        passes::delegate_sums(function);
     return result;
+  }
   messages = llvm::StringRef(messages).rtrim().str();
   if (!result.doubt.empty())
     return fail(ErrorKind::unsupported, result.doubt + "\n" + messages);

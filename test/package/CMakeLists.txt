@@ -5,7 +5,7 @@ if(NOT KWELD_OPENCL OR NOT KWELD_INSTALL OR KWELD_SANITIZE OR KWELD_STATIC_LLVM)
 endif()
 
 find_program(KWELD_PYTHON python3 REQUIRED)
-foreach(name bench commands docs fetch_content install parent surface)
+foreach(name bench commands docs fetch_content includes install parent surface)
   add_test(NAME package.${name} COMMAND "${KWELD_PYTHON}" -B
            "${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py")
   set_tests_properties(package.${name} PROPERTIES LABELS package TIMEOUT 900

@@ -13,8 +13,9 @@ TEST_CASE("an unmodified program fuses on Oclgrind, which finds no fault in the 
       GENERATE(Words{build_dir() + "/clients/plain/chain8", "512", "3"},
                Words{build_dir() + "/clients/libraries/pyopencl_adam", "512", "3"});
   const TempDir folder;
-  const Words variables{"KWELD_STRICT=1", "KWELD_COMPILE=blocking", "KWELD_HOLD_MS=600000",
-                        "OCLGRIND_DATA_RACES=1", "XDG_CACHE_HOME=" + folder.path()};
+  const Words variables{"KWELD_STRICT=1",       "KWELD_COMPILE=blocking",
+                        "KWELD_HOLD_MS=600000", "OCLGRIND_DATA_RACES=1",
+                        "PYOPENCL_NO_CACHE=1",  "XDG_CACHE_HOME=" + folder.path()};
   Words command{"kweld", "run", "--stats", folder / "stats", "--"};
   command.insert(command.end(), program.begin(), program.end());
   const Finished fused = run(command, variables);
@@ -22,7 +23,7 @@ TEST_CASE("an unmodified program fuses on Oclgrind, which finds no fault in the 
 
   INFO(program[0]);
   CHECK(fused.status == 0);
-  CHECK(fused.err == plain.err);
+  CHECK(fused.err.empty());
   REQUIRE(plain.out.starts_with("checksum"));
   CHECK(fused.out.starts_with(plain.out.substr(0, plain.out.find('\n') + 1)));
   const auto stats = nlohmann::json::parse(read_text(folder / "stats"));

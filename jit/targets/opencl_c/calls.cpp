@@ -1,7 +1,7 @@
 #include "jit/targets/opencl_c/calls.h"
 
-#include "passes/arithmetic.h"
 #include "passes/builtins.h"
+#include "passes/delegated_sums.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringSwitch.h>
@@ -78,12 +78,26 @@ std::string argument_for(const Value *argument, StringRef parameter, Spelling &s
 }
 
 /// In a function of its own, where the driver may contract as in the program's source.
-std::string multiply_add(Type *type, Spelling &spelling) {
-  const std::string of = spelling.type(type);
-  const std::string name = "multiply_add_" + of;
-  spelling.definitions.insert(
-      {name, of + " " + name + "(" + of + " a, " + of + " b, " + of +
-                 " c) {\n#pragma OPENCL FP_CONTRACT ON\n  return a * b + c;\n}"});
+std::string define_sum(const CallInst &call, passes::SumShape shape, Spelling &spelling) {
+  const std::string type = spelling.type(call.getType());
+  std::vector<std::string> parameters;
+  const auto next = [&] {
+    const std::string name(1, static_cast<char>('a' + parameters.size()));
+    parameters.push_back(type + " " + name);
+    return name;
+  };
+  const auto side = [&](passes::SumSide kind) {
+    std::string text = next();
+    if (kind != passes::SumSide::value)
+      text += " * " + next();
+    return kind == passes::SumSide::negated ? "-(" + text + ")" : text;
+  };
+  std::string sum = side(shape.left);
+  sum += (shape.subtracts ? " - " : " + ") + side(shape.right);
+  std::string name = as_identifier(passes::builtin_name(call)) + "_" + type;
+  spelling.definitions.insert({name, type + " " + name + "(" + join(parameters, ", ") +
+                                         ") {\n#pragma OPENCL FP_CONTRACT ON\n  return " + sum +
+                                         ";\n}"});
   return name;
 }
 
@@ -140,8 +154,8 @@ std::string expression_for(const CallInst &call, Spelling &spelling) {
   if (name == "work_group_barrier" &&
       (arguments.size() == 1 || arguments[1] == "memory_scope_work_group"))
     return "barrier(" + arguments[0] + ")";
-  if (name == passes::delegated_multiply_add)
-    name = multiply_add(call.getType(), spelling);
+  if (const auto shape = passes::shape_of_sum(call))
+    name = define_sum(call, *shape, spelling);
   note_requirements(name, spelling);
   return name + "(" + join(arguments, ", ") + ")";
 }

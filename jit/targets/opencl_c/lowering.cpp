@@ -2,8 +2,8 @@
 
 #include "jit/ir/legalize.h"
 #include "jit/ir/modules.h"
-#include "passes/arithmetic.h"
 #include "passes/builtins.h"
+#include "passes/delegated_sums.h"
 #include "passes/vocabulary.h"
 
 #include <llvm/IR/InstIterator.h>
@@ -46,27 +46,28 @@ Value *expand_class_test(IntrinsicInst &call) {
 }
 
 /// The factors were no constants in the program, so the driver must not round their product now.
-void hide_constant_product(CallInst &call) {
-  Value *factor = call.getArgOperand(0);
-  if (!isa<Constant>(factor) || !isa<Constant>(call.getArgOperand(1)))
+void hide_constant_product(CallInst &call, unsigned first) {
+  Value *factor = call.getArgOperand(first);
+  if (!isa<Constant>(factor) || !isa<Constant>(call.getArgOperand(first + 1)))
     return;
   IRBuilder<> builder(&*call.getFunction()->getEntryBlock().begin());
   Value *copy = builder.CreateAlloca(factor->getType());
   builder.SetInsertPoint(&call);
   builder.CreateStore(factor, copy, true);
-  call.setArgOperand(0, builder.CreateLoad(factor->getType(), copy, true));
+  call.setArgOperand(first, builder.CreateLoad(factor->getType(), copy, true));
 }
 
 void lower_call(CallInst &call) {
   IRBuilder<> builder(&call);
+  const auto shape = passes::shape_of_sum(call);
   if (call.getIntrinsicID() == Intrinsic::is_fpclass)
-    return passes::replace_and_erase(&call, expand_class_test(cast<IntrinsicInst>(call)));
-  if (call.getIntrinsicID() == Intrinsic::fmuladd)
-    return passes::replace_and_erase(&call,
-                                     passes::call_on_floats(builder, passes::delegated_multiply_add,
-                                                            SmallVector<Value *>(call.args())));
-  if (call.hasFnAttr(passes::varying_product_attribute))
-    hide_constant_product(call);
+    passes::replace_and_erase(&call, expand_class_test(cast<IntrinsicInst>(call)));
+  else if (call.getIntrinsicID() == Intrinsic::fmuladd)
+    passes::replace_and_erase(&call, passes::call_sum(builder, {passes::SumSide::product},
+                                                      SmallVector<Value *>(call.args())));
+  else if (shape && call.hasFnAttr(passes::varying_products_attribute))
+    for (const unsigned first : products_of(*shape))
+      hide_constant_product(call, first);
 }
 
 /// OpenCL C 1.2 has no generic pointers, but an overload for each address space.

@@ -50,6 +50,21 @@ bool is_constant_argument(const Value *pointer) {
          pointer->getType()->getPointerAddressSpace() == passes::global_space;
 }
 
+/// A table holds bit patterns, since not every float can be written in an initializer.
+Type *element_of_variable(const Value *pointer) {
+  const auto *variable = dyn_cast<AllocaInst>(pointer);
+  const auto *global = dyn_cast<GlobalVariable>(pointer);
+  if (!variable && !global)
+    return nullptr;
+  Type *element = variable ? variable->getAllocatedType() : global->getValueType();
+  while (element->isArrayTy())
+    element = element->getArrayElementType();
+  if (global && global->getAddressSpace() != passes::local_space)
+    return Type::getIntNTy(pointer->getContext(),
+                           is_indexable(element) ? element->getScalarSizeInBits() : 8);
+  return is_indexable(element) || is_event(element) ? element : nullptr;
+}
+
 } // namespace
 
 bool is_indexable(const Type *type) {
@@ -138,13 +153,8 @@ Type *Spelling::pointee_of(const Value *pointer) {
     const auto *step = dyn_cast<GetElementPtrInst>(value);
     return step && step->getNumIndices() == 1 ? step->getSourceElementType() : nullptr;
   };
-  if (const auto *variable = dyn_cast<AllocaInst>(pointer)) {
-    Type *element = variable->getAllocatedType();
-    while (element->isArrayTy())
-      element = element->getArrayElementType();
-    if (is_event(element))
-      return element;
-  }
+  if (Type *element = element_of_variable(pointer))
+    return element;
   SmallVector<Type *> candidates{element_of(pointer)};
   if (!isa<ConstantData>(pointer))
     for (const User *user : pointer->users())

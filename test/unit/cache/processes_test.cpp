@@ -53,7 +53,7 @@ TEST_CASE("a second process compiles nothing, starts no compiler and skips the d
   check_wholly_warm(Process(dir / "image", {"POCL_CACHE_DIR=" + dir / "driver"}));
 }
 
-TEST_CASE("a program whose every entry is damaged still fuses, and mends them", "[C8]") {
+TEST_CASE("a program whose every entry is damaged still fuses, and rewrites them", "[C8]") {
   const TempDir dir;
   const Process first(dir.path());
   const DiskStore store(dir.path(), 1);

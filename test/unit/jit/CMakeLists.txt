@@ -20,6 +20,6 @@ if(KWELD_OPENCL)
     DEPS kweld_calculations kweld_execute kweld_devices
     NEEDS kweld-jit
     LABELS jit
-    APART nvidia source_only)
+    APART nvidia other_driver)
   set_target_properties(arithmetic_test PROPERTIES UNITY_BUILD ON)
 endif()

@@ -30,11 +30,13 @@ Comparison through_source(Comparison comparison) {
   return comparison;
 }
 
-Comparison on_source_only_driver() {
-  const auto device =
-      find_device([](const Device &found) { return found.format == CodeFormat::opencl_c; });
+Comparison on_another_driver() {
+  const auto device = find_device([](const Device &found) {
+    return found.platform != pocl_device().platform && found.format != CodeFormat::ptx &&
+           found.format != CodeFormat::none;
+  });
   if (!device)
-    SKIP("there is no driver that takes only source");
+    SKIP("there is no driver but PoCL or NVIDIA's");
   return Comparison(*device);
 }
 
@@ -65,6 +67,7 @@ constexpr const char *work_item_kernel = R"(
 constexpr const char *memory_kernel = R"(
   typedef struct { char tag; double weight; int table[3]; } Record;
   constant int primes[4] = {2, 3, 5, 7};
+  constant float extremes[4] = {INFINITY, 1e-42f, -0.0f, 1.5f};
   kernel void k(global int *out, constant int *in, local int4 *scratch, Record record, float3 v) {
     local int copied[128], total;
     const int i = get_global_id(0), l = get_local_id(0);
@@ -79,7 +82,8 @@ constexpr const char *memory_kernel = R"(
     event_t done = async_work_group_copy(out + 1024 + 128 * get_group_id(0), copied, 128, 0);
     done = async_work_group_strided_copy(out + 2048 + 384 * get_group_id(0), copied, 128, 3, done);
     wait_group_events(1, &done);
-    out[64 + i] = total + primes[i % 4] * record.table[i % 3] + (int)(record.weight * v.z);
+    out[64 + i] = total + primes[i % 4] * record.table[i % 3] + (int)(record.weight * v.z) +
+                  as_int(extremes[i % 4]) / 4;
 
     atomic_inc(out), atomic_dec(out + 1), atomic_sub(out + 2, in[i]), atomic_xor(out + 3, in[i]);
     atomic_min(out + 4, in[i]), atomic_max((global uint *)out + 5, (uint)in[i]);
@@ -171,10 +175,10 @@ TEST_CASE("on a device with 32-bit addresses, size_t stays that narrow") {
                           {.global = {64, 1, 1}}, {}, "-DSIZE=uint");
 }
 
-TEST_CASE("on a driver that takes only source, arithmetic keeps its bits", "[source_only]") {
+TEST_CASE("on any other driver, arithmetic keeps its bits", "[other_driver]") {
   const Family family = GENERATE(contractions("float"), contractions("float", 4), math("float"),
-                                 approximations(), geometry("float", 3), integers("int", 4));
-  on_source_only_driver().check_family(exactly(family));
+                                 approximations(), geometry("float", 3), integers("int"));
+  on_another_driver().check_family(exactly(family));
 }
 
 TEST_CASE("on NVIDIA, arithmetic is contracted and approximated as by the driver", "[nvidia]") {

@@ -110,7 +110,7 @@ TEST_CASE("a vendor's built-ins are declared where the device lists their extens
       source_program("kernel void k(global uint *p) { *p = intel_sub_group_block_read(p); }");
   check_error(load(program), ErrorKind::build_failed, "intel_sub_group_block_read");
   Device device = pocl_device();
-  device.extensions += " cl_intel_subgroups";
+  device.extensions += " cl_intel_subgroups __opencl_c_images";
   CHECK(contains(value_of(load(program, device)).ir, "_Z26intel_sub_group_block_read"));
 }
 
