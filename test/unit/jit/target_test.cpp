@@ -127,6 +127,17 @@ TEST_CASE("PoCL's own functions that round are never called", "[F17]") {
                                         "_Z15convert_int_satf"});
 }
 
+TEST_CASE("for Rusticl, a product and a sum become mad, and fma stays fma", "[F10]") {
+  Device device = pocl_device();
+  device.platform = "rusticl";
+  const TempDir folder;
+  const Program program = source_program("kernel void k(global float *p) { p[0] = p[1] * p[2] + "
+                                         "p[3]; p[4] = fma(p[5], p[6], p[7]); }");
+  write_text(folder / "k.spv", value_of(translate(program, device)).bytes);
+  const std::string text = run({"spirv-dis", folder / "k.spv"}).out;
+  CHECK((contains(text, " mad %") && contains(text, " fma %")));
+}
+
 TEST_CASE("PTX reads what is only read in vectors, through the read-only cache") {
   CHECK(
       contains(value_of(emit_ir(multiply_then_add, nvidia_device())).bytes, "ld.global.nc.v2.f32"));
