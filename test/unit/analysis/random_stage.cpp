@@ -48,7 +48,7 @@ Expression recombined(const Expression &value, Random &random) {
                apply(Op::multiply, row, random() % 4 == 0 ? uniform(random) : width), column);
 }
 
-Expression disturbed(Expression value, Random &random) {
+Expression disturbed(const Expression &value, Random &random) {
   switch (random() % 24) {
   case 5:
   case 6:
