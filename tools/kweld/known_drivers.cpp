@@ -16,6 +16,7 @@ constexpr TriedDriver tried_drivers[] = {
     {"Portable Computing Language", DeviceKind::cpu, CodeFormat::opencl_c, "PoCL 7.1"},
     {"NVIDIA", DeviceKind::gpu, CodeFormat::ptx, "driver 580, with an H100 and an H200"},
     {"Intel(R) OpenCL", DeviceKind::cpu, CodeFormat::spirv, "Intel's CPU runtime 2024.2"},
+    {"Intel(R) OpenCL", DeviceKind::cpu, CodeFormat::opencl_c, "Intel's CPU runtime 2024.2"},
     {"Oclgrind", DeviceKind::gpu, CodeFormat::opencl_c, "Oclgrind 21.10"},
     {"rusticl", DeviceKind::cpu, CodeFormat::spirv, "Mesa 25.0, with llvmpipe"},
     {"rusticl", DeviceKind::cpu, CodeFormat::opencl_c, "Mesa 22.3, with llvmpipe"},

@@ -13,15 +13,6 @@ namespace {
 using llvm::Value;
 namespace intrinsic = llvm::Intrinsic;
 
-/// The translator turns `max` into `fmax`, but PoCL's own treats NaNs and zeros otherwise.
-Value *spell_out_extreme(llvm::IRBuilder<> &builder, llvm::CallInst &call, bool is_max) {
-  Value *a = call.getArgOperand(0), *b = call.getArgOperand(1);
-  if (b->getType() != a->getType())
-    b = builder.CreateVectorSplat(passes::lanes_of(a->getType()), b);
-  return builder.CreateSelect(is_max ? builder.CreateFCmpOGT(a, b) : builder.CreateFCmpOLT(a, b), a,
-                              b);
-}
-
 /// Lets an intrinsic reach the driver's LLVM as it is. The translator would make it a built-in, but
 /// reads a function that is named `spirv.llvm_NAME` as `llvm.NAME`.
 void wrap_for_translator(llvm::CallInst &call) {
@@ -98,9 +89,6 @@ Value *replacement_for(llvm::CallInst &call, const Device &device) {
   if (builtin.parameters.empty() || !call.getCalledFunction()->isDeclaration() ||
       call.arg_empty() || !call.getArgOperand(0)->getType()->isFPOrFPVectorTy())
     return nullptr;
-  if ((builtin.name == "max" || builtin.name == "min") &&
-      device.written_format() == CodeFormat::spirv)
-    return spell_out_extreme(builder, call, builtin.name == "max");
   // A processor with FMA also has instructions that round.
   const bool rounds = device.kind == DeviceKind::cpu && device.contracts_multiply_add;
   return rounds && builtin.type != 'H' ? round_in_hardware(builder, call, builtin) : nullptr;

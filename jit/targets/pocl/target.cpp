@@ -49,6 +49,7 @@ public:
 
 private:
   Result<DeviceCode> write_natively(llvm::Module &module) const override {
+    jit::spell_out_extremes(module);
     jit::lower_builtins_for_pocl(module, device);
     return SpirvTarget::write_natively(module);
   }

@@ -4,7 +4,8 @@
 #include "jit/ir/modules.h"
 #include "jit/ir/spirv_binary.h"
 #include "jit/targets/spirv/translator.h"
-#include "passes/builtin_table.h"
+#include "passes/arithmetic.h"
+#include "passes/builtins.h"
 
 #include <llvm/IR/Constants.h>
 #include <spirv/unified1/spirv.hpp11>
@@ -58,7 +59,24 @@ void describe_for_translator(llvm::Module &module, std::uint32_t version) {
                         number(static_cast<int>(spv::ExecutionMode::ContractionOff))}));
 }
 
+llvm::Value *as_choice(llvm::Instruction &instruction, llvm::IRBuilder<> &builder) {
+  const bool is_max = passes::calls_builtin(instruction, "_Z3max");
+  if (!is_max && !passes::calls_builtin(instruction, "_Z3min"))
+    return nullptr;
+  llvm::Value *a = instruction.getOperand(0), *b = instruction.getOperand(1);
+  if (b->getType() != a->getType())
+    b = builder.CreateVectorSplat(passes::lanes_of(a->getType()), b);
+  return builder.CreateSelect(is_max ? builder.CreateFCmpOGT(a, b) : builder.CreateFCmpOLT(a, b), a,
+                              b);
+}
+
 } // namespace
+
+void spell_out_extremes(llvm::Module &module) {
+  for (llvm::Function &function : module)
+    if (!function.isDeclaration())
+      passes::rewrite_arithmetic(function, as_choice);
+}
 
 bool SpirvTarget::provides_natively(const llvm::Function &declaration) const {
   const auto builtin = passes::demangle_builtin(declaration.getName());

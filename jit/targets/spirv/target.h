@@ -14,4 +14,8 @@ protected:
   Result<DeviceCode> write_natively(llvm::Module &module) const override;
 };
 
+/// The translator turns `max` into `fmax`, but on x86, drivers' own treats NaNs and zeros as the
+/// processor does. So too `min`.
+void spell_out_extremes(llvm::Module &module);
+
 } // namespace kweld::jit

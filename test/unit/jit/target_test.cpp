@@ -138,6 +138,17 @@ TEST_CASE("for Rusticl, a product and a sum become mad, and fma stays fma", "[F1
   CHECK((contains(text, " mad %") && contains(text, " fma %")));
 }
 
+TEST_CASE("for the drivers of x86 processors, max does not become fmax", "[F10]") {
+  Device device = pocl_device();
+  device.platform = GENERATE(pocl_device().platform, std::string("Intel(R) OpenCL"));
+  const TempDir folder;
+  const Program program =
+      source_program("kernel void k(global float *p) { *p = max(p[1], p[2]); }");
+  write_text(folder / "k.spv", value_of(translate(program, device)).bytes);
+  const std::string text = run({"spirv-dis", folder / "k.spv"}).out;
+  CHECK((contains(text, "OpFOrdGreaterThan") && !contains(text, "fmax")));
+}
+
 TEST_CASE("PTX reads what is only read in vectors, through the read-only cache") {
   CHECK(
       contains(value_of(emit_ir(multiply_then_add, nvidia_device())).bytes, "ld.global.nc.v2.f32"));
