@@ -2,6 +2,7 @@
 
 #include "runtime/compile/default_compiler.h"
 #include "runtime/model/encoding.h"
+#include "runtime/record/library_caches.h"
 
 #include <map>
 #include <mutex>
@@ -27,6 +28,10 @@ void remember_origin(const Digest &binary, const Program &program) {
                       .label = "the source of a driver binary",
                       .payload = encode(program)});
   const std::lock_guard lock(origins_mutex);
+  if (latest_origins.empty())
+    save_in_background({.key = record::origins_key(),
+                        .kind = "origin",
+                        .label = "that the sources of libraries' binaries are known"});
   if (latest_origins.size() == max_kept)
     latest_origins.erase(latest_origins.begin());
   latest_origins[binary] = program;

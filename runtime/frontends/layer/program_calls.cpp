@@ -4,6 +4,7 @@
 #include "runtime/frontends/layer/includes.h"
 #include "runtime/frontends/layer/origins.h"
 #include "runtime/model/encoding.h"
+#include "runtime/record/library_caches.h"
 #include "runtime/record/process.h"
 
 #include <cstring>
@@ -124,14 +125,28 @@ void exchange_source(ProgramState &program, BuildInput &other) {
   program.key = 0;
 }
 
+/// Absent for a null pointer.
+std::optional<std::string> without_cache_option(const char *given) {
+  if (!given)
+    return std::nullopt;
+  std::string options = given;
+  const std::string start = " " + std::string(record::cache_option);
+  for (auto at = options.find(start); at != std::string::npos; at = options.find(start))
+    options.erase(at, options.find(' ', at + 1) - at);
+  return options;
+}
+
 /// The program takes its new form before the driver is called, which may call back when done.
+/// `forward` takes the options.
 template <class Forward>
 cl_int build_or_compile(std::string_view call, cl_program handle,
-                        std::span<const cl_device_id> devices, const char *options,
+                        std::span<const cl_device_id> devices, const char *given_options,
                         std::vector<IncludedFile> headers, Forward forward) {
+  const auto own_options = without_cache_option(given_options);
+  const char *options = own_options ? own_options->c_str() : nullptr;
   const auto program = layer->programs.find(handle);
   if (!program)
-    return forward();
+    return forward(options);
   const auto built_at = std::chrono::system_clock::now();
   BuildInput other;
   bool was_used = false;
@@ -161,7 +176,7 @@ cl_int build_or_compile(std::string_view call, cl_program handle,
                                           !record::recording_disabled &&
                                           program->context->serves(all_devices.front()))
     program->open_traces();
-  const cl_int status = forward();
+  const cl_int status = forward(options);
   if (status != CL_SUCCESS)
     exchange_source(*program, other);
   else if (const Lock lock(*program->context); program->awaits_includes && !program->from_binary)
@@ -171,9 +186,11 @@ cl_int build_or_compile(std::string_view call, cl_program handle,
 
 cl_int CL_API_CALL build_program(cl_program handle, cl_uint count, const cl_device_id *devices,
                                  const char *options, BuildCallback done, void *data) {
-  return build_or_compile(
-      "clBuildProgram", handle, {devices, devices ? count : 0}, options, {},
-      [&] { return next().clBuildProgram(handle, count, devices, options, done, data); });
+  return build_or_compile("clBuildProgram", handle, {devices, devices ? count : 0}, options, {},
+                          [&](const char *passed) {
+                            return next().clBuildProgram(handle, count, devices, passed, done,
+                                                         data);
+                          });
 }
 
 cl_int CL_API_CALL compile_program(cl_program handle, cl_uint count, const cl_device_id *devices,
@@ -185,11 +202,12 @@ cl_int CL_API_CALL compile_program(cl_program handle, cl_uint count, const cl_de
     if (const auto header = layer->programs.find(header_programs[i]))
       if (const Lock lock(*header->context); header->source && header_names[i])
         headers.push_back({header_names[i], header->source->units.front().code});
-  return build_or_compile(
-      "clCompileProgram", handle, {devices, devices ? count : 0}, options, std::move(headers), [&] {
-        return next().clCompileProgram(handle, count, devices, options, header_count,
-                                       header_programs, header_names, done, data);
-      });
+  return build_or_compile("clCompileProgram", handle, {devices, devices ? count : 0}, options,
+                          std::move(headers), [&](const char *passed) {
+                            return next().clCompileProgram(handle, count, devices, passed,
+                                                           header_count, header_programs,
+                                                           header_names, done, data);
+                          });
 }
 
 cl_program CL_API_CALL link_program(cl_context context, cl_uint count, const cl_device_id *devices,

@@ -5,6 +5,7 @@
 #include "support/files.h"
 #include "support/warnings.h"
 #include "tools/kweld/json.h"
+#include "tools/kweld/layered/library_caches.h"
 #include "tools/kweld/layered/loader.h"
 
 #include <sstream>
@@ -79,6 +80,7 @@ Result<LayeredRun> run_under_layer(const std::vector<std::string> &command, Vari
   KWELD_ASSIGN(const Scratch scratch, Scratch::create());
   KWELD_ASSIGN(Variables for_loader, ensure_loader_takes_layers(command.front(), scratch));
   variables.merge(for_loader);
+  variables.merge(redirect_library_caches(scratch));
   // The first layer is the one next to the driver, so the user's own see the program's calls.
   variables["OPENCL_LAYERS"] = before_variable(library, "OPENCL_LAYERS");
   variables["KWELD_REPORT_DIR"] = scratch.path();
