@@ -13,8 +13,14 @@ namespace kweld::record {
 /// Whether `kweld explain` asked for the sequences.
 bool describes_sequences();
 
-/// Counts a launch of the kernel `name` that could not even be recorded.
-void note_refusal(Reason reason, const std::string &name);
+/// Counts a launch of the kernel `name` that could not even be recorded. If the sequences are
+/// described, it gives a number for `time_bypass`, which is to be called when the launch has ended.
+std::optional<std::size_t> note_refusal(Reason reason, const std::string &name,
+                                        std::string_view detail = {});
+void time_bypass(std::size_t bypass, std::chrono::steady_clock::time_point issued);
+
+/// Once, if such launches have lost fusion: says what the user can do.
+void warn_of_unknown_binaries();
 
 struct IssuedBatch {
   const Dispatch &dispatch;
@@ -24,6 +30,8 @@ struct IssuedBatch {
   const Profile &profile;
   /// What it was cut for.
   std::string_view cause;
+  /// Those that its plan does not list, since they arose as it was issued.
+  std::span<const Refusal> refusals;
 };
 
 /// `issued` is when its first command was about to be.

@@ -30,6 +30,8 @@ struct ReportedLaunch {
   std::optional<std::uint32_t> program;
   std::uint64_t work_items = 0;
   std::vector<std::uint32_t> buffers;
+  /// In all runs. The launches of one step divide its time evenly.
+  std::uint64_t nanoseconds = 0;
 };
 
 struct ReportedBuffer {
@@ -48,6 +50,12 @@ struct ReportedStep {
   std::optional<StepTimes> measured;
 };
 
+/// One that names no launches is of the whole sequence.
+struct ReportedRefusal {
+  Refusal refusal;
+  std::uint64_t runs = 0;
+};
+
 /// How often a sequence ended for one cause, such as a call of clFinish.
 struct ReportedEnding {
   std::string cause;
@@ -60,12 +68,13 @@ struct ReportedSequence {
   std::vector<ReportedLaunch> launches;
   std::vector<ReportedBuffer> buffers;
   std::vector<ReportedStep> steps;
-  std::vector<Refusal> refusals;
+  std::vector<ReportedRefusal> refusals;
   std::vector<ReportedEnding> endings;
   std::uint64_t runs = 0;
   std::uint64_t nanoseconds = 0;
   std::uint64_t launches_saved = 0;
   std::uint64_t bytes_saved = 0;
+  std::uint64_t buffers_internalized = 0;
   std::vector<Dump> dumps;
 };
 
@@ -73,7 +82,10 @@ struct ReportedSequence {
 struct ReportedBypass {
   Reason reason = Reason::unknown_binary;
   std::string name;
+  std::string detail;
   std::uint64_t count = 0;
+  /// Of the launches, or of the whole process since that function was called.
+  std::uint64_t nanoseconds = 0;
 };
 
 struct Report {

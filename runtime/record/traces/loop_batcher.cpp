@@ -46,13 +46,17 @@ private:
   void issue(std::size_t count, std::string_view cause) {
     const Position start = issued_;
     Trace &known = library_.trace_of(history_, start, count);
+    const auto replay_with_verdict = [&](Trace &trace) {
+      trace.verdict = trace.profitability(history_.size_class(start)).verdict;
+      replay(trace, cause);
+    };
     if (records_traces_) {
       library_.note_occurrence(known, ceiling_of(start, start + count), Clock::now());
-      replay(known, cause);
+      replay_with_verdict(known);
     } else {
       Trace passing;
       passing.record = known.record;
-      replay(passing, cause);
+      replay_with_verdict(passing);
     }
     history_.drop_before(issued_);
   }

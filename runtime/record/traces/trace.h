@@ -62,6 +62,8 @@ struct Trace : std::enable_shared_from_this<Trace> {
   bool is_long = false;
   /// Whether the program needed all its deferred launches, and so does not run far ahead.
   bool deferral_failed = false;
+  /// While every launch is held: what earlier runs found, at the sizes of its latest batch.
+  Verdict verdict = Verdict::undecided;
 
   [[nodiscard]] std::size_t length() const { return record.signatures.size(); }
   [[nodiscard]] bool has_plan() const { return !record.preload_hints.empty(); }

@@ -1,6 +1,5 @@
 #include "tools/kweld/layered/explanation.h"
 
-#include "tools/kweld/bench/harness.h"
 #include "tools/kweld/wording.h"
 
 #include <algorithm>
@@ -9,10 +8,6 @@ namespace kweld::cli {
 namespace {
 
 constexpr std::size_t most_in_text = 20;
-
-std::string time_in_words(std::uint64_t nanoseconds) {
-  return bench::duration_cell(static_cast<double>(nanoseconds) * 1e-9).text;
-}
 
 std::string gain_in_words(const record::ReportedStep &step) {
   const std::string text = "predicted to save " + time_in_words(step.predicted_nanoseconds);
@@ -37,42 +32,32 @@ std::string step_in_words(const ExplainedSequence &sequence, const record::Repor
          gain_in_words(step);
 }
 
-std::string refusal_in_words(const record::Report &report, const ExplainedSequence &sequence,
-                             Refusal refusal) {
-  std::string line;
-  refusal.kernels.resize(refusal.launches.empty() ? refusal.kernels.size() : 0);
-  for (const std::uint32_t launch : refusal.launches)
-    refusal.kernels.push_back(sequence.labels[launch]);
-  if (!refusal.launches.empty() && refusal.location.starts_with("<source>:"))
-    if (const auto program = sequence.facts.launches[refusal.launches.back()].program)
-      line = source_line(
-          report.programs[*program].source,
-          std::strtoul(&refusal.location[refusal.location.rfind(':') + 1], nullptr, 10));
-  return to_text(refusal) + (line.empty() ? "" : " The line: " + line);
-}
-
-std::string headline_of(const record::ReportedSequence &facts, std::uint64_t all_nanoseconds) {
+std::string headline_of(const record::ReportedSequence &facts, bool is_used,
+                        std::uint64_t all_nanoseconds) {
   std::size_t issued = 0;
   for (const record::ReportedStep &step : facts.steps)
     issued += step.fused ? 1 : step.launches.size();
-  const std::uint64_t percent =
-      100 * facts.nanoseconds / std::max<std::uint64_t>(all_nanoseconds, 1);
-  return counted(facts.runs, "run") + ", " + time_in_words(facts.nanoseconds) + " (" +
-         std::to_string(percent) + "%): " + counted(facts.launches.size(), "launch", "launches") +
-         " in " + std::to_string(issued) + "; saved " +
-         counted(facts.launches_saved, "launch", "launches") + " and " +
+  const std::string text =
+      counted(facts.runs, "run") + ", " + share_in_words(facts.nanoseconds, all_nanoseconds) +
+      ": " + counted(facts.launches.size(), "launch", "launches") + " in " + std::to_string(issued);
+  if (!is_used && facts.launches_saved > 0)
+    return text + ", but kweld run leaves what runs once unfused";
+  return text + "; saved " + counted(facts.launches_saved, "launch", "launches") + " and " +
          bytes_in_words(facts.bytes_saved);
 }
 
 ExplainedSequence explain_sequence(const record::Report &report, const KernelLabels &labels,
-                                   const record::ReportedSequence &facts) {
+                                   const record::ReportedSequence &facts,
+                                   std::uint64_t all_nanoseconds) {
   ExplainedSequence sequence{facts};
+  sequence.headline = headline_of(facts, !is_one_off(report, facts), all_nanoseconds);
   for (const record::ReportedLaunch &launch : facts.launches)
     sequence.labels.push_back(labels.of(report, launch));
   for (const record::ReportedStep &step : facts.steps)
     sequence.steps.push_back(step_in_words(sequence, step));
-  for (const Refusal &refusal : facts.refusals) {
-    std::string cut = refusal_in_words(report, sequence, refusal);
+  for (auto [refusal, runs] : facts.refusals) {
+    const std::string line = elaborate(refusal, report, facts, labels);
+    std::string cut = to_text(refusal) + (line.empty() ? "" : " The line: " + line);
     if (std::ranges::count(sequence.cuts, cut) == 0)
       sequence.cuts.push_back(std::move(cut));
   }
@@ -82,10 +67,30 @@ ExplainedSequence explain_sequence(const record::Report &report, const KernelLab
   return sequence;
 }
 
+std::string summary_of(const LayeredRun &run) {
+  std::uint64_t internalized = run.total("buffers_internalized");
+  std::uint64_t bytes = run.total("bytes_saved");
+  std::uint64_t more_launches = 0;
+  for (const record::Report &report : run.reports)
+    for (const record::ReportedSequence &facts : report.sequences)
+      if (is_one_off(report, facts)) {
+        internalized -= std::min(internalized, facts.buffers_internalized);
+        bytes -= std::min(bytes, facts.bytes_saved);
+        more_launches += facts.launches_saved;
+      }
+  const std::uint64_t launched = run.total("kernels_launched");
+  const std::string under_run =
+      " (" + std::to_string(launched + more_launches) + " would under kweld run)";
+  return counted(run.total("kernels_submitted"), "launch", "launches") + " submitted, " +
+         std::to_string(launched) + " reached the driver" + (more_launches > 0 ? under_run : "") +
+         "; " + counted(internalized, "buffer") + " internalized, " + bytes_in_words(bytes) +
+         " of memory traffic saved.";
+}
+
 void add_remarks(const record::Report &report, std::vector<std::string> &remarks) {
-  for (const auto &[reason, name, count] : report.bypasses)
-    remarks.push_back(to_text(Refusal{.reason = reason, .kernels = {name}}) + " (" +
-                      counted(count, "time") + ")");
+  for (const auto &[reason, name, detail, count, nanoseconds] : report.bypasses)
+    remarks.push_back(to_text(Refusal{.reason = reason, .kernels = {name}, .detail = detail}) +
+                      " (" + counted(count, "time") + ")");
   if (report.batches_left_out > 0)
     remarks.push_back(counted(report.batches_left_out, "batch", "batches") +
                       " of further sequences are not described.");
@@ -104,6 +109,17 @@ std::string text_list(const std::string &heading, const std::vector<std::string>
   return text;
 }
 
+std::string obstacles_in_text(const std::vector<Obstacle> &obstacles) {
+  std::string text = obstacles.empty() ? "" : std::string("\n") + obstacles_heading + "\n";
+  for (std::size_t i = 0; i < obstacles.size(); ++i) {
+    text += text_line("  " + std::to_string(i + 1) + ". ", obstacles[i].headline);
+    for (const std::string &place : obstacles[i].places)
+      text += text_line("     ", place);
+    text += text_line("     Remedy: ", obstacles[i].remedy);
+  }
+  return text;
+}
+
 } // namespace
 
 std::string buffer_name(std::uint32_t buffer) { return "b" + std::to_string(buffer); }
@@ -112,23 +128,16 @@ Explanation explain_run(const std::vector<std::string> &command, const LayeredRu
   const KernelLabels labels(run.reports);
   Explanation explanation{
       .program = joined(command, " "),
+      .summary = summary_of(run),
+      .obstacles = rank_obstacles(run, labels),
       .matrix_products = {run.matrix_products.begin(), run.matrix_products.end()},
       .kernels = labels.notes()};
-  explanation.summary = counted(run.total("kernels_submitted"), "launch", "launches") +
-                        " submitted, " + std::to_string(run.total("kernels_launched")) +
-                        " reached the driver; " +
-                        counted(run.total("buffers_internalized"), "buffer") + " internalized, " +
-                        bytes_in_words(run.total("bytes_saved")) + " of memory traffic saved.";
-  std::uint64_t all_nanoseconds = 0;
+  const std::uint64_t all_nanoseconds = nanoseconds_of(run);
   for (const record::Report &report : run.reports) {
-    for (const record::ReportedSequence &facts : report.sequences) {
-      explanation.sequences.push_back(explain_sequence(report, labels, facts));
-      all_nanoseconds += facts.nanoseconds;
-    }
+    for (const record::ReportedSequence &facts : report.sequences)
+      explanation.sequences.push_back(explain_sequence(report, labels, facts, all_nanoseconds));
     add_remarks(report, explanation.remarks);
   }
-  for (ExplainedSequence &sequence : explanation.sequences)
-    sequence.headline = headline_of(sequence.facts, all_nanoseconds);
   std::ranges::stable_sort(explanation.sequences, std::greater(),
                            [](const auto &sequence) { return sequence.facts.nanoseconds; });
   return explanation;
@@ -136,6 +145,7 @@ Explanation explain_run(const std::vector<std::string> &command, const LayeredRu
 
 std::string to_text(const Explanation &explanation) {
   std::string text = text_line("", explanation.program) + explanation.summary + "\n";
+  text += obstacles_in_text(explanation.obstacles);
   const std::size_t shown = std::min(explanation.sequences.size(), most_in_text);
   for (std::size_t i = 0; i < shown; ++i) {
     const ExplainedSequence &sequence = explanation.sequences[i];

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tools/kweld/layered/kernel_labels.h"
+#include "tools/kweld/layered/obstacles.h"
 
 // What `kweld explain` says, apart from how it is shown.
 
@@ -21,12 +21,17 @@ struct ExplainedSequence {
 struct Explanation {
   std::string program;
   std::string summary;
+  /// The costliest first.
+  std::vector<Obstacle> obstacles;
   /// The longest first.
   std::vector<ExplainedSequence> sequences;
   std::vector<std::string> remarks;
   std::vector<std::string> matrix_products;
   std::vector<KernelNote> kernels;
 };
+
+inline constexpr const char *obstacles_heading =
+    "Why it is not faster, by the time of the launches kept apart";
 
 Explanation explain_run(const std::vector<std::string> &command, const LayeredRun &run);
 

@@ -19,6 +19,7 @@ h1 { font-size: 1.3rem; } h2 { font-size: 1.1rem; }
 code, h1, svg text { font-family: ui-monospace, monospace; }
 details { border-top: 1px solid var(--grey); padding: .6rem 0; }
 summary { cursor: pointer; font-weight: 600; }
+.obstacle p { margin: 0 0 .6rem; }
 figure { margin: 1rem 0; overflow-x: auto; }
 svg text { font-size: 12px; fill: currentColor; }
 .step { fill: var(--grey); fill-opacity: .12; stroke: var(--grey); }
@@ -71,6 +72,15 @@ std::string bullets(const std::vector<std::string> &items, const std::string &st
 
 std::string headed_list(const std::string &heading, const std::vector<std::string> &items) {
   return items.empty() ? "" : with_text("h2", heading) + element("ul", "", {}, bullets(items));
+}
+
+std::string ranked_list(const std::vector<Obstacle> &obstacles) {
+  std::string items;
+  for (const auto &[headline, places, remedy] : obstacles)
+    items += element("li", "obstacle", {},
+                     with_text("b", headline) + element("ul", "", {}, bullets(places)) +
+                         with_text("p", "Remedy: " + remedy));
+  return items.empty() ? "" : with_text("h2", obstacles_heading) + element("ol", "", {}, items);
 }
 
 /// Launches run down the picture in the order of their steps, and buffers across it.
@@ -175,7 +185,8 @@ std::string section_for(const ExplainedSequence &sequence, std::size_t rank) {
 
 std::string to_html(const Explanation &explanation) {
   std::string page = page_head + with_text("h1", explanation.program) +
-                     with_text("p", explanation.summary) + page_legend;
+                     with_text("p", explanation.summary) + ranked_list(explanation.obstacles) +
+                     with_text("h2", "Sequences") + page_legend;
   for (std::size_t i = 0; i < explanation.sequences.size(); ++i)
     page += section_for(explanation.sequences[i], i + 1);
   page += headed_list("Outside these sequences", explanation.remarks);
