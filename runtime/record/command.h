@@ -9,7 +9,8 @@ namespace kweld::record {
 /// What the program has as the event of a held command.
 class HeldEvent {
 public:
-  /// `batch` is the event of the command's batch. `timing` is null unless the queue profiles.
+  /// `batch` is the event of the command's batch. `timing` is null unless the queue profiles. A
+  /// marker is given those of the command that it follows.
   virtual void resolve(const Result<DriverEventPtr> &batch, EventPtr timing) = 0;
 
 protected:
@@ -32,6 +33,8 @@ struct Command {
   std::vector<DriverEventPtr> after;
   /// Null once the program has no more use for it.
   HeldEvent *event = nullptr;
+  /// Of the markers and barriers that came right after it.
+  std::vector<HeldEvent *> markers;
   /// It could not be held after all, and only keeps its place.
   bool withdrawn = false;
 };

@@ -37,17 +37,20 @@ Outcome Recorder::issue(std::size_t count, Trace *trace, std::string_view cause)
     after_.push_back(last_batch_);
   const bool is_large = !uses_.empty() && uses_.front().storage->size >= bytes_worth_watching;
   const bool profiles = has_events_ && properties_.profiling;
+  const bool is_finished = counts_as_finished(first);
   const bool flushes = has_events_ || is_large || std::exchange(owes_flush_, false);
   Result<DriverEventPtr> issued =
       dispatcher_->dispatch({.batch = batch_,
                              .after = after_,
                              .fuse = disjoint && trace,
-                             .wants_event = has_events_ || is_large,
+                             .wants_event = has_events_ || is_large || is_finished,
                              .shares = profiles ? &shares_ : nullptr,
                              .replay = trace && trace->listed ? &trace->replay : nullptr});
   if (issued && flushes)
     issued = driver_->flush().map([&] { return *issued; });
   last_batch_ = issued.value_or(nullptr);
+  if (is_finished && last_batch_)
+    session_.finished_batch = last_batch_;
   if (!issued) {
     warn_once("layer-issue", "launches that were held back failed: " + issued.error().message);
     failure_ = failure_.value_or(issued.error());
@@ -72,7 +75,7 @@ bool Recorder::assemble_batch(Position first, std::size_t count) {
     Command &command = held_[first + i];
     Launch &launch = batch_.launches[i] = std::move(command.launch);
     kernels += launch.kernel ? 1 : 0;
-    has_events_ = has_events_ || command.event;
+    has_events_ = has_events_ || command.event || !command.markers.empty();
     after_.insert(after_.end(), command.after.begin(), command.after.end());
     auto next_storage = command.storages.begin();
     for (Argument &argument : launch.arguments) {
@@ -114,10 +117,17 @@ void Recorder::find_dead_buffers(bool may_block) {
 
 void Recorder::resolve_events(Position first, const Result<DriverEventPtr> &issued) {
   for (std::size_t i = 0; i < batch_.launches.size(); ++i) {
-    HeldEvent *event = std::exchange(held_[first + i].event, nullptr);
-    const Share *share = issued && !shares_.empty() ? &shares_[i] : nullptr;
-    if (event)
-      event->resolve(issued, share ? std::make_shared<Event>(*share) : nullptr);
+    const auto timing = [&] {
+      return issued && !shares_.empty() ? std::make_shared<Event>(shares_[i]) : nullptr;
+    };
+    if (HeldEvent *event = std::exchange(held_[first + i].event, nullptr))
+      event->resolve(issued, timing());
+    // A marker stands for all before it, so it fails with an earlier batch too.
+    for (auto &markers = held_[first + i].markers; !markers.empty();) {
+      HeldEvent *marker = markers.back();
+      markers.pop_back();
+      marker->resolve(failure_ ? tl::unexpected(*failure_) : issued, timing());
+    }
   }
 }
 

@@ -13,6 +13,8 @@ struct KernelFunction {
   std::shared_ptr<const BuiltKernel> built;
   const KernelLimits *limits = nullptr;
   bool prepared = false;
+  /// Whether it is known to do nothing that the host sees, except through its arguments.
+  bool is_confined = false;
   std::uint64_t launches = 0;
   /// Whether a queue that is skipping launches must look at this one's.
   std::atomic<bool> of_interest{true};

@@ -41,8 +41,10 @@ void stop_threads() {
   // and PoCL then frees what it built for us a second time. It is too late to retain it.
   static auto &kept = *new std::vector(all_sessions());
   for (const auto &session : kept)
-    if (const Lock lock(*session); session->traces)
+    if (const Lock lock(*session); session->traces) {
       session->traces->close();
+      session->await_finished();
+    }
   background::stop();
 }
 
@@ -82,6 +84,7 @@ void end_process() {
     return;
   stop_threads();
   write_report(true);
+  warn_of_unknown_binaries();
 }
 
 void watch_for_exit() { stop_before_drivers.arm(); }

@@ -12,6 +12,16 @@ constexpr std::chrono::milliseconds longest_skipping{100};
 /// Launches that keep coming hold up a callback for no longer than this.
 constexpr std::uint32_t min_overdue_ticks = 80;
 
+/// After one command. Releasing a marker's event searches them.
+constexpr std::size_t max_markers = 64;
+
+bool host_can_see(const Command &command) {
+  return (command.function && !command.function->is_confined) ||
+         std::ranges::any_of(command.storages, [](Usage *usage) {
+           return static_cast<Storage *>(usage)->whole().host_can_see();
+         });
+}
+
 } // namespace
 
 /// A queue that was released by a callback from inside its own issuing could not be flushed then.
@@ -51,6 +61,8 @@ bool Recorder::record(std::string_view call, const Attach &attach) {
   const Extent &items = command.launch.range.global;
   for (Usage *storage : command.storages)
     static_cast<Storage *>(storage)->recorder = this;
+  if (defers_finish_) [[unlikely]]
+    host_sees_effects_ = host_sees_effects_ || host_can_see(command);
 
   bool held = false;
   with_batcher([&](Batcher &batcher) {
@@ -64,6 +76,7 @@ bool Recorder::record(std::string_view call, const Attach &attach) {
       return skip(batcher.launches_to_skip());
     }
     held = hold(command, attach);
+    host_sees_effects_ = host_sees_effects_ || !command.after.empty();
     if (!held)
       return batcher.cut(call);
     batcher.advance();
@@ -120,6 +133,37 @@ void Recorder::set_holding(bool holding) {
   has_callbacks_ = false;
 }
 
+void Recorder::forget_event(Position position, HeldEvent *event) {
+  Command &command = held_[position];
+  if (command.event == event)
+    command.event = nullptr;
+  else
+    std::erase(command.markers, event);
+}
+
+bool Recorder::admit_marker() {
+  one_offs_.note_batch_issued();
+  return properties_.in_order && !in_batcher_ && !failure_ &&
+         (!holding_ || held_[held_.end() - 1].markers.size() < max_markers);
+}
+
+void Recorder::hold_marker(HeldEvent *marker, std::span<const DriverEventPtr> after) {
+  Command &newest = held_[held_.end() - 1];
+  newest.after.insert(newest.after.end(), after.begin(), after.end());
+  host_sees_effects_ = host_sees_effects_ || !after.empty();
+  if (marker)
+    newest.markers.push_back(marker);
+}
+
+bool Recorder::defer_finish() {
+  if (!defers_finish_ || !batcher_ || !properties_.in_order || in_batcher_ || failure_ ||
+      host_sees_effects_ || has_callbacks_ || recording_disabled)
+    return false;
+  one_offs_.note_batch_issued();
+  finished_end_ = held_.end();
+  return true;
+}
+
 void Recorder::note_release(const Storage &storage) {
   held_bytes_ += holding_ && storage.all_held_uses > 0 ? storage.size : 0;
   with_batcher([&](Batcher &batcher) { batcher.note_release(storage); });
@@ -140,7 +184,10 @@ void Recorder::note_implied_flush() {
 
 bool Recorder::flush(std::string_view cause) {
   one_offs_.note_batch_issued();
-  return with_batcher([&](Batcher &batcher) { batcher.cut(cause); });
+  return with_batcher([&](Batcher &batcher) {
+    batcher.cut(cause);
+    host_sees_effects_ = false;
+  });
 }
 
 bool Recorder::drain_one_batch(std::string_view cause) {

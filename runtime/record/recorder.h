@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/config/settings.h"
 #include "runtime/execute/dispatcher.h"
 #include "runtime/record/command.h"
 #include "runtime/record/session.h"
@@ -46,7 +47,22 @@ public:
   using Attach = std::function<bool(Command &, Position)>;
   bool record(std::string_view call, const Attach &attach);
   /// The program has released the event of a command that is still held.
-  void forget_event(Position position) { held_[position].event = nullptr; }
+  void forget_event(Position position, HeldEvent *event);
+
+  [[nodiscard]] bool is_holding() const { return holding_.has_value(); }
+  /// Of the next command that is held.
+  [[nodiscard]] Position next_position() const { return held_.end(); }
+  /// The program has put a marker or a barrier on the queue. False if that must end the batch.
+  bool admit_marker();
+  /// While it is holding: has the newest command wait for these, and its end complete the marker,
+  /// which may be null.
+  void hold_marker(HeldEvent *marker, std::span<const DriverEventPtr> after);
+
+  /// Counts what is held as finished, without issuing it. False if the host could tell.
+  bool defer_finish();
+  [[nodiscard]] bool counts_as_finished(Position position) const {
+    return position < finished_end_;
+  }
 
   bool flush(std::string_view cause) override;
   /// Like `flush`, for the next batch alone.
@@ -99,6 +115,11 @@ private:
   std::uint64_t held_bytes_ = 0;
   bool has_callbacks_ = false;
   bool owes_flush_ = false;
+  /// Whether the host could see the effects of a command since the last flush, held or not: a loop
+  /// must be cut at the same places while it is watched as when it is replayed.
+  bool host_sees_effects_ = false;
+  const bool defers_finish_ = settings().defer_finish;
+  Position finished_end_ = 0;
   /// Since the last launch was recorded, and since the last batch was issued.
   std::uint32_t quiet_ticks_ = 0;
   std::uint32_t held_ticks_ = 0;

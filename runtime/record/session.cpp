@@ -14,9 +14,15 @@ void Session::start(std::shared_ptr<Context> context, std::uint64_t device_bytes
 }
 
 void Session::flush_all(std::string_view cause) {
-  while (!holding.empty())
-    if (!holding.back()->flush(cause))
-      return;
+  while (!holding.empty() && holding.back()->flush(cause)) {
+  }
+  await_finished();
+}
+
+void Session::await_finished() {
+  // A failure has been, or will be, reported to whoever issued or waited for the batch.
+  if (finished_batch)
+    after_unlock.emplace_back([batch = finished_batch] { std::ignore = batch->wait(); });
 }
 
 Lock::Lock(Session &session) : session_(session) {

@@ -29,8 +29,11 @@ public:
   virtual ~Session() = default;
 
   void start(std::shared_ptr<Context> context, std::uint64_t device_bytes);
-  /// Issues what every queue holds. `cause` names the call that made it necessary.
+  /// Issues what every queue holds, and does `await_finished`. `cause` names the call that made it
+  /// necessary.
   void flush_all(std::string_view cause);
+  /// Once the lock is given up, waits for the issued commands that the program takes for finished.
+  void await_finished();
 
   /// Whether a command that has been issued may be waiting for the program.
   virtual bool may_wait_for_program() = 0;
@@ -49,6 +52,9 @@ public:
   /// Those that have been started, and those that hold commands.
   std::unordered_set<const Recorder *> recorders;
   std::vector<Holder *> holding;
+  /// The latest batch with a command that was held across a wait for its queue. Only a session's
+  /// sole queue does that.
+  DriverEventPtr finished_batch;
   /// For how many more ticks the watchdog looks at it.
   std::uint32_t watched_ticks = 0;
 

@@ -45,6 +45,7 @@ struct Storage : Usage {
   bool untracked = false;
 
   [[nodiscard]] Storage &whole() { return parent ? *parent : *this; }
+  [[nodiscard]] bool host_can_see() const { return !buffer || maps > 0 || exposed; }
   [[nodiscard]] bool unreachable() const { return references == 0 && maps == 0 && !exposed; }
 };
 

@@ -1,7 +1,6 @@
 #include "runtime/frontends/layer/enqueue.h"
 
 namespace kweld::layer {
-namespace {
 
 /// A batch starts after all that any of its launches waits for. That is harmless unless an event
 /// fails, or waits in turn for the program, which may be waiting for an earlier launch.
@@ -35,12 +34,15 @@ bool gather_waits(QueueState &queue, const Enqueue &enqueue, std::vector<DriverE
   return true;
 }
 
-} // namespace
-
 bool record_command(QueueState &queue, const Enqueue &enqueue) {
   return queue.recorder.record(enqueue.call, [&](Command &command, record::Position position) {
-    return gather_waits(queue, enqueue, command.after) &&
-           (!enqueue.event || (*enqueue.event = Proxy::attach(queue, command, position)));
+    if (!gather_waits(queue, enqueue, command.after))
+      return false;
+    Proxy *proxy = enqueue.event ? Proxy::make(queue, command.type, position) : nullptr;
+    if (proxy)
+      *enqueue.event = proxy->handle();
+    command.event = proxy;
+    return proxy || !enqueue.event;
   });
 }
 

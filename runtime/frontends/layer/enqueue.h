@@ -26,6 +26,9 @@ inline QueueState *observed_queue(cl_command_queue handle) {
   return queue && !queue->recorder.is_skipping() ? queue : nullptr;
 }
 
+/// Adds the events that a held command must wait for. False if it cannot be held.
+bool gather_waits(QueueState &queue, const Enqueue &enqueue, std::vector<DriverEventPtr> &after);
+
 /// Takes the blank command. False if it must go to the driver, which has all before it.
 bool record_command(QueueState &queue, const Enqueue &enqueue);
 

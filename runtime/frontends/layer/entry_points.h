@@ -16,6 +16,7 @@ void add_pointer_calls(opencl::Dispatch &table);
 void add_program_calls(opencl::Dispatch &table);
 void add_kernel_calls(opencl::Dispatch &table);
 void add_launch_calls(opencl::Dispatch &table);
+void add_marker_calls(opencl::Dispatch &table);
 void add_event_calls(opencl::Dispatch &table);
 void add_extension_calls(opencl::Dispatch &table);
 

@@ -31,6 +31,11 @@ cl_int CL_API_CALL release_event(cl_event event) {
   return next().clReleaseEvent(event);
 }
 
+cl_int status_in_driver(Proxy &issued) {
+  return query_value<cl_int>(next().clGetEventInfo, issued.for_driver({}),
+                             CL_EVENT_COMMAND_EXECUTION_STATUS);
+}
+
 cl_int CL_API_CALL get_event_info(cl_event event, cl_event_info name, std::size_t room, void *value,
                                   std::size_t *size_ret) {
   const auto give = [&](auto known) {
@@ -46,10 +51,15 @@ cl_int CL_API_CALL get_event_info(cl_event event, cl_event_info name, std::size_
     case CL_EVENT_REFERENCE_COUNT:
       return give(proxy->references());
     case CL_EVENT_COMMAND_EXECUTION_STATUS:
+      if (proxy->counts_as_finished())
+        return give(proxy->is_held() ? CL_COMPLETE
+                                     : std::min(status_in_driver(*proxy), CL_COMPLETE));
       if (proxy->is_held() && !proxy->is_polled())
         return give(cl_int{CL_QUEUED});
       event = proxy->for_driver("clGetEventInfo");
     }
+  } else if (name == CL_EVENT_COMMAND_EXECUTION_STATUS) {
+    note_wait(event, "clGetEventInfo");
   }
   return next().clGetEventInfo(event, name, room, value, size_ret);
 }
@@ -57,11 +67,17 @@ cl_int CL_API_CALL get_event_info(cl_event event, cl_event_info name, std::size_
 cl_int CL_API_CALL get_event_timing(cl_event event, cl_profiling_info name, std::size_t room,
                                     void *value, std::size_t *size_ret) {
   EventPtr timing;
+  bool is_finished = false;
+  bool is_marker = false;
   if (Proxy *proxy = layer->proxies.peek(event)) {
     const Lock lock(proxy->context());
     event = proxy->for_driver("clGetEventProfilingInfo");
     timing = proxy->timing();
+    is_finished = proxy->counts_as_finished();
+    is_marker = proxy->type() == CL_COMMAND_MARKER || proxy->type() == CL_COMMAND_BARRIER;
   }
+  if (is_finished && timing)
+    next().clWaitForEvents(1, &event);
   // The batch's event decides whether the query is valid, and whether it comes too soon.
   const cl_int status = next().clGetEventProfilingInfo(event, name, room, value, size_ret);
   if (status != CL_SUCCESS || !timing)
@@ -69,9 +85,10 @@ cl_int CL_API_CALL get_event_timing(cl_event event, cl_profiling_info name, std:
   const auto times = timing->timestamps();
   if (!times)
     return CL_PROFILING_INFO_NOT_AVAILABLE;
+  const cl_ulong started = is_marker ? times->ended : times->started;
   const cl_ulong time = name == CL_PROFILING_COMMAND_QUEUED   ? times->queued
                         : name == CL_PROFILING_COMMAND_SUBMIT ? times->submitted
-                        : name == CL_PROFILING_COMMAND_START  ? times->started
+                        : name == CL_PROFILING_COMMAND_START  ? started
                                                               : times->ended;
   return answer(&time, sizeof(time), room, value, size_ret);
 }

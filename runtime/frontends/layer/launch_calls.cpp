@@ -1,6 +1,7 @@
 #include "runtime/config/stats.h"
 #include "runtime/execute/built_program.h"
 #include "runtime/execute/group_size.h"
+#include "runtime/frontends/layer/callbacks.h"
 #include "runtime/frontends/layer/enqueue.h"
 #include "runtime/frontends/layer/includes.h"
 #include "runtime/record/journal.h"
@@ -18,6 +19,24 @@ struct LaunchCall {
   const std::size_t *global;
   const std::size_t *local;
 };
+
+/// A text that never says "printf" calls none. Before OpenCL C 2.0, a kernel follows no address
+/// that it loads.
+bool is_confined(const TranslationUnit &unit, const ContextState &context) {
+  const auto prints = [](const std::string &text) {
+    return text.find("printf") != std::string::npos;
+  };
+  const auto file_prints = [&](const IncludedFile &file) {
+    return file.content && prints(*file.content);
+  };
+  const std::size_t standard = unit.options.rfind("-cl-std=");
+  const bool has_svm =
+      standard != std::string::npos && !unit.options.substr(standard).starts_with("-cl-std=CL1");
+  return unit.language == Language::opencl_c && !(has_svm && context.has_system_svm) &&
+         !prints(unit.code) && !prints(unit.options) &&
+         std::ranges::none_of(unit.headers, file_prints) &&
+         std::ranges::none_of(unit.includes, file_prints);
+}
 
 /// Gives the engine a kernel object of its own, once.
 void prepare(ProgramState &program, KernelFunction &function) {
@@ -40,6 +59,10 @@ void prepare(ProgramState &program, KernelFunction &function) {
     return;
   function.built = *std::move(built);
   function.limits = &(*driver)->limits();
+  function.is_confined = settings().defer_finish && program.unreadable.empty() &&
+                         std::ranges::all_of(program.source->units, [&](const auto &unit) {
+                           return is_confined(unit, context);
+                         });
   function.token = record::mix(program.open_traces(), std::hash<std::string>()(function.name));
 }
 
@@ -76,16 +99,18 @@ bool takes_buffer(const BuiltKernel &kernel, std::size_t index) {
 
 class LaunchDescriber {
 public:
-  LaunchDescriber(QueueState &queue, const KernelState &kernel, Command &command)
+  /// `bypass` receives the journal's number for a refusal whose launch is to be timed.
+  LaunchDescriber(QueueState &queue, const KernelState &kernel, Command &command,
+                  std::optional<std::size_t> &bypass)
       : queue_(queue), context_(*queue.context), kernel_(kernel), function_(*kernel.function),
-        command_(command) {}
+        command_(command), bypass_(bypass) {}
 
   bool describe(const LaunchCall &call) {
     ProgramState &program = *kernel_.program;
     if (!program.source)
       return refuse(Reason::unknown_binary);
     if (kernel_.has_indirect_access)
-      return refuse(Reason::untracked_memory);
+      return refuse(Reason::untracked_memory, "clSetKernelExecInfo gave it more memory");
     if (program.awaits_includes) {
       note_launch_without_includes(program);
       return false;
@@ -95,6 +120,11 @@ public:
     Launch &launch = command_.launch;
     if (!function_.built || !describe_range(call, context_, *function_.limits, launch.range))
       return false;
+    // The engine would launch these apart too, but not where the journal could time them.
+    if (context_.observer->explains() && function_.built->excluded()) [[unlikely]]
+      return refuse(Reason::excluded_kernel);
+    if (context_.observer->explains() && !program.unreadable.empty()) [[unlikely]]
+      return refuse(Reason::unreadable_program, program.unreadable);
 
     command_.type = call.type;
     command_.function = &function_;
@@ -120,7 +150,7 @@ private:
     if (given.kind == Kind::bytes)
       return describe_bytes(argument, given, index);
     if (given.kind == Kind::address)
-      return given.amount == 0 || describe_address(argument, given.amount);
+      return given.amount == 0 || describe_address(argument, given.amount, index);
     if (given.kind == Kind::unset || takes_buffer(*function_.built, index))
       return given.kind != Kind::unset;
     argument.kind = ArgumentKind::local;
@@ -140,9 +170,9 @@ private:
       if (memory ? memory->serial >= given.amount : layer->memories.has_seen(handle))
         return false;
       if (memory && memory->storage)
-        return describe_pointer(argument, *memory->storage, 0);
+        return describe_pointer(argument, *memory->storage, 0, index);
       if (memory || layer->samplers.has_seen(handle) || layer->queues.has_seen(handle))
-        return refuse(Reason::opaque_argument);
+        return refuse_argument(Reason::opaque_argument, index);
     }
     if (takes_buffer(*function_.built, index))
       return given.bytes.find_first_not_of('\0') == std::string::npos;
@@ -151,25 +181,30 @@ private:
     return true;
   }
 
-  bool describe_address(Argument &argument, std::uintptr_t address) {
+  bool describe_address(Argument &argument, std::uintptr_t address, std::size_t index) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): it was a pointer, and is only compared.
     const auto region = region_of(context_, reinterpret_cast<const void *>(address), 0);
-    return region ? describe_pointer(argument, *region->storage, region->offset)
-                  : refuse(Reason::untracked_memory);
+    return region ? describe_pointer(argument, *region->storage, region->offset, index)
+                  : refuse_argument(Reason::untracked_memory, index);
   }
 
-  bool describe_pointer(Argument &argument, Storage &storage, std::uint64_t offset) {
+  bool describe_pointer(Argument &argument, Storage &storage, std::uint64_t offset,
+                        std::size_t index) {
     if (storage.whole().untracked)
-      return refuse(Reason::untracked_memory);
+      return refuse_argument(Reason::untracked_memory, index);
     argument.kind = ArgumentKind::pointer;
     argument.amount = offset;
     command_.storages.push_back(&storage);
     return is_usable(storage, queue_);
   }
 
-  bool refuse(Reason reason) {
-    record::note_refusal(reason, function_.name);
+  bool refuse(Reason reason, std::string_view detail = {}) {
+    bypass_ = record::note_refusal(reason, function_.name, detail);
     return false;
+  }
+
+  bool refuse_argument(Reason reason, std::size_t index) {
+    return refuse(reason, "argument " + std::to_string(index));
   }
 
   QueueState &queue_;
@@ -177,22 +212,38 @@ private:
   const KernelState &kernel_;
   KernelFunction &function_;
   Command &command_;
+  std::optional<std::size_t> &bypass_;
   std::uint64_t local_bytes_ = 0;
 };
+
+/// Has the journal told when the launch that the queue was just given has ended.
+void time_bypass(cl_command_queue queue, std::size_t bypass, record::Clock::time_point issued) {
+  cl_event marker = nullptr;
+  if (next().clEnqueueMarkerWithWaitList(queue, 0, nullptr, &marker) != CL_SUCCESS)
+    return;
+  set_callback<cl_event, cl_int>([=](cl_event, cl_int) { record::time_bypass(bypass, issued); },
+                                 next().clSetEventCallback, marker, CL_COMPLETE);
+  next().clFlush(queue);
+  next().clReleaseEvent(marker);
+}
 
 cl_int enqueue_launch(const Enqueue &enqueue, const LaunchCall &call, auto launch,
                       auto... arguments) {
   QueueState *known = layer->queues.peek(enqueue.queue);
   const KernelState *kernel = layer->kernels.peek(call.kernel);
+  std::optional<std::size_t> bypass;
   const auto describe = [&](QueueState &queue, Command &command) {
     return kernel && kernel->program->context == queue.context &&
            !queue.recorder.bypasses(kernel->function) &&
-           LaunchDescriber(queue, *kernel, command).describe(call);
+           LaunchDescriber(queue, *kernel, command, bypass).describe(call);
   };
   const auto launch_directly = [&](auto... each) {
+    const auto issued = bypass ? record::Clock::now() : record::Clock::time_point();
     const cl_int status = launch(each...);
     if (status == CL_SUCCESS)
       count_direct_launch();
+    if (bypass && status == CL_SUCCESS) [[unlikely]]
+      time_bypass(enqueue.queue, *bypass, issued);
     return status;
   };
   const bool skips = known && kernel && known->recorder.skips(*kernel->function);

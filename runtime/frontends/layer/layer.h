@@ -20,6 +20,8 @@ struct Layer {
   HandleTable<OpenUserEvent> user_events;
   HandleTable<bool> samplers;
   std::atomic<std::uint64_t> memories_made{0};
+  /// The event of the latest marker or barrier that the driver was given. It is only compared.
+  std::atomic<cl_event> latest_marker{nullptr};
 };
 
 /// A forked child gets a new one, since another thread may have been changing the old.

@@ -20,6 +20,9 @@ bool ContextState::serves(cl_device_id wanted) {
   buffer_alignment =
       std::max<cl_uint>(query_value<cl_uint>(info, device, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, 1);
   is_discrete = query_value<cl_bool>(info, device, CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_FALSE;
+  has_system_svm =
+      (query_value<cl_device_svm_capabilities>(info, device, CL_DEVICE_SVM_CAPABILITIES) &
+       CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0;
   start(*std::move(adopted), query_value<cl_ulong>(info, device, CL_DEVICE_GLOBAL_MEM_SIZE));
   // An argument passed by value may hold the address of any of these.
   for (const auto &[address, storage] : pointers)

@@ -50,6 +50,10 @@ struct ContextState final : record::Session {
   bool is_discrete = false;
   std::uint64_t max_work_items = 0;
   std::uint64_t buffer_alignment = 1;
+  /// Whether kernels may follow any address of the host's.
+  bool has_system_svm = false;
+  /// The program's queues that it has yet to release.
+  std::size_t queue_count = 0;
 
   /// SVM and USM that has not been freed, by address.
   std::map<std::uintptr_t, std::shared_ptr<Storage>> pointers;
@@ -83,6 +87,8 @@ struct QueueState {
   /// Its commands go straight to the driver.
   bool passes_through;
   record::Recorder recorder;
+  /// How many launches it had seen when it last passed a marker on.
+  std::uint64_t marked_at = 0;
 
   /// The handles of proxies that await their next use. Destroying one discards it.
   std::vector<std::unique_ptr<_cl_event, void (*)(cl_event)>> spare_events;

@@ -19,7 +19,7 @@ void CL_CALLBACK complete_handle(cl_event handle, cl_int status, void *) {
 
 } // namespace
 
-cl_event Proxy::attach(QueueState &queue, Command &command, record::Position position) {
+Proxy *Proxy::make(QueueState &queue, cl_command_type type, record::Position position) {
   cl_event handle = nullptr;
   if (!queue.spare_events.empty()) {
     handle = queue.spare_events.back().release();
@@ -31,19 +31,18 @@ cl_event Proxy::attach(QueueState &queue, Command &command, record::Position pos
   }
   Proxy &proxy = *layer->proxies.peek(handle);
   proxy.position_ = position;
-  proxy.type_ = command.type;
+  proxy.type_ = type;
   proxy.references_ = 1;
   proxy.asked_at_ = 0;
-  command.event = &proxy;
   ++queue.events_in_use;
-  return handle;
+  return &proxy;
 }
 
 void Proxy::release() {
   if (--references_ > 0)
     return;
   if (is_held())
-    queue_.recorder.forget_event(position_);
+    queue_.recorder.forget_event(position_, this);
   // Letting go of these may call the program back, so it comes last.
   const DriverEventPtr batch = std::move(batch_);
   const EventPtr timing = std::move(timing_);
@@ -75,6 +74,9 @@ cl_event Proxy::for_driver(std::string_view cause) {
 
 void Proxy::add_callback(const Callback &callback) {
   retain();
+  // The program has no reason to flush it.
+  if (counts_as_finished())
+    for_driver("clSetEventCallback");
   if (!is_held())
     return register_callback(callback);
   callbacks_.push_back(callback);
@@ -113,11 +115,26 @@ bool Proxy::is_polled() {
          queue_.recorder.launches_seen();
 }
 
+void note_wait(cl_event event, std::string_view cause) {
+  if (!event || event != layer->latest_marker.load(std::memory_order_relaxed))
+    return;
+  layer->latest_marker = nullptr;
+  const auto queue = layer->queues.find(
+      query_value<cl_command_queue>(next().clGetEventInfo, event, CL_EVENT_COMMAND_QUEUE));
+  if (!queue)
+    return;
+  const Lock lock(*queue->context);
+  if (queue->recorder.is_started() && queue->marked_at == queue->recorder.launches_seen())
+    queue->recorder.flush(cause);
+}
+
 WaitList::WaitList(cl_uint count, const cl_event *events, std::string_view cause) : given_(events) {
   for (cl_uint i = 0; events && i < count; ++i) {
     Proxy *proxy = layer->proxies.peek(events[i]);
-    if (!proxy)
+    if (!proxy) {
+      note_wait(events[i], cause);
       continue;
+    }
     if (replaced_.empty())
       replaced_.assign(events, events + count);
     const Lock lock(proxy->context());

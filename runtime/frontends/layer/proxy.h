@@ -18,8 +18,11 @@ public:
   Proxy(cl_event handle, QueueState &queue)
       : handle_(handle), context_(queue.context), queue_(queue) {}
 
-  /// Makes one the event of the command at this position. Null if the driver has no handle to give.
-  static cl_event attach(QueueState &queue, Command &command, record::Position position);
+  /// For the command at this position, or a marker after it. Null if the driver has no handle to
+  /// give.
+  static Proxy *make(QueueState &queue, cl_command_type type, record::Position position);
+
+  [[nodiscard]] cl_event handle() const { return handle_; }
 
   /// All else needs this context's lock.
   [[nodiscard]] ContextState &context() const { return *context_; }
@@ -27,6 +30,10 @@ public:
   [[nodiscard]] cl_command_type type() const { return type_; }
   [[nodiscard]] cl_uint references() const { return references_; }
   [[nodiscard]] bool is_held() const { return !batch_ && failure_ == CL_SUCCESS; }
+  /// Whether a clFinish has returned since, although the command may have yet to run.
+  [[nodiscard]] bool counts_as_finished() const {
+    return queue_.recorder.counts_as_finished(position_);
+  }
   /// Why the command could not be issued.
   [[nodiscard]] cl_int failure() const { return failure_; }
   /// Null unless the command has been issued on a profiling queue.
@@ -65,6 +72,10 @@ private:
 inline cl_int status_of(const Error &error) {
   return error.driver_code < 0 ? error.driver_code : CL_OUT_OF_RESOURCES;
 }
+
+/// The program waits for this event of the driver's. If that is a marker which no launch has
+/// followed, a batch would have ended there. Call it with no lock held.
+void note_wait(cl_event event, std::string_view cause);
 
 /// A wait list as the driver should see it. Whatever it names has been issued.
 /// Make it with no lock held.

@@ -5,22 +5,43 @@ namespace {
 
 cl_command_queue create_queue(auto create, cl_context context, auto... rest) {
   cl_command_queue handle = create(context, rest...);
-  if (auto owner = layer->contexts.find(context); owner && handle)
-    layer->queues.add(handle, std::make_shared<QueueState>(std::move(owner), handle));
+  const auto owner = layer->contexts.find(context);
+  if (!owner || !handle)
+    return handle;
+  layer->queues.add(handle, std::make_shared<QueueState>(owner, handle));
+  const Lock lock(*owner);
+  // The new queue may read what the program believes that the first has finished.
+  if (++owner->queue_count > 1 && settings().defer_finish)
+    owner->flush_all(create.name);
   return handle;
 }
 
-/// For calls without a wait list, which leave an earlier failure for another to report.
-cl_int flush_and_forward(auto callee, cl_command_queue handle, auto... rest) {
+/// It leaves an earlier failure for another call to report.
+cl_int CL_API_CALL flush_held(cl_command_queue handle) {
   if (QueueState *queue = observed_queue(handle)) {
     const Lock lock(*queue->context);
-    queue->recorder.flush(callee.name);
+    queue->recorder.flush("clFlush");
   }
-  return callee(handle, rest...);
+  return next().clFlush(handle);
 }
 
+/// Another queue could see the buffers, and a kernel could reach shared memory through an address
+/// that it loads.
+bool defer_finish(QueueState &queue) {
+  const ContextState &context = *queue.context;
+  return context.queue_count == 1 && context.pointers.empty() && !queue.passes_through &&
+         queue.recorder.defer_finish();
+}
+
+/// Whatever the driver has is waited for in any case, such as a read that did not block.
 cl_int CL_API_CALL finish_queue(cl_command_queue handle) {
-  const cl_int failure = flush_queue(handle, "clFinish");
+  cl_int failure = CL_SUCCESS;
+  if (QueueState *queue = observed_queue(handle)) {
+    const Lock lock(*queue->context);
+    if (!defer_finish(*queue))
+      queue->recorder.flush("clFinish");
+    failure = take_failure(*queue);
+  }
   const cl_int status = next().clFinish(handle);
   return status == CL_SUCCESS ? failure : status;
 }
@@ -31,6 +52,8 @@ cl_int CL_API_CALL release_queue(cl_command_queue handle) {
     const Lock lock(context);
     if (auto [released, was_last] = layer->queues.release(handle); was_last) {
       queue->recorder.flush("clReleaseCommandQueue");
+      --context.queue_count;
+      context.await_finished();
       queue->self = queue->events_in_use > 0 ? released : nullptr;
       context.retired.push_back(std::move(released));
     } else {
@@ -45,6 +68,7 @@ cl_int CL_API_CALL set_queue_property(cl_command_queue handle, cl_command_queue_
   if (QueueState *queue = layer->queues.peek(handle)) {
     const Lock lock(*queue->context);
     queue->recorder.flush("clSetCommandQueueProperty");
+    queue->context->await_finished();
     queue->passes_through = true;
   }
   return next().clSetCommandQueueProperty(handle, changed, enable, before);
@@ -61,12 +85,7 @@ void add_queue_calls(opencl::Dispatch &table) {
   table.clSetCommandQueueProperty = set_queue_property;
 
   table.clFinish = finish_queue;
-  KWELD_INTERCEPT(table, clFlush, flush_and_forward);
-  KWELD_INTERCEPT(table, clEnqueueMarker, flush_and_forward);
-  KWELD_INTERCEPT(table, clEnqueueBarrier, flush_and_forward);
-  KWELD_INTERCEPT(table, clEnqueueMarkerWithWaitList, forward_in_order);
-  KWELD_INTERCEPT(table, clEnqueueBarrierWithWaitList, forward_in_order);
-  KWELD_INTERCEPT(table, clEnqueueWaitForEvents, forward_in_order);
+  table.clFlush = flush_held;
 }
 
 } // namespace kweld::layer
