@@ -10,13 +10,15 @@ kweld_library(layer_cases OBJECT
     process_test.cpp
     programs_test.cpp
     trial_test.cpp
+    waits_test.cpp
   DEPS kweld_test_support deps::opencl_loader deps::system)
 set_target_properties(layer_cases PROPERTIES UNITY_BUILD ON)
 
 kweld_test(layer_test SOURCES logic_test.cpp DEPS layer_cases kweld_record
   NEEDS kweld_layer kweld_spy_layer kweld-jit kweld-prepare)
 
-kweld_test(layer_commands_test SOURCES commands_test.cpp DEPS deps::json
+kweld_test(layer_commands_test SOURCES commands_test.cpp explain_test.cpp library_caches_test.cpp
+  DEPS deps::json
   NEEDS kweld_cli kweld_layer kweld-jit kweld-prepare client_chain8 client_nothing_fuses
   APART browser installed)
 target_compile_definitions(layer_commands_test PRIVATE

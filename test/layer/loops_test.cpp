@@ -161,6 +161,26 @@ TEST_CASE("The layer stands aside where fusing slows the loop, and remembers tha
   const Scenario second = run_scenario(name, {by_default, cache.variable(), slow});
   CHECK(second["fused_launches"] == 0);
   CHECK(second["slower_than_parts"] > 50);
+
+  const Scenario explained =
+      run_scenario("take a few steps", {cache.variable(), "KWELD_EXPLAIN=sequences"});
+  CHECK(explained["kernels_launched"] == 8);
+  CHECK(explained["slower_than_parts"] == 4);
+}
+
+TEST_CASE("take a few steps with a fused kernel that is slow anywhere", "[.scenario]") {
+  Loop loop;
+  spy().fused_delay = 100;
+  spy().delays_trials = true;
+  for (int step = 0; step < 4; ++step)
+    CHECK_FALSE(loop.step());
+}
+
+TEST_CASE("Under kweld explain, a plan that is measured to lose saves nothing") {
+  const Scenario run = run_scenario("take a few steps with a fused kernel that is slow anywhere",
+                                    {"KWELD_EXPLAIN=sequences"});
+  CHECK(run["slower_than_parts"] == 4);
+  CHECK(run["bytes_saved"] == 0);
 }
 
 TEST_CASE("A plan that speeds its loop up is kept") {

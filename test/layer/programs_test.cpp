@@ -121,7 +121,7 @@ TEST_CASE("A library's own binary fuses if an earlier run saw its source", "[L9]
   run_scenario("save a driver binary", {binary, cache});
   CHECK(run_scenario("load a driver binary", {binary, cache})["kernels_launched"] == 1);
 
-  const Scenario unseen = run_scenario("load a driver binary", {binary, "SYCL_RT_WARNING_LEVEL=1"});
+  const Scenario unseen = run_scenario("load a driver binary", {binary});
   CHECK(unseen["kernels_launched"] == 2);
   CHECK(unseen["unknown_binary"] == 2);
   CHECK(unseen.err.find("Clear the library's own kernel cache") != std::string::npos);

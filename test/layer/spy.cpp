@@ -48,9 +48,11 @@ void delay(cl_kernel kernel) {
 }
 
 template <class... Rest> cl_int launch(cl_command_queue queue, cl_kernel kernel, Rest... rest) {
-  if (!counts(queue))
+  const bool counted = counts(queue);
+  if (counted || kweld_spy.delays_trials)
+    delay(kernel);
+  if (!counted)
     return driver.clEnqueueNDRangeKernel(queue, kernel, rest...);
-  delay(kernel);
   if (const auto callback = kweld_spy.inside_launch.exchange(nullptr))
     callback();
   for (; kweld_spy.stalled == queue; std::this_thread::yield())

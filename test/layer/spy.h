@@ -28,6 +28,8 @@ struct Spy {
   /// The milliseconds that the driver takes to accept a fused kernel, or any other.
   std::atomic<int> fused_delay{0};
   std::atomic<int> plain_delay{0};
+  /// Whether those hold on a trial's queue too.
+  std::atomic<bool> delays_trials{false};
   /// A launch on this queue waits until it is another, and sets `stalling` meanwhile.
   std::atomic<cl_command_queue> stalled{nullptr};
   std::atomic<bool> stalling{false};
