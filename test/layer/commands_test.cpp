@@ -94,13 +94,15 @@ TEST_CASE("Other libraries' programs fuse into the same results", "[installed]")
   check_client(name);
 }
 
-TEST_CASE("A SYCL program with fast math keeps its results, and is told why", "[installed]") {
+TEST_CASE("A SYCL program with fast math fuses, unless a setting keeps its bits", "[installed]") {
   const Words program = client("libraries/sycl_gelu_tail_fast_math");
   if (!std::filesystem::exists(program[0]))
     SKIP("it needs test/clients/install");
-  const Layered layered = run_layered(program, {"KWELD_COMPILE=blocking"});
+  const Layered layered = run_layered(program, {"KWELD_COMPILE=blocking", "KWELD_RELAXED_MATH=0"});
   CHECK(checksum_of(layered) == checksum_of(run(program)));
   CHECK(layered.stats["refusals"].contains("relaxed_math"));
+  const Layered fused = run_layered(program, {"KWELD_COMPILE=blocking"});
+  CHECK(fused["kernels_launched"] * 4 < fused["kernels_submitted"]);
 }
 
 TEST_CASE("kweld run passes on the exit status, and says if it saw no OpenCL call") {

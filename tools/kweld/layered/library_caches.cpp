@@ -51,7 +51,7 @@ std::optional<fs::path> lasting_folder() {
       cache::DiskStore(options.directory, options.max_bytes).get(record::origins_key());
   std::error_code error;
   // The program may change its working directory.
-  const fs::path folder = fs::absolute(options.directory, error) / "libraries";
+  fs::path folder = fs::absolute(options.directory, error) / "libraries";
   if (!origins || error || !make_private_directory(folder) || access(folder.c_str(), W_OK) != 0)
     return std::nullopt;
   if (!*origins)

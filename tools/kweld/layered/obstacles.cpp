@@ -102,6 +102,7 @@ public:
     std::ranges::stable_sort(ranked, std::greater(),
                              [](const auto &each) { return each.second.nanoseconds; });
     std::vector<Obstacle> obstacles;
+    obstacles.reserve(ranked.size());
     for (const auto &[name, cause] : ranked)
       obstacles.push_back({name + ", " +
                                share_in_words(std::llround(cause.nanoseconds), all_nanoseconds) +
