@@ -10,7 +10,10 @@ namespace {
 constexpr std::size_t most_in_text = 20;
 
 std::string gain_in_words(const record::ReportedStep &step) {
-  const std::string text = "predicted to save " + time_in_words(step.predicted_nanoseconds);
+  // A kernel that is only scheduled anew saves neither a launch nor a byte.
+  const std::string text = step.predicted_nanoseconds == 0
+                               ? "not predicted"
+                               : "predicted to save " + time_in_words(step.predicted_nanoseconds);
   if (!step.measured)
     return text + ", not measured";
   const auto [plain, fused] = *step.measured;
