@@ -17,17 +17,21 @@ using passes::Stage;
 using passes::Uniform;
 
 /// The job, and the tables in which types and formulas are interned. No phase leaves a result here.
+/// The job's sample is left out, so that it is reached only through a `Uniform`.
 struct Context {
   explicit Context(const FusionJob &given)
-      : job(given), request(given.request), table(given.sample, given.request.constants) {}
+      : request(given.request), programs(given.programs), device(given.device),
+        keep_ir(given.keep_ir), table(given.sample, given.request.constants) {}
 
   Uniform memory_size(std::uint32_t memory) {
     return table.load(request.memories[memory].size_at, 8);
   }
 
-  const FusionJob &job;
   const Request &request;
-  const std::unique_ptr<const Target> target = target_for(job.device);
+  const std::vector<Program> &programs;
+  const Device &device;
+  const bool keep_ir;
+  const std::unique_ptr<const Target> target = target_for(device);
   const Profile &profile = target->profile;
   llvm::LLVMContext llvm;
   PassRunner runner;

@@ -75,7 +75,7 @@ private:
         [&](const Cluster &formed) { return schedule(formed, graph_, context_, proof_); });
     if (!scheduled)
       return tl::unexpected(scheduled.error());
-    if (context_.job.keep_ir)
+    if (context_.keep_ir)
       scheduled->kernel.dumps = {{"cluster.txt", to_text(*cluster)},
                                  {"before.ll", stages_as_text(*cluster, context_.request)},
                                  {"after.ll", to_text(*scheduled)}};
@@ -83,7 +83,7 @@ private:
     auto kernel = emit(std::move(*scheduled), part, graph_, *context_.target);
     if (!kernel)
       return kernel;
-    if (context_.job.keep_ir)
+    if (context_.keep_ir)
       kernel->dumps.push_back(
           {std::array{"spv", "ptx", "", "cl"}[static_cast<int>(kernel->code.format)],
            kernel->code.bytes});

@@ -52,8 +52,16 @@ std::string to_text(const llvm::Module &module) { return llvm::to_string(module)
 
 std::string to_text(const Graph &graph) {
   std::string text;
-  for (const AnalysedLaunch &launch : graph.launches)
-    text += launch.node ? text_of(Sample::likely(*launch.node)) : "";
+  for (const auto [number, launch] : llvm::enumerate(graph.launches)) {
+    const std::string &kernel = graph.request.launches[number].kernel;
+    text += (kernel.empty() ? "a fill or copy" : kernel) + ", ";
+    text += launch.node ? text_of(Sample::likely(*launch.node))
+                        : filled("launch {0}: unfusable\n", number);
+    for (std::size_t earlier = 0; earlier < number; ++earlier)
+      text += launch.conflicts_with(graph.launches[earlier])
+                  ? filled("  follows launch {0}\n", earlier)
+                  : "";
+  }
   for (const Refusal &refusal : graph.refusals)
     text += to_text(refusal) + "\n";
   return text;
@@ -70,8 +78,10 @@ std::string to_text(const Partition &partition) {
 
 std::string to_text(const Cluster &cluster) {
   constexpr std::array overlaps{"nobody", "one work-item", "one work-group", "anybody"};
-  std::string text = filled("range: {0}\ndead: {1}\n", text_of(cluster.layout.extent),
-                            llvm::iterator_range(cluster.dead));
+  std::string text = "range: " + text_of(cluster.layout.extent) + "\ndead:";
+  for (const std::uint32_t memory : cluster.dead)
+    text += filled(" b{0}", memory);
+  text += "\n";
   for (const Node *node : cluster.nodes)
     text += text_of(*node);
   for (const Edge *edge : cluster.edges)

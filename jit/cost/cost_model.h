@@ -10,7 +10,7 @@ namespace kweld::jit {
 class CostModel {
 public:
   explicit CostModel(const Context &context)
-      : profile_(context.profile), compute_units_(context.job.device.compute_units) {}
+      : profile_(context.profile), compute_units_(context.device.compute_units) {}
 
   /// Computing `producer`'s elements wherever `consumer` reads them, against storing them.
   [[nodiscard]] bool recomputing_pays(const Stage &producer, const Stage &consumer,

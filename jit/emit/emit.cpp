@@ -1,5 +1,7 @@
 #include "jit/emit/emit.h"
 
+#include "support/assert.h"
+
 #include <llvm/IR/Verifier.h>
 
 namespace kweld::jit {
@@ -15,6 +17,8 @@ tl::expected<FusedKernel, Cut> emit(ScheduledKernel scheduled, const Launches &l
     return cut_among(launches, unresolved ? Reason::unresolved_call : Reason::compiler_failure,
                      code.error().message, graph);
   }
+  ensure(code->format == target.device.written_format() && !code->bytes.empty(),
+         "the code is what the device takes");
   scheduled.kernel.code = *std::move(code);
   return std::move(scheduled.kernel);
 }

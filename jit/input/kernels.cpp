@@ -122,11 +122,10 @@ Kernels read_kernels(Context &context) {
     if (launch.operation == Operation::kernel)
       kernels[{launch.program, launch.kernel}];
 
-  for (std::uint32_t program = 0; program < context.job.programs.size(); ++program) {
+  for (std::uint32_t program = 0; program < context.programs.size(); ++program) {
     const KernelRange own(kernels.lower_bound({program, ""}),
                           kernels.lower_bound({program + 1, ""}));
-    const Result<> loaded =
-        load_program_kernels(context.job.programs[program], own, module, context);
+    const Result<> loaded = load_program_kernels(context.programs[program], own, module, context);
     for (auto &[key, kernel] : own)
       if (!loaded)
         kernel.obstacle = {is_too_large(loaded.error()) ? Reason::program_too_large

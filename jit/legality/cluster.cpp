@@ -118,7 +118,7 @@ check_cluster(const Candidate &candidate, Edges &edges, const Graph &graph, Cont
       made.value().missed = proof.missed();
       return made;
     };
-    if (auto limit = exceeded_limit(candidate.nodes, graph, context.job.device, proof))
+    if (auto limit = exceeded_limit(candidate.nodes, graph, context.device, proof))
       return cut(Reason::resource_limit, std::move(*limit));
     auto layout = lay_out(candidate.nodes, candidate.reshape, proof);
     if (!layout || !is_wanted(*layout))

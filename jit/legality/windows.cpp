@@ -172,7 +172,7 @@ private:
 
 std::vector<passes::Directive> choose_windows(const Cluster &cluster, const Nodes &nodes,
                                               const Graph &graph, Context &context, Proof &proof) {
-  Uniform local_left = static_cast<std::int64_t>(context.job.device.local_memory_bytes);
+  Uniform local_left = static_cast<std::int64_t>(context.device.local_memory_bytes);
   for (const Node *node : nodes)
     local_left = local_left - node->local_bytes;
 

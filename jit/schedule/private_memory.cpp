@@ -34,7 +34,7 @@ void use_groups_of(std::int64_t items, Threads &threads) {
 
 bool fit_private_memory(Function &kernel, Threads &threads, const Cluster &cluster,
                         const Context &context, Proof &proof) {
-  const Device &device = context.job.device;
+  const Device &device = context.device;
   const bool in_turn = context.profile.runs_items_in_turn;
   const bool keeps_values = in_turn && cluster.layout.needs_groups;
   const std::int64_t bytes = item_bytes(kernel, keeps_values);

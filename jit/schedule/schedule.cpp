@@ -164,7 +164,7 @@ tl::expected<ScheduledKernel, Cut> schedule(const Cluster &cluster, const Graph 
     align_memories(function, kernel, context.profile.alignment);
   list_arguments(function, kernel);
   ensure(kernel.arguments.size() == function.arg_size(), "each parameter has a source");
-  if (!arguments_fit(kernel, context.job.device))
+  if (!arguments_fit(kernel, context.device))
     return cut_among(cluster.launches, Reason::resource_limit, "arguments", graph);
   if (!fit_private_memory(function, threads, cluster, context, proof))
     return cut_among(cluster.launches, Reason::resource_limit, "private memory", graph);

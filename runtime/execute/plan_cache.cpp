@@ -6,6 +6,7 @@
 #include "runtime/config/settings.h"
 #include "runtime/config/stats.h"
 #include "runtime/execute/value_profiler.h"
+#include "runtime/model/profile.h"
 
 #include <algorithm>
 #include <condition_variable>
@@ -108,6 +109,7 @@ PlanCache::PlanCache(std::shared_ptr<Context> context, const EngineOptions &opti
     : context_(std::move(context)), compiler_(options.compiler),
       store_(std::dynamic_pointer_cast<StoredCompiler>(compiler_)),
       default_mode_(options.compile_mode), keep_ir_(options.keep_ir),
+      is_thread_safe_(profile_of(context_->device()).is_thread_safe),
       device_digest_(digest_of(context_->device())), compiler_digest_(compiler_->build_id()),
       code_(context_, store_) {}
 
@@ -118,7 +120,8 @@ std::size_t PlanCache::size() const {
 
 bool PlanCache::compiles_in_background() const {
   const std::string_view mode = settings().compile;
-  return mode == "auto" ? default_mode_ == CompileMode::background : mode == "background";
+  return is_thread_safe_ &&
+         (mode == "auto" ? default_mode_ == CompileMode::background : mode == "background");
 }
 
 SequencePtr PlanCache::sequence_for(std::string_view key) {
@@ -227,7 +230,7 @@ std::shared_ptr<ReadyPlan> PlanCache::specialize(PlanSequence &sequence,
   }
 
   const std::uint64_t launches = settings().specialize_after;
-  if (launches == 0 || sequence.specializations.size() == max_specializations)
+  if (launches == 0 || !is_thread_safe_ || sequence.specializations.size() == max_specializations)
     return general;
   auto stable = sequence.profiler.observe(general->plan.worth_specializing, values, launches);
   if (stable.empty())

@@ -74,6 +74,7 @@ private:
   std::shared_ptr<StoredCompiler> store_;
   CompileMode default_mode_;
   bool keep_ir_;
+  bool is_thread_safe_;
   Digest device_digest_;
   Digest compiler_digest_;
   CodeCache code_;

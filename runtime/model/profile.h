@@ -61,6 +61,8 @@ struct Profile {
   std::uint32_t alignment = 1;
   /// Whether loading the driver's binary of a kernel spares it a build.
   bool has_binaries = true;
+  /// If not, only the program's own threads call the driver, and they wait for the compiler.
+  bool is_thread_safe = true;
 
   Schedule schedule{64, 64, 64, 64, 8, 4, 64, 64};
   /// A small range gets work-groups as small as this, so that every compute unit has work.

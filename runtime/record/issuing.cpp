@@ -29,7 +29,7 @@ Outcome Recorder::issue(std::size_t count, Trace *trace, std::string_view cause)
     report_refusal({.reason = Reason::untracked_memory});
   const std::uint64_t used = std::min(allocated_bytes.load(), session_.global_memory_bytes);
   session_.observer->expect(
-      cause, {trace, !may_block && (waits_for_trials() || session_.issuing_migrates_memory()),
+      cause, {trace, !may_block && (waits_for_trials() || session_.issues_only_in_calls()),
               session_.global_memory_bytes - used, filled_});
 
   // Waits on this queue's own events were left out, since batches run in order.

@@ -171,7 +171,7 @@ void Recorder::note_release(const Storage &storage) {
 
 void Recorder::note_callback() {
   has_callbacks_ = true;
-  if (session_.issuing_migrates_memory())
+  if (session_.issues_only_in_calls())
     flush("clSetEventCallback");
 }
 
@@ -199,7 +199,7 @@ void Recorder::tick() {
   const bool quiet = ++quiet_ticks_ > hold_limit;
   const bool overdue =
       ++held_ticks_ > std::max(4 * hold_limit, min_overdue_ticks) && has_callbacks_;
-  if ((!quiet && !overdue) || session_.issuing_migrates_memory())
+  if ((!quiet && !overdue) || session_.issues_only_in_calls())
     return;
   if (last_batch_ && last_batch_->status().value_or(EventStatus::complete) != EventStatus::complete)
     return;

@@ -1,11 +1,14 @@
 #include "runtime/record/session.h"
 
+#include "runtime/model/profile.h"
 #include "runtime/record/mode.h"
 
 namespace kweld::record {
 
 void Session::start(std::shared_ptr<Context> context, std::uint64_t device_bytes) {
   global_memory_bytes = device_bytes;
+  if (!profile_of(context->device()).is_thread_safe)
+    met_thread_unsafe_driver = true;
   observer = std::make_shared<BatchObserver>(context);
   engine = Engine::create(std::move(context), {.compile_mode = CompileMode::background,
                                                .observer = observer,

@@ -37,8 +37,8 @@ public:
 
   /// Whether a command that has been issued may be waiting for the program.
   virtual bool may_wait_for_program() = 0;
-  /// If so, only the program's own calls may issue commands.
-  [[nodiscard]] virtual bool issuing_migrates_memory() const = 0;
+  /// Whether no thread of kweld's may issue commands.
+  [[nodiscard]] virtual bool issues_only_in_calls() const = 0;
   /// Gives the storage its `allocation`.
   virtual void adopt(Storage &storage) = 0;
 

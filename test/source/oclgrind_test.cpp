@@ -13,9 +13,8 @@ TEST_CASE("an unmodified program fuses on Oclgrind, which finds no fault in the 
       GENERATE(Words{build_dir() + "/clients/plain/chain8", "512", "3"},
                Words{build_dir() + "/clients/libraries/pyopencl_adam", "512", "3"});
   const TempDir folder;
-  const Words variables{"KWELD_STRICT=1",       "KWELD_COMPILE=blocking",
-                        "KWELD_HOLD_MS=600000", "OCLGRIND_DATA_RACES=1",
-                        "PYOPENCL_NO_CACHE=1",  "XDG_CACHE_HOME=" + folder.path()};
+  const Words variables{"KWELD_STRICT=1", "OCLGRIND_DATA_RACES=1", "PYOPENCL_NO_CACHE=1",
+                        "XDG_CACHE_HOME=" + folder.path()};
   Words command{"kweld", "run", "--stats", folder / "stats", "--"};
   command.insert(command.end(), program.begin(), program.end());
   const Finished fused = run(command, variables);

@@ -2,6 +2,7 @@
 
 #include "runtime/backends/opencl/handle.h"
 #include "runtime/backends/opencl/interop.h"
+#include "runtime/record/mode.h"
 #include "runtime/record/recorder.h"
 
 #include <cstring>
@@ -34,8 +35,8 @@ struct ContextState final : record::Session {
   bool may_wait_for_program() override;
   /// Intel's driver copies shared USM to a discrete device when a kernel is issued, and only then
   /// protects it. So a thread of ours could lose what the program writes in between.
-  [[nodiscard]] bool issuing_migrates_memory() const override {
-    return shared_usm_count > 0 && is_discrete;
+  [[nodiscard]] bool issues_only_in_calls() const override {
+    return (shared_usm_count > 0 && is_discrete) || record::met_thread_unsafe_driver;
   }
   void adopt(Storage &storage) override;
 
