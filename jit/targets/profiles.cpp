@@ -1,4 +1,4 @@
-#include "runtime/model/profile.h"
+#include "jit/targets/profile_hook.h"
 
 #include <algorithm>
 
@@ -40,9 +40,7 @@ void describe_gpu(Profile &profile) {
   profile.longest_group_row = 32;
 }
 
-} // namespace
-
-Profile profile_of(const Device &device) {
+Profile describe(const Device &device) {
   Profile profile{.bytes_per_second = 1e12, .operations_per_second = 12e12};
   if (device.kind == DeviceKind::cpu)
     describe_cpu(device, profile);
@@ -55,6 +53,16 @@ Profile profile_of(const Device &device) {
   }
 #include "targets.def"
 #undef KWELD_TARGET
+  return profile;
+}
+
+} // namespace
+
+[[gnu::weak]] void adjust_for_tests(Profile & /*profile*/) {}
+
+Profile profile_of(const Device &device) {
+  Profile profile = describe(device);
+  adjust_for_tests(profile);
   return profile;
 }
 
