@@ -1,196 +1,181 @@
-// Compares random kernel sequences, fused against unfused, in several processes side by side.
-#include "test/random/runner.h"
+// Compares generated kernel sequences, fused against unfused, in several processes side by side.
+#include "support/files.h"
+#include "test/random/generate/generate.h"
+#include "test/random/reducer.h"
+#include "test/random/run/job.h"
 
-#include <atomic>
 #include <charconv>
 #include <chrono>
-#include <cstdlib>
 #include <iostream>
-
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include <list>
+#include <span>
+#include <thread>
 
 namespace kweld::test {
 namespace {
 
-constexpr const char *usage =
-    "usage: random_sequences [--until-different] FIRST_SEED COUNT [JOBS [SECONDS]]\n"
-    "Exits with 1 if any sequence gives other bits fused than unfused, fails or crashes.\n"
-    "No new wiring starts after SECONDS.\n";
+constexpr const char *usage = R"(usage: random_sequences [OPTIONS] FIRST_SEED COUNT [JOBS [SECONDS]]
+       random_sequences [OPTIONS] print SEED
+       random_sequences [OPTIONS] reduce SEED [SECONDS]
+       random_sequences [OPTIONS] replay FILE
 
-constexpr std::uint64_t max_jobs = 256;
-constexpr unsigned seconds_until_hung = 40;
+Each seed is a loop of sequences. No loop starts after SECONDS. The status is 1 if a sequence gives
+other bits fused than unfused, is reported by Oclgrind, fails or crashes.
+`reduce` prints a smaller loop with the same fault. `replay` runs what it or `print` printed.
 
-constexpr std::array reason_names{
-#define KWELD_REASON(name, ...) #name,
-#include "runtime/model/reasons.def"
-#undef KWELD_REASON
-};
+  --layer           make plain OpenCL calls under the layer, instead of using the C++ API
+  --shape gpu|cpu   make plans as for that kind of device
+  --low-thresholds  take the paths for large data at small sizes
+  --uninitialized   have Oclgrind check for uninitialized values too, in loops that it can follow
+  --without RULE    leave out the legality rule of that number
+  --until-fault     start no loop after a fault
+)";
 
-using Count = std::atomic<std::uint64_t>;
+using Words = std::span<const std::string_view>;
 
-/// In memory that all the processes share.
-struct Tally {
-  Count next_wiring, wirings, sequences, fused, wholly_fused, trusted, different, failed;
-  Count submitted, launched, compilations, internalized;
-  std::array<Count, reason_names.size()> refusals;
-  std::array<Count, max_jobs> seed_of_job;
-};
+struct UsageError {};
 
-struct Campaign {
-  std::uint64_t first = 0;
-  std::uint64_t count = 0;
-  std::uint64_t jobs = 1;
-  std::uint64_t seconds = 365 * 24 * 3600;
-  bool until_different = false;
-  std::chrono::steady_clock::time_point start = std::chrono::steady_clock::now();
-  Tally *tally = nullptr;
-
-  [[nodiscard]] bool is_over() const {
-    return (until_different && tally->different != 0) ||
-           std::chrono::steady_clock::now() - start > std::chrono::seconds(seconds);
-  }
-};
-
-void report(const std::string &problem, std::uint64_t seed) {
-  std::cout << problem + ": " + to_text(generate_sequence(seed)) << std::flush;
+std::uint64_t number_at(Words words, std::size_t index,
+                        std::optional<std::uint64_t> otherwise = {}) {
+  if (index >= words.size())
+    return otherwise ? *otherwise : throw UsageError();
+  std::uint64_t number = 0;
+  const auto read = std::from_chars(words[index].begin(), words[index].end(), number);
+  return read.ec == std::errc() && read.ptr == words[index].end() ? number : throw UsageError();
 }
 
-void check_seed(Runner &runner, std::uint64_t seed, Tally &tally) {
-  const auto [counts, difference] = runner.compare(generate_sequence(seed));
-  tally.submitted += counts.kernels_submitted;
-  tally.launched += counts.kernels_launched;
-  tally.compilations += counts.compilations;
-  tally.internalized += counts.buffers_internalized;
-  for (std::size_t i = 0; i < reason_names.size(); ++i)
-    tally.refusals[i] += counts.refusals.contains(reason_names[i]) ? 1 : 0;
-  if (counts.refusals.contains("compiler_failure")) {
-    ++tally.failed;
-    report("FAILED: compiler_failure", seed);
+class Deadline {
+public:
+  Deadline(Words words, std::size_t index) : seconds_(number_at(words, index, UINT32_MAX)) {}
+
+  [[nodiscard]] bool has_passed() const {
+    return std::chrono::steady_clock::now() - start_ > std::chrono::duration<double>(seconds_);
   }
 
-  // The generator's properties may be false. One that kweld says it trusted excuses any result.
-  if (counts.refusals.contains("property_trusted")) {
-    ++tally.trusted;
-    return;
-  }
-  if (counts.kernels_launched < counts.kernels_submitted) {
-    ++tally.fused;
-    tally.wholly_fused += counts.kernels_launched == 1 ? 1 : 0;
-  }
-  if (!difference.empty()) {
-    ++tally.different;
-    report("DIFFERENT: " + difference, seed);
-  }
+private:
+  std::uint64_t seconds_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+int summarize(const Tally &tally, const Statistics &statistics) {
+  std::cout << "loops: " << tally.loops << "\nsequences: " << tally.sequences
+            << "\nfused: " << tally.fused << "\nfused into one launch: " << tally.wholly_fused
+            << "\nnot compared, as a property was trusted: " << tally.trusted << '\n';
+  for (std::size_t i = 0; i < fault_names.size(); ++i)
+    std::cout << fault_names[i] << ": " << tally.faults[i] << '\n';
+  for (const auto &[name, count] : statistics)
+    std::cout << "  " << name << ": " << count << '\n';
+  return tally.sequences != 0 && !tally.first_fault() ? 0 : 1;
 }
 
-void work(const Campaign &campaign, std::size_t job) {
-  Tally &tally = *campaign.tally;
-  const std::uint64_t end = campaign.first + campaign.count;
-  Runner runner;
-  while (!campaign.is_over()) {
-    const std::uint64_t base = tally.next_wiring++ * seeds_per_wiring;
-    if (base >= end)
-      return;
-    ++tally.wirings;
-    for (auto seed = std::max(base, campaign.first); seed < std::min(base + seeds_per_wiring, end);
-         ++seed) {
-      tally.seed_of_job[job] = seed;
-      ++tally.sequences;
-      alarm(seconds_until_hung);
-      try {
-        check_seed(runner, seed, tally);
-      } catch (const exception &error) {
-        ++tally.failed;
-        report(std::string("FAILED: ") + error.what(), seed);
+/// Each job takes the seeds of one library. If it dies, another takes the rest of them.
+int run_campaign(const Setup &setup, Words words) {
+  std::uint64_t next = number_at(words, 0);
+  const std::uint64_t end = next + number_at(words, 1);
+  const std::uint64_t most_jobs = number_at(words, 2, 1);
+  const Deadline deadline(words, 3);
+  if (end <= next || most_jobs == 0 || words.size() > 4)
+    throw UsageError();
+
+  Tally tally;
+  Statistics statistics;
+  std::list<Job> jobs;
+  for (bool is_over = false; !jobs.empty() || (next < end && !is_over);) {
+    while (jobs.size() < most_jobs && next < end && !is_over)
+      next = jobs.emplace_back(setup, generate_loop, next,
+                               std::min(end, round_up(next + 1, seeds_per_library)))
+                 .end;
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    for (auto job = jobs.begin(); job != jobs.end();) {
+      const bool has_ended = job->has_ended(false);
+      is_over |=
+          deadline.has_passed() || (setup.stops_at_fault && job->progress.tally.first_fault());
+      job->progress.should_stop = is_over;
+      if (!has_ended) {
+        ++job;
+        continue;
       }
+      tally += job->progress.tally;
+      for (const auto &[name, count] : job->statistics)
+        statistics[name] += count;
+      if (const std::uint64_t rest = job->progress.seed + 1; rest < job->end && !is_over)
+        jobs.emplace_back(setup, generate_loop, rest, job->end);
+      job = jobs.erase(job);
     }
   }
+  return summarize(tally, statistics);
 }
 
-constexpr int cannot_start = 2;
+std::unique_ptr<Job> run_alone(const Setup &setup, const Loop &loop) {
+  auto job =
+      std::make_unique<Job>(setup, [&](std::uint64_t, const Limits &) { return loop; }, 0, 1);
+  job->has_ended(true);
+  return job;
+}
 
-pid_t start_job(const Campaign &campaign, std::size_t job) {
-  const pid_t child = fork();
-  if (child != 0)
-    return child;
-  try {
-    work(campaign, job);
-    std::exit(0);
-  } catch (const exception &error) {
-    std::cerr << error.what() << '\n';
-    std::exit(cannot_start);
+Loop loop_for_device(const Setup &setup, std::uint64_t seed) {
+  return generate_loop(seed, run_alone(setup, {})->progress.limits);
+}
+
+int print_reduced(Setup setup, Words words) {
+  setup.is_quiet = true;
+  const Loop loop = loop_for_device(setup, number_at(words, 1));
+  const Deadline deadline(words, 2);
+  const std::optional<Fault> fault = run_alone(setup, loop)->progress.tally.first_fault();
+  if (!fault)
+    throw std::runtime_error("this loop shows no fault");
+  std::cout << to_text(reduce(loop, [&](const Loop &candidate) {
+    return !deadline.has_passed() &&
+           run_alone(setup, candidate)->progress.tally.first_fault() == fault;
+  }));
+  return 0;
+}
+
+int run_command(Words words) {
+  Setup setup;
+  for (; !words.empty() && words[0].starts_with("--"); words = words.subspan(1)) {
+    if (words[0] == "--layer") {
+      setup.through_layer = true;
+    } else if (words[0] == "--low-thresholds") {
+      setup.lowers_thresholds = true;
+    } else if (words[0] == "--uninitialized") {
+      setup.checks_uninitialized = true;
+    } else if (words[0] == "--until-fault") {
+      setup.stops_at_fault = true;
+    } else if (words[0] == "--without") {
+      setup.missing_rule = number_at(words = words.subspan(1), 0);
+    } else if (words[0] == "--shape" && words.size() > 1 &&
+               (words[1] == "gpu" || words[1] == "cpu")) {
+      setup.shape = (words = words.subspan(1))[0];
+    } else {
+      throw UsageError();
+    }
   }
-}
-
-/// A job that dies is reported with its seed, and replaced.
-void supervise(const Campaign &campaign) {
-  std::map<pid_t, std::size_t> jobs;
-  for (std::size_t job = 0; job < campaign.jobs; ++job)
-    jobs[start_job(campaign, job)] = job;
-  int status = 0;
-  for (pid_t ended = wait(&status); ended > 0; ended = wait(&status)) {
-    if (status == 0)
-      continue;
-    const std::size_t job = jobs.at(ended);
-    const bool goes_on = WIFSIGNALED(status) && campaign.tally->failed < campaign.count;
-    ++campaign.tally->failed;
-    if (!goes_on)
-      continue;
-    report("CRASHED with signal " + std::to_string(WTERMSIG(status)),
-           campaign.tally->seed_of_job[job]);
-    jobs[start_job(campaign, job)] = job;
+  if (words.size() == 2 && words[0] == "print") {
+    std::cout << to_text(trimmed(loop_for_device(setup, number_at(words, 1))));
+    return 0;
   }
-}
-
-void print_summary(const Tally &tally) {
-  std::cout << "sequences: " << tally.sequences << "\nwirings: " << tally.wirings
-            << "\nfused: " << tally.fused << "\nfused into one launch: " << tally.wholly_fused
-            << "\nnot compared, as a property was trusted: " << tally.trusted
-            << "\ndifferent: " << tally.different << "\nfailed: " << tally.failed
-            << "\nkernels submitted: " << tally.submitted
-            << "\nkernels launched: " << tally.launched << "\ncompilations: " << tally.compilations
-            << "\nbuffers internalized: " << tally.internalized << '\n';
-  for (std::size_t i = 0; i < reason_names.size(); ++i)
-    if (tally.refusals[i] != 0)
-      std::cout << "sequences with " << reason_names[i] << ": " << tally.refusals[i] << '\n';
-}
-
-bool parse(std::span<char *> words, Campaign &campaign) {
-  campaign.until_different = !words.empty() && std::string_view(words[0]) == "--until-different";
-  words = words.subspan(campaign.until_different ? 1 : 0);
-  const std::array fields{&campaign.first, &campaign.count, &campaign.jobs, &campaign.seconds};
-  if (words.size() < 2 || words.size() > fields.size())
-    return false;
-  for (std::size_t i = 0; i < words.size(); ++i) {
-    const std::string_view word = words[i];
-    if (const auto read = std::from_chars(word.begin(), word.end(), *fields[i]);
-        read.ec != std::errc() || read.ptr != word.end())
-      return false;
+  if (words.size() == 2 && words[0] == "replay") {
+    const auto text = read_file(std::string(words[1]));
+    if (!text)
+      throw std::runtime_error(text.error().message);
+    const std::unique_ptr<Job> job = run_alone(setup, parse_loop(*text));
+    return summarize(job->progress.tally, job->statistics);
   }
-  return campaign.count != 0 && campaign.jobs != 0 && campaign.jobs <= max_jobs;
+  if (!words.empty() && words.size() <= 3 && words[0] == "reduce")
+    return print_reduced(setup, words);
+  return run_campaign(setup, words);
 }
 
 } // namespace
 } // namespace kweld::test
 
-int main(int argc, char **argv) {
-  using namespace kweld::test;
-  Campaign campaign;
-  void *shared =
-      mmap(nullptr, sizeof(Tally), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (shared == MAP_FAILED || !parse({argv + 1, argv + argc}, campaign)) {
-    std::cerr << usage;
-    return cannot_start;
-  }
-  setenv("KWELD_STRICT", "1", 0);
-  // Otherwise PoCL builds every kernel again for every work-group size.
-  setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", 0);
-
-  Tally &tally = *(campaign.tally = new (shared) Tally);
-  tally.next_wiring = campaign.first / seeds_per_wiring;
-  supervise(campaign);
-  print_summary(tally);
-  return tally.sequences != 0 && tally.different + tally.failed == 0 ? 0 : 1;
+int main(int argc, char **argv) try {
+  return kweld::test::run_command(std::vector<std::string_view>(argv + 1, argv + argc));
+} catch (const kweld::test::UsageError &) {
+  std::cerr << kweld::test::usage;
+  return 2;
+} catch (const std::exception &error) {
+  std::cerr << "random_sequences: " << error.what() << '\n';
+  return 2;
 }
