@@ -50,6 +50,8 @@ unsigned language_version_of(llvm::StringRef name) {
 }
 
 bool apply_option(llvm::StringRef option, const Dialect &dialect, BuildOptions &options) {
+  if (llvm::is_contained(llvm::split(dialect.ignored_options, ' '), option))
+    return true;
   if (option.starts_with("-D") || option.starts_with("-U") || option.starts_with("-I") ||
       option == "-cl-single-precision-constant") {
     options.clang_arguments.push_back(option.str());
@@ -59,12 +61,10 @@ bool apply_option(llvm::StringRef option, const Dialect &dialect, BuildOptions &
   } else if (option == exact_division_option) {
     options.clang_arguments.push_back(option.str());
     options.exact_division = true;
-  } else if (option == "-cl-denorms-are-zero") {
+  } else if (option == "-cl-denorms-are-zero" || option == "-cl-mad-enable") {
     options.relaxed_math |= dialect.compiles_source;
   } else if (option == "-cl-opt-disable") {
     options.unoptimized = dialect.compiles_source;
-  } else if (option == "-cl-mad-enable") {
-    options.relaxed_math |= dialect.compiles_source && !dialect.ignores_mad_enable;
   } else if (option == "-Werror") {
     options.warnings_are_errors = !dialect.compiles_source;
   } else if (option.consume_front("-cl-std=") && language_version_of(option) != 0) {

@@ -19,8 +19,8 @@ struct Dialect {
   bool compiles_source = true;
   /// Without `-cl-std`. 120 is OpenCL C 1.2.
   unsigned language_version = 120;
-  /// Whether `-cl-mad-enable` is known to change nothing.
-  bool ignores_mad_enable = false;
+  /// The build options that are known to change nothing, with spaces between.
+  llvm::StringRef ignored_options;
   /// How the macros start that only this driver may define, with spaces between.
   llvm::StringRef own_macros =
       "__INTEL __intel __AMD __amd __gfx __GPU__ __MESA __APPLE__ __ARM __MALI __QCOM";

@@ -20,7 +20,7 @@ public:
   explicit NvidiaTarget(const Device &served) : Target(served) {
     // The specification says 1.2, but it starts from its newest version.
     dialect.language_version = device.opencl_version >= 300 ? 300 : 120;
-    dialect.ignores_mad_enable = true;
+    dialect.ignored_options = "-cl-mad-enable";
     dialect.own_macros = "__NV __nv __CUDA __PTX";
   }
 

@@ -2,9 +2,12 @@
 
 namespace kweld::targets::oclgrind {
 
-/// It differs from any other driver that takes only source in its profile alone.
 std::unique_ptr<jit::Target> make(const Device &device) {
-  return std::make_unique<jit::SpirvTarget>(device);
+  auto target = std::make_unique<jit::SpirvTarget>(device);
+  // It drops what its precompiled header was not built with.
+  target->dialect.ignored_options = "-cl-fast-relaxed-math -cl-finite-math-only "
+                                    "-cl-single-precision-constant -cl-unsafe-math-optimizations";
+  return target;
 }
 
 } // namespace kweld::targets::oclgrind

@@ -14,7 +14,7 @@ public:
     // The specification says 1.2, but it starts from its newest version.
     if (device.opencl_version >= 300)
       dialect.language_version = std::min(device.opencl_version, 310U);
-    dialect.ignores_mad_enable = true;
+    dialect.ignored_options = "-cl-mad-enable";
     dialect.own_macros = jit::pocl_macros;
   }
 

@@ -76,6 +76,15 @@ TEST_CASE("options that let the driver change bits are reported") {
   CHECK_FALSE(relaxes("-cl-mad-enable -cl-fp32-correctly-rounded-divide-sqrt -w -cl-std=CL1.2"));
 }
 
+TEST_CASE("an option that the driver drops is dropped here too", "[F11]") {
+  const Program program = source_program("kernel void k(global double *p) { *p = 0.1; }",
+                                         "-cl-single-precision-constant");
+  Device oclgrind = pocl_device();
+  oclgrind.platform = "Oclgrind";
+  CHECK(contains(value_of(load(program, oclgrind)).ir, "double 1.000000e-01"));
+  CHECK_FALSE(contains(value_of(load(program)).ir, "double 1.000000e-01"));
+}
+
 TEST_CASE("an option that is not OpenCL's never reaches Clang") {
   const TempDir folder;
   const Program program =
