@@ -15,7 +15,7 @@ namespace {
 constexpr std::size_t header_bytes = 20;
 constexpr std::uint32_t first_vendor_capability = 5000;
 
-struct Instruction {
+struct SpirvInstruction {
   spv::Op op;
   llvm::ArrayRef<std::uint32_t> words;
   /// In bytes.
@@ -28,7 +28,7 @@ struct Instruction {
 
 /// Gives the parser's complaint, if it has one.
 std::string parse(const std::vector<std::uint32_t> &words,
-                  llvm::function_ref<void(const Instruction &)> visit) {
+                  llvm::function_ref<void(const SpirvInstruction &)> visit) {
   spvtools::SpirvTools tools(SPV_ENV_UNIVERSAL_1_6);
   spv_diagnostic diagnostic = nullptr;
   std::size_t position = header_bytes;
@@ -53,7 +53,7 @@ std::vector<std::uint32_t> words_of(std::string_view bytes) {
 
 class SpirvScan {
 public:
-  void read(const Instruction &instruction) {
+  void read(const SpirvInstruction &instruction) {
     using enum spv::Op;
     const auto &[op, words, position] = instruction;
     if (op == OpExtension)
@@ -122,7 +122,7 @@ Result<SpirvSummary> validate_spirv(std::string_view bytes) {
 
   SpirvScan scan;
   scan.summary.version = 10 * (words[1] >> 16 & 0xff) + (words[1] >> 8 & 0xff);
-  const std::string fault = parse(words, [&](const Instruction &each) { scan.read(each); });
+  const std::string fault = parse(words, [&](const SpirvInstruction &each) { scan.read(each); });
   // A driver may know a vendor's newer words, but crashes on a module that is cut off.
   constexpr auto function_end =
       1U << spv::WordCountShift | static_cast<unsigned>(spv::Op::OpFunctionEnd);
@@ -143,7 +143,7 @@ Result<SpirvSummary> validate_spirv(std::string_view bytes) {
 std::string settle_contraction(std::string_view bytes, bool allowed) {
   std::string kept(bytes.substr(0, header_bytes));
   std::set<std::uint32_t> kernels;
-  const std::string fault = parse(words_of(bytes), [&](const Instruction &each) {
+  const std::string fault = parse(words_of(bytes), [&](const SpirvInstruction &each) {
     const bool forbids =
         each.op == spv::Op::OpExecutionMode && each.has(2, spv::ExecutionMode::ContractionOff);
     if (!forbids || (!allowed && kernels.insert(each.words[1]).second))

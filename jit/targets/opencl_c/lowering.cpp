@@ -57,10 +57,26 @@ void hide_constant_product(CallInst &call, unsigned first) {
   call.setArgOperand(first, builder.CreateLoad(factor->getType(), copy, true));
 }
 
+/// As a comparison and a choice, some of these crash Rusticl on llvmpipe.
+void call_extreme(MinMaxIntrinsic &extreme) {
+  constexpr std::array<unsigned, 4> widths{8, 16, 32, 64};
+  const auto *width = find(widths, extreme.getType()->getScalarSizeInBits());
+  if (width == widths.end() || extreme.getType()->isVectorTy())
+    return;
+  const std::string parameters(2, (extreme.isSigned() ? "csil" : "htjm")[width - widths.begin()]);
+  const char *name = ICmpInst::isLT(extreme.getPredicate()) ? "min" : "max";
+  IRBuilder<> builder(&extreme);
+  passes::replace_and_erase(
+      &extreme, passes::call_pure_builtin(builder, passes::mangle_builtin(name, parameters),
+                                          extreme.getType(), {extreme.getLHS(), extreme.getRHS()}));
+}
+
 void lower_call(CallInst &call) {
   IRBuilder<> builder(&call);
   const auto shape = passes::shape_of_sum(call);
-  if (call.getIntrinsicID() == Intrinsic::is_fpclass)
+  if (auto *extreme = dyn_cast<MinMaxIntrinsic>(&call))
+    call_extreme(*extreme);
+  else if (call.getIntrinsicID() == Intrinsic::is_fpclass)
     passes::replace_and_erase(&call, expand_class_test(cast<IntrinsicInst>(call)));
   else if (call.getIntrinsicID() == Intrinsic::fmuladd)
     passes::replace_and_erase(&call, passes::call_sum(builder, {passes::SumSide::product},

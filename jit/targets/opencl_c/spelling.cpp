@@ -125,7 +125,7 @@ std::string Spelling::stored_type(Type *stored, MaybeAlign alignment) {
     return block_type(layout.getTypeAllocSize(stored),
                       std::min(natural, alignment.value_or(natural)));
   }
-  const std::string plain = stored->isIntegerTy(1) ? "uchar" : type(stored);
+  std::string plain = stored->isIntegerTy(1) ? "uchar" : type(stored);
   // A pointer's size on the device may not be the module's.
   const bool is_natural = !alignment || stored->isPointerTy() || is_event(stored) ||
                           *alignment == layout.getABITypeAlign(stored);
@@ -197,7 +197,7 @@ std::string Spelling::literal(const Constant *constant) {
                        layout.getTypeAllocSize(kind)) +
            "})";
   if (kind->isVectorTy()) {
-    std::vector<std::string> lanes;
+    SmallVector<std::string> lanes;
     for (unsigned i = 0; i < (constant->getSplatValue() ? 1 : passes::lanes_of(kind)); ++i)
       lanes.push_back(lane(constant, i));
     return "((" + type(kind) + ")(" + join(lanes, ", ") + "))";

@@ -51,6 +51,7 @@ std::string operator_of(CmpInst::Predicate predicate) {
   return std::string(name[0] == 'l' ? " <" : " >") + (name[1] == 'e' ? "= " : " ");
 }
 
+// NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): that is how InstVisitor dispatches.
 class StatementWriter : public InstVisitor<StatementWriter, std::string> {
 public:
   explicit StatementWriter(Spelling &spelling) : s_(spelling) {}
@@ -170,7 +171,7 @@ public:
 
   std::string visitShuffleVectorInst(ShuffleVectorInst &shuffle) {
     const unsigned width = passes::lanes_of(shuffle.getOperand(0)->getType());
-    std::vector<std::string> lanes;
+    SmallVector<std::string> lanes;
     for (const int index : shuffle.getShuffleMask())
       lanes.push_back(index < 0 ? "0" : s_.lane(shuffle.getOperand(index / width), index % width));
     if (all_equal(lanes))
@@ -226,7 +227,7 @@ public:
     const Value *stored = store.getValueOperand();
     if (passes::lanes_of(stored->getType()) != 3)
       return place_of(store, stored->getType()) + " = " + as_stored(stored) + ";";
-    std::vector<std::string> lanes;
+    SmallVector<std::string> lanes;
     for (unsigned i = 0; i < 3; ++i)
       lanes.push_back(place_of_lane(store, i) + " = " + s_.lane(stored, i) + ";");
     return join(lanes, " ");
@@ -324,6 +325,7 @@ private:
 
   Spelling &s_;
 };
+// NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
 } // namespace
 

@@ -3,7 +3,7 @@
 #include "jit/input/frontend.h"
 #include "jit/targets/target.h"
 #include "test/unit/jit/calculations.h"
-#include "test/unit/jit/support.h"
+#include "test/unit/jit/ir.h"
 
 #include <catch2/generators/catch_generators.hpp>
 
@@ -62,6 +62,19 @@ TEST_CASE("memory that is taken for two types is so for the driver too", "[F5]")
     kernel void k(global int *p, global float *q, global int *out) { *p = 7; *q = 0; *out = *p; })"),
                                               embedded_device()));
   CHECK(contains(compiled_by_clang(code, "-target spir"), "load i32"));
+}
+
+TEST_CASE("the least and the greatest of two integers are built-ins") {
+  llvm::LLVMContext context;
+  const auto module = parse_ir(context, R"(
+    define spir_kernel void @k(ptr addrspace(1) %p, i32 %a, i32 %b) {
+      %low = call i32 @llvm.umax.i32(i32 %a, i32 2)
+      %both = call i32 @llvm.smin.i32(i32 %low, i32 %b)
+      store i32 %both, ptr addrspace(1) %p
+      ret void
+    })");
+  const std::string text = value_of(kweld::jit::target_for(embedded_device())->emit(*module)).bytes;
+  CHECK((contains(text, "= max(a_v") && contains(text, "= min((int)low_v")));
 }
 
 TEST_CASE("for NVIDIA, a quotient is kept out of a sum that was not contracted", "[F10]") {
