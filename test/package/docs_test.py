@@ -44,7 +44,7 @@ def is_quoted_from(code, text):
 
 
 def sources(*endings):
-    folders = "cache cmake examples jit passes runtime support test tools".split()
+    folders = ["cache", "cmake", "examples", "jit", "passes", "runtime", "support", "test", "tools"]
     files = (file for folder in folders for file in (SOURCE / folder).rglob("*"))
     return [file.read_text() for file in files if file.suffix in endings]
 

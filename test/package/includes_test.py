@@ -19,7 +19,7 @@ WRONG = [
 
 class Includes(Case):
     def test_a_wrong_include_fails_the_build(self):
-        for folder in "cache cmake jit passes runtime support tools".split():
+        for folder in ["cache", "cmake", "jit", "passes", "runtime", "support", "tools"]:
             shutil.copytree(SOURCE / folder, self.scratch / folder)
         check = [CMAKE["CMAKE_COMMAND"], "-P", "cmake/check_includes.cmake"]
         self.call(*check)
