@@ -2,6 +2,7 @@
 
 #include "jit/ir/booleans.h"
 #include "jit/ir/modules.h"
+#include "passes/builtins.h"
 #include "passes/vocabulary.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
@@ -9,6 +10,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Verifier.h>
+#include <llvm/Support/ScopedPrinter.h>
 #include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/LowerMemIntrinsics.h>
 
@@ -164,12 +166,42 @@ bool is_odd_vector(const llvm::Value *value) {
           vector->getElementType()->isPointerTy() || is_odd_integer(*vector->getElementType()));
 }
 
-bool has_odd_vectors(llvm::Module &module) {
+const llvm::Instruction *find_odd_vector(llvm::Module &module) {
   for (llvm::Function &function : module)
     for (const llvm::Instruction &instruction : llvm::instructions(function))
       if (is_odd_vector(&instruction) || llvm::any_of(instruction.operand_values(), is_odd_vector))
-        return true;
-  return false;
+        return &instruction;
+  return nullptr;
+}
+
+/// LLVM's scalarizer splits either every access to a vector or none.
+void split_odd_accesses(llvm::Function &function) {
+  for (llvm::Instruction &access : llvm::make_early_inc_range(llvm::instructions(function))) {
+    auto *store = llvm::dyn_cast<llvm::StoreInst>(&access);
+    llvm::Value *data = store ? store->getValueOperand() : llvm::dyn_cast<llvm::LoadInst>(&access);
+    const unsigned bits = data ? data->getType()->getScalarSizeInBits() : 0;
+    if (bits < 8 || !llvm::isPowerOf2_32(bits) || !is_odd_vector(data))
+      continue;
+    llvm::IRBuilder<> builder(&access);
+    llvm::Type *element = data->getType()->getScalarType();
+    llvm::Value *loaded = llvm::PoisonValue::get(data->getType());
+    for (unsigned lane = 0; lane < passes::lanes_of(data->getType()); ++lane) {
+      llvm::Value *place =
+          builder.CreateConstGEP1_64(element, llvm::getLoadStorePointerOperand(&access), lane);
+      const llvm::Align alignment =
+          llvm::commonAlignment(llvm::getLoadStoreAlignment(&access), lane * bits / 8);
+      if (store)
+        builder.CreateAlignedStore(builder.CreateExtractElement(data, lane), place, alignment,
+                                   access.isVolatile());
+      else
+        loaded = builder.CreateInsertElement(
+            loaded, builder.CreateAlignedLoad(element, place, alignment, access.isVolatile()),
+            lane);
+    }
+    if (!store)
+      access.replaceAllUsesWith(loaded);
+    access.eraseFromParent();
+  }
 }
 
 /// Each of these would make the translator use an extension.
@@ -225,8 +257,9 @@ Result<> legalize(llvm::Module &module, bool keep_wrap_flags) {
   for (llvm::Function &function : module) {
     remove_foreign_instructions(function);
     expand_block_fills(function);
+    split_odd_accesses(function);
   }
-  if (has_odd_vectors(module))
+  if (find_odd_vector(module))
     run_passes(module, "function(scalarizer)");
   run_passes(module, "function(lower-switch,instsimplify,dce),globaldce");
   for (llvm::Function &function : module) {
@@ -242,8 +275,9 @@ Result<> legalize(llvm::Module &module, bool keep_wrap_flags) {
   }
   point_at_first_characters(module);
   // The translator would end the process.
-  if (has_odd_vectors(module))
-    return fail(ErrorKind::damaged, "the code has a vector type that OpenCL lacks");
+  if (const llvm::Instruction *odd = find_odd_vector(module))
+    return fail(ErrorKind::damaged,
+                "the code has a vector type that OpenCL lacks:" + llvm::to_string(*odd));
   std::string faults;
   if (llvm::raw_string_ostream out(faults); llvm::verifyModule(module, &out))
     return fail(ErrorKind::damaged, "the legalized code is invalid: " + faults);

@@ -77,12 +77,12 @@ TEST_CASE("options that let the driver change bits are reported") {
 }
 
 TEST_CASE("an option that the driver drops is dropped here too", "[F11]") {
-  const Program program = source_program("kernel void k(global double *p) { *p = 0.1; }",
+  const Program program = source_program("kernel void k(global double *p) { *p = 0.5 + 0.1; }",
                                          "-cl-single-precision-constant");
   Device oclgrind = pocl_device();
   oclgrind.platform = "Oclgrind";
-  CHECK(contains(value_of(load(program, oclgrind)).ir, "double 1.000000e-01"));
-  CHECK_FALSE(contains(value_of(load(program)).ir, "double 1.000000e-01"));
+  CHECK(contains(value_of(load(program, oclgrind)).ir, "double 6.000000e-01"));
+  CHECK_FALSE(contains(value_of(load(program)).ir, "double 6.000000e-01"));
 }
 
 TEST_CASE("an option that is not OpenCL's never reaches Clang") {

@@ -74,7 +74,7 @@ TEST_CASE("the least and the greatest of two integers are built-ins") {
       ret void
     })");
   const std::string text = value_of(kweld::jit::target_for(embedded_device())->emit(*module)).bytes;
-  CHECK((contains(text, "= max(a_v") && contains(text, "= min((int)low_v")));
+  CHECK((contains(text, "= max(a_v") && contains(text, "= min((int)v")));
 }
 
 TEST_CASE("for NVIDIA, a quotient is kept out of a sum that was not contracted", "[F10]") {

@@ -81,14 +81,18 @@ TEST_CASE("SPIR-V has the device's version and no extensions, whatever the optim
   CHECK(summary.complaint.empty());
 }
 
-TEST_CASE("a type that cannot be written as SPIR-V is the compiler's failure") {
-  const std::string type = GENERATE("<5 x i32>", "i128");
-  const std::string kernel = "define spir_kernel void @k(ptr addrspace(1) %p) { %a = load " + type +
-                             ", ptr addrspace(1) %p  %b = add " + type + " %a, %a  %c = udiv " +
-                             type + " %a, %b  store " + type +
-                             " %c, ptr addrspace(1) %p ret void }";
-  check_error(emit_ir(kernel, pocl_device()), ErrorKind::damaged,
-              type == "i128" ? "width" : "vector");
+TEST_CASE("a vector of any length can be written, but no integer above 64 bits can be divided",
+          "[F17]") {
+  const auto kernel_with = [](const std::string &type) {
+    return "define spir_kernel void @k(ptr addrspace(1) %p) { %a = load " + type +
+           ", ptr addrspace(1) %p  %b = add " + type + " %a, %a  %c = udiv " + type +
+           " %a, %b  store " + type + " %c, ptr addrspace(1) %p ret void }";
+  };
+  Device device = pocl_device();
+  device.chosen_format = GENERATE(CodeFormat::spirv, CodeFormat::opencl_c);
+  CHECK(emit_ir(kernel_with("<5 x i32>"), device).has_value());
+  CHECK(emit_ir(kernel_with("<32 x i8>"), device).has_value());
+  check_error(emit_ir(kernel_with("i128"), device), ErrorKind::damaged, "width");
 }
 
 TEST_CASE("the driver may contract nothing, unless the module allows it", "[F10]") {
