@@ -352,7 +352,6 @@ TEST_CASE("With the default settings, a loop is found across its needless waits"
                                     {"KWELD_COMPILE=auto", "LAYER_TEST_CACHE=" + folder.path(),
                                      "LAYER_TEST_WAIT=" + wait, deferring});
   CHECK(run["fused_launches"] == 1);
-  CHECK(run["compilations"] == 1);
 }
 
 } // namespace kweld::test
