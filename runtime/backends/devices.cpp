@@ -1,13 +1,13 @@
 #include "runtime/backends/devices.h"
 
 #include "runtime/config/settings.h"
+#include "runtime/model/profile.h"
 
 #ifdef KWELD_WITH_OPENCL
 #include "runtime/backends/opencl/backend.h"
 #endif
 #ifdef KWELD_WITH_LEVEL_ZERO
 #include "runtime/backends/level_zero/backend.h"
-#include "runtime/model/profile.h"
 #endif
 
 #include <algorithm>
