@@ -20,6 +20,8 @@ if(PROJECT_IS_TOP_LEVEL OR KWELD_TESTS)
 endif()
 if(KWELD_TESTS)
   enable_testing()
+  find_file(KWELD_OCLGRIND liboclgrind-rt-icd.so PATHS /usr/lib /usr/local/lib
+            PATH_SUFFIXES oclgrind)
   list(APPEND parts test/* test/unit/*)
 endif()
 

@@ -45,6 +45,16 @@ bool calls_builtin(const llvm::Value &value, llvm::StringRef mangled_prefix) {
   return callee && callee->isDeclaration() && callee->getName().starts_with(mangled_prefix);
 }
 
+bool computes_with_floats(const llvm::Instruction &instruction) {
+  return !llvm::isa<llvm::StoreInst>(instruction) &&
+         llvm::any_of(instruction.operand_values(),
+                      [](const llvm::Value *each) { return each->getType()->isFPOrFPVectorTy(); });
+}
+
+bool has_fast_math_flags(const llvm::Instruction &instruction) {
+  return llvm::isa<llvm::FPMathOperator>(instruction) && instruction.getFastMathFlags().any();
+}
+
 void forbid_contraction(llvm::Function &function) {
   llvm::FastMathFlags only_contraction;
   only_contraction.setAllowContract();

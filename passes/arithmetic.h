@@ -19,6 +19,10 @@ llvm::Value *call_on_floats(llvm::IRBuilder<> &builder, llvm::StringRef name,
 
 bool calls_builtin(const llvm::Value &value, llvm::StringRef mangled_prefix);
 
+/// Whether it takes a float, other than to store it.
+bool computes_with_floats(const llvm::Instruction &instruction);
+bool has_fast_math_flags(const llvm::Instruction &instruction);
+
 /// Spares arithmetic with other fast-math flags, whose program accepts different bits.
 void forbid_contraction(llvm::Function &function);
 

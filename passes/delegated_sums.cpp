@@ -28,6 +28,14 @@ SumSide take_apart(Value *side, SmallVectorImpl<Value *> &operands) {
   return is_negated ? SumSide::negated : SumSide::product;
 }
 
+Value *call_sum(IRBuilder<> &builder, SumShape shape, ArrayRef<Value *> operands) {
+  const std::string name =
+      ("__kweld_" + summand_names[static_cast<int>(shape.left)] +
+       (shape.subtracts ? "_minus_" : "_plus_") + summand_names[static_cast<int>(shape.right)])
+          .str();
+  return call_on_floats(builder, name, operands);
+}
+
 Value *delegate_sum(Instruction &sum, IRBuilder<> &builder) {
   const bool subtracts = sum.getOpcode() == Instruction::FSub;
   if ((!subtracts && sum.getOpcode() != Instruction::FAdd) || !sum.hasAllowContract())
@@ -49,12 +57,11 @@ void delegate_sums(Function &function) {
   forbid_contraction(function);
 }
 
-CallInst *call_sum(IRBuilder<> &builder, SumShape shape, ArrayRef<Value *> operands) {
-  const std::string name =
-      ("__kweld_" + summand_names[static_cast<int>(shape.left)] +
-       (shape.subtracts ? "_minus_" : "_plus_") + summand_names[static_cast<int>(shape.right)])
-          .str();
-  return cast<CallInst>(call_on_floats(builder, name, operands));
+Value *delegate_multiply_add(Instruction &instruction, IRBuilder<> &builder) {
+  auto *call = dyn_cast<CallInst>(&instruction);
+  if (!call || call->getIntrinsicID() != Intrinsic::fmuladd)
+    return nullptr;
+  return call_sum(builder, {SumSide::product}, SmallVector<Value *>(call->args()));
 }
 
 std::optional<SumShape> shape_of_sum(const CallBase &call) {

@@ -25,8 +25,9 @@ inline constexpr llvm::StringLiteral varying_products_attribute = "kweld-varying
 /// one expression use each other. Removes those flags.
 void delegate_sums(llvm::Function &function);
 
-llvm::CallInst *call_sum(llvm::IRBuilder<> &builder, SumShape shape,
-                         llvm::ArrayRef<llvm::Value *> operands);
+/// The call that stands for an `llvm.fmuladd`. Null for any other instruction.
+llvm::Value *delegate_multiply_add(llvm::Instruction &instruction, llvm::IRBuilder<> &builder);
+
 std::optional<SumShape> shape_of_sum(const llvm::CallBase &call);
 /// Where each product's first factor is among the arguments.
 llvm::SmallVector<unsigned, 2> products_of(SumShape shape);

@@ -1,6 +1,7 @@
 #include "passes/passes.h"
 
 #include "passes/analysis/effects.h"
+#include "passes/arithmetic.h"
 #include "passes/builtins.h"
 #include "passes/vocabulary.h"
 
@@ -105,11 +106,13 @@ void hide(Use &operand, Instruction *before, std::uint32_t zero_formula,
   operand.set(builder.CreateBitCast(bits, type));
 }
 
-bool has_fast_math_flags(const Instruction &instruction) {
-  return isa<FPMathOperator>(instruction) && instruction.getFastMathFlags().any();
-}
-
 bool is_float(const Value *value) { return value->getType()->isFPOrFPVectorTy(); }
+
+/// Between a float and its bits. A scalar argument comes from no other stage.
+bool puns_float(const Instruction &instruction) {
+  return isa<BitCastInst>(instruction) && !symbol_of(instruction.getOperand(0)) &&
+         is_float(&instruction) != is_float(instruction.getOperand(0));
+}
 
 /// Another stage's floats come and go through buffers, perhaps as integers. Two XORs would cancel.
 void fence_fast_math(Function &function, std::uint32_t zero_formula) {
@@ -130,11 +133,9 @@ void fence_fast_math(Function &function, std::uint32_t zero_formula) {
   }
   for (Instruction *instruction :
        SmallVector<Instruction *>(make_pointer_range(instructions(function)))) {
-    if (isa<BitCastInst>(instruction)
-            ? !symbol_of(instruction->getOperand(0)) &&
-                  is_float(instruction) != is_float(instruction->getOperand(0))
-            : isa<StoreInst>(instruction) && is_float(instruction->getOperand(0)) &&
-                  reaches_buffer(*instruction)) {
+    if (puns_float(*instruction) ||
+        (isa<StoreInst>(instruction) && is_float(instruction->getOperand(0)) &&
+         reaches_buffer(*instruction))) {
       hide(instruction->getOperandUse(0), instruction, zero_formula, Instruction::Or);
     } else if (isa<LoadInst>(instruction) && is_float(instruction) &&
                reaches_buffer(*instruction)) {

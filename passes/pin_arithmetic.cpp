@@ -74,13 +74,7 @@ void pin_multiply_adds(llvm::Function &function, bool contracts, bool folds) {
 
 /// Under `FP_CONTRACT ON`, Clang has already chosen the product.
 void describe_sums(llvm::Function &function) {
-  rewrite_arithmetic(function,
-                     [](llvm::Instruction &sum, llvm::IRBuilder<> &builder) -> llvm::Value * {
-                       if (!pattern::match(&sum, pattern::m_Intrinsic<llvm::Intrinsic::fmuladd>()))
-                         return nullptr;
-                       return call_sum(builder, {SumSide::product},
-                                       {sum.getOperand(0), sum.getOperand(1), sum.getOperand(2)});
-                     });
+  rewrite_arithmetic(function, delegate_multiply_add);
   const Constancy constancy(function);
   for (llvm::Instruction &instruction : llvm::instructions(function)) {
     auto *call = llvm::dyn_cast<llvm::CallInst>(&instruction);

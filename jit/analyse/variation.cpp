@@ -1,5 +1,6 @@
 #include "jit/analyse/launch.h"
 
+#include "passes/arithmetic.h"
 #include "passes/builtins.h"
 
 #include <llvm/Analysis/ValueTracking.h>
@@ -12,12 +13,6 @@ using namespace llvm;
 namespace {
 
 bool is_listed(StringRef name, StringRef list) { return is_contained(split(list, ' '), name); }
-
-bool computes_with_floats(const Instruction &instruction) {
-  return !isa<StoreInst>(instruction) && any_of(instruction.operands(), [](const Use &use) {
-    return use->getType()->isFPOrFPVectorTy();
-  });
-}
 
 /// "add" for `atom_add` and for `atomic_fetch_add_explicit`. Empty if it is no atomic.
 StringRef atomic_operation(const Instruction &instruction) {
@@ -42,7 +37,7 @@ bool depends_on_order(Function &kernel) {
     if (operation.empty() || operation == "init")
       continue;
     if (!is_listed(operation, "add and or xor min max") || !instruction.use_empty() ||
-        computes_with_floats(instruction))
+        passes::computes_with_floats(instruction))
       return true;
     // Each of these commutes with itself only.
     const Value *memory = getUnderlyingObject(instruction.getOperand(0), 0);
@@ -54,7 +49,7 @@ bool depends_on_order(Function &kernel) {
 
 bool is_inexact(Function &kernel, const Target &target, bool relaxed_math) {
   return any_of(instructions(kernel), [&](const Instruction &instruction) {
-    return (relaxed_math && computes_with_floats(instruction)) ||
+    return (relaxed_math && passes::computes_with_floats(instruction)) ||
            (isa<CallBase>(instruction) &&
             target.is_inexact(passes::builtin_of(cast<CallBase>(instruction))));
   });

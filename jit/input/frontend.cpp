@@ -3,10 +3,10 @@
 #include "jit/input/readers.h"
 #include "jit/ir/modules.h"
 #include "jit/ir/signature.h"
+#include "passes/arithmetic.h"
 
 #include <llvm/IR/AttributeMask.h>
 #include <llvm/IR/InstIterator.h>
-#include <llvm/IR/Operator.h>
 
 namespace kweld::jit {
 namespace {
@@ -32,11 +32,9 @@ Result<> check_limit(std::size_t amount, std::size_t limit, const char *unit) {
 }
 
 bool has_fast_math(llvm::Module &module) {
-  for (llvm::Function &function : module)
-    for (const llvm::Instruction &instruction : llvm::instructions(function))
-      if (llvm::isa<llvm::FPMathOperator>(instruction) && instruction.getFastMathFlags().any())
-        return true;
-  return false;
+  return llvm::any_of(module, [](const llvm::Function &function) {
+    return llvm::any_of(llvm::instructions(function), passes::has_fast_math_flags);
+  });
 }
 
 /// Removes what differs between front ends, and what would stand in an optimizer's way.

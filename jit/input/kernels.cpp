@@ -2,6 +2,7 @@
 
 #include "jit/input/frontend.h"
 #include "jit/ir/modules.h"
+#include "passes/arithmetic.h"
 #include "passes/builtins.h"
 #include "support/assert.h"
 
@@ -47,19 +48,13 @@ void inline_all_calls(Module &module, PassRunner &runner) {
   runner.run(pipeline::flatten_calls, module);
 }
 
-bool computes_with_floats(const Instruction &instruction) {
-  return !isa<StoreInst>(instruction) &&
-         any_of(instruction.operand_values(),
-                [](const Value *each) { return each->getType()->isFPOrFPVectorTy(); });
-}
-
 std::optional<Obstacle> obstacle_in(Function &kernel, bool refuses_floats, const Target &target) {
   if (kernel.getInstructionCount() > max_kernel_instructions)
     return Obstacle{Reason::program_too_large};
   if (any_of(kernel.args(), [](llvm::Argument &each) { return each.getType()->isTargetExtTy(); }))
     return Obstacle{Reason::opaque_argument};
   for (Instruction &instruction : instructions(kernel)) {
-    if (refuses_floats && computes_with_floats(instruction))
+    if (refuses_floats && passes::computes_with_floats(instruction))
       return Obstacle{Reason::relaxed_math, passes::location_of(instruction)};
     const auto *call = dyn_cast<CallBase>(&instruction);
     const Function *callee = call ? call->getCalledFunction() : nullptr;
@@ -84,7 +79,7 @@ void normalize(Function &function, LoadedKernel &kernel, const LoadedProgram &pr
     context.runner.run(pipeline::unroll_and_contract, function);
   }
   kernel.has_fast_math =
-      program.relaxed_math && any_of(instructions(function), computes_with_floats);
+      program.relaxed_math && any_of(instructions(function), passes::computes_with_floats);
   const RelaxedMath allowed = context.request.options.relaxed_math;
   kernel.obstacle = obstacle_in(function,
                                 (program.relaxed_math && allowed == RelaxedMath::nowhere) ||

@@ -5,6 +5,8 @@
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Instructions.h>
 #include <llvm/Linker/Linker.h>
 
 namespace kweld::jit {
@@ -70,6 +72,15 @@ void keep_only(llvm::Module &module, llvm::function_ref<bool(const llvm::Functio
                                                        : llvm::GlobalValue::InternalLinkage);
   }
   run_passes(module, "globaldce");
+}
+
+std::vector<llvm::CallInst *> calls_in(llvm::Module &module) {
+  std::vector<llvm::CallInst *> calls;
+  for (llvm::Function &function : module)
+    for (llvm::Instruction &instruction : llvm::instructions(function))
+      if (auto *call = llvm::dyn_cast<llvm::CallInst>(&instruction))
+        calls.push_back(call);
+  return calls;
 }
 
 void run_passes(llvm::Module &module, llvm::StringRef pipeline, llvm::TargetMachine *machine) {

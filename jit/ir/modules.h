@@ -5,8 +5,9 @@
 #include <llvm/IR/Module.h>
 
 namespace llvm {
+class CallInst;
 class TargetMachine;
-}
+} // namespace llvm
 
 namespace kweld::jit {
 
@@ -36,6 +37,9 @@ inline void keep_only_kernels(llvm::Module &module) { keep_only(module, is_kerne
 /// Whether some kernel was built with the option for correctly rounded division and roots.
 bool has_exact_division(const llvm::Module &module);
 void set_exact_division(llvm::Module &module, bool exact);
+
+/// A list, so that each can be replaced along the way.
+std::vector<llvm::CallInst *> calls_in(llvm::Module &module);
 
 /// Runs passes, named as for `opt -passes=`.
 void run_passes(llvm::Module &module, llvm::StringRef pipeline,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "jit/targets/extensions.h"
 #include "passes/analysis/barriers.h"
 #include "passes/mangling.h"
 #include "passes/passes.h"
@@ -90,11 +91,6 @@ private:
   /// Adapts a module that is about to become OpenCL C, and returns what must precede its text.
   virtual std::string prepare_source(llvm::Module &) const { return ""; }
 };
-
-/// Whether the device lists the extension or feature.
-inline bool has_extension(const Device &device, llvm::StringRef name) {
-  return llvm::is_contained(llvm::split(device.extensions, ' '), name);
-}
 
 std::unique_ptr<Target> target_for(const Device &device);
 

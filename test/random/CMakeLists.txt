@@ -16,7 +16,6 @@ kweld_executable(random_sequences SOURCES main.cpp ${runner}
 add_dependencies(random_sequences kweld-jit kweld-prepare jit_for_tests kweld_layer kweld_spy_layer)
 set_target_properties(random_loops random_sequences PROPERTIES UNITY_BUILD ON)
 
-find_file(KWELD_OCLGRIND liboclgrind-rt-icd.so PATHS /usr/lib /usr/local/lib PATH_SUFFIXES oclgrind)
 kweld_test(random_test SOURCES random_test.cpp DEPS random_loops NEEDS random_sequences kweld_cli
            LABELS e2e APART oclgrind)
 target_compile_definitions(random_test PRIVATE KWELD_OCLGRIND="${KWELD_OCLGRIND}")

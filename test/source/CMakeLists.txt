@@ -3,8 +3,6 @@ if(NOT KWELD_OPENCL)
   return()
 endif()
 
-find_file(KWELD_OCLGRIND liboclgrind-rt-icd.so PATHS /usr/lib /usr/local/lib PATH_SUFFIXES oclgrind)
-
 # source_suite(NAME ENVIRONMENT PROGRAM [ARGS...])
 function(source_suite name environment)
   add_test(NAME source.${name} COMMAND ${ARGN})

@@ -6,7 +6,6 @@
 #include "passes/delegated_sums.h"
 #include "passes/vocabulary.h"
 
-#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/ReplaceConstant.h>
 
@@ -78,9 +77,8 @@ void lower_call(CallInst &call) {
     call_extreme(*extreme);
   else if (call.getIntrinsicID() == Intrinsic::is_fpclass)
     passes::replace_and_erase(&call, expand_class_test(cast<IntrinsicInst>(call)));
-  else if (call.getIntrinsicID() == Intrinsic::fmuladd)
-    passes::replace_and_erase(&call, passes::call_sum(builder, {passes::SumSide::product},
-                                                      SmallVector<Value *>(call.args())));
+  else if (Value *sum = passes::delegate_multiply_add(call, builder))
+    passes::replace_and_erase(&call, sum);
   else if (shape && call.hasFnAttr(passes::varying_products_attribute))
     for (const unsigned first : products_of(*shape))
       hide_constant_product(call, first);
@@ -106,13 +104,6 @@ void pass_named_spaces(CallInst &call) {
       }
 }
 
-void for_each_call(Module &module, function_ref<void(CallInst &)> visit) {
-  for (Function &function : module)
-    for (Instruction &instruction : make_early_inc_range(instructions(function)))
-      if (auto *call = dyn_cast<CallInst>(&instruction))
-        visit(*call);
-}
-
 void spell_out_constant_addresses(Module &module) {
   const SmallVector<Constant *> variables(make_pointer_range(module.globals()));
   convertUsersOfConstantsToInstructions(variables);
@@ -121,15 +112,15 @@ void spell_out_constant_addresses(Module &module) {
 } // namespace
 
 Result<> lower(Module &module) {
-  for_each_call(module, lower_call);
+  for (CallInst *call : calls_in(module))
+    lower_call(*call);
   run_passes(module,
              "function(kweld-resolve-generic,lower-switch,fix-irreducible,infer-alignment)");
   KWELD_TRY(legalize(module, true));
   spell_out_constant_addresses(module);
-  for_each_call(module, [](CallInst &call) {
+  for (CallInst *call : calls_in(module))
     if (!isa<IntrinsicInst>(call))
-      pass_named_spaces(call);
-  });
+      pass_named_spaces(*call);
   run_passes(module, "function(dce)");
   return {};
 }

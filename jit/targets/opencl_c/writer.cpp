@@ -2,6 +2,7 @@
 
 #include "jit/ir/modules.h"
 #include "jit/ir/signature.h"
+#include "jit/targets/extensions.h"
 #include "jit/targets/opencl_c/lowering.h"
 #include "jit/targets/opencl_c/statements.h"
 #include "passes/builtins.h"
@@ -192,7 +193,7 @@ std::string header_of(const Module &module, const Device &device, const Spelling
     names.push_back(as_identifier(name));
   std::string text = "// " + join(names, ", ") + "\n";
   for (const std::string &extension : spelling.extensions)
-    if (is_contained(split(device.extensions, ' '), extension))
+    if (has_extension(device, extension))
       text += "#pragma OPENCL EXTENSION " + extension + " : enable\n";
   return text + (module.getModuleFlag(relaxed_math_flag) ? "" : "#pragma OPENCL FP_CONTRACT OFF\n");
 }
@@ -200,8 +201,7 @@ std::string header_of(const Module &module, const Device &device, const Spelling
 /// What the device's OpenCL C lacks for this code, if anything.
 std::string lack_of(const Device &device, const Spelling &spelling) {
   for (const char *extension : {"cl_khr_fp16", "cl_khr_fp64"})
-    if (spelling.extensions.contains(extension) &&
-        !is_contained(split(device.extensions, ' '), extension))
+    if (spelling.extensions.contains(extension) && !has_extension(device, extension))
       return extension;
   return spelling.needs_version_2 && device.opencl_version < 200 ? "OpenCL C 2.0" : "";
 }

@@ -1,10 +1,10 @@
 #include "jit/targets/pocl/quirks.h"
 
+#include "jit/ir/modules.h"
 #include "passes/builtins.h"
 #include "passes/vocabulary.h"
 
 #include <llvm/ADT/StringSwitch.h>
-#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 namespace kweld::jit {
@@ -28,15 +28,6 @@ void wrap_for_translator(llvm::CallInst &call) {
     body.CreateRet(body.CreateCall(meant, parameters));
   }
   passes::replace_and_erase(&call, wrapped);
-}
-
-std::vector<llvm::CallInst *> calls_in(llvm::Module &module) {
-  std::vector<llvm::CallInst *> calls;
-  for (llvm::Function &function : module)
-    for (llvm::Instruction &instruction : llvm::instructions(function))
-      if (auto *call = llvm::dyn_cast<llvm::CallInst>(&instruction))
-        calls.push_back(call);
-  return calls;
 }
 
 intrinsic::ID rounding_of(llvm::StringRef name) {
