@@ -10,7 +10,7 @@ namespace {
 /// Calls `visit` on each formula that a kernel cannot be launched without.
 template <class Visit> void for_each_needed_formula(FusedKernel &kernel, Visit visit) {
   for (ArgumentSource &argument : kernel.arguments)
-    if (argument.kind == SourceKind::formula || argument.kind == SourceKind::local)
+    if (argument.kind != SourceKind::memory && argument.kind != SourceKind::bytes)
       visit(argument.index);
   for (Formula &size : kernel.global)
     visit(size);

@@ -25,7 +25,7 @@ public:
   };
 
   Dispatcher(Engine &engine, DriverQueue &queue)
-      : engine_(engine), queue_(queue), executor_(engine.device(), queue) {}
+      : engine_(engine), queue_(queue), executor_(engine.context(), queue) {}
 
   /// The batch must not be empty. Gives the event of its last command, if one was wanted.
   Result<DriverEventPtr> dispatch(const Submission &submission);

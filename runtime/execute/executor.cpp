@@ -38,6 +38,8 @@ DriverArgument argument_from(const ArgumentSource &source, const Executor::Run &
     return {.bytes = {run.bound.values.data() + source.index, source.size}};
   case SourceKind::formula:
     return {.bytes = {reinterpret_cast<const char *>(&run.numbers[source.index]), source.size}};
+  case SourceKind::workspace:
+    return {.kind = ArgumentKind::pointer};
   default:
     // Drivers reject empty local memory.
     return {.kind = ArgumentKind::local,
@@ -94,8 +96,9 @@ std::optional<NdRange> range_of(const FusedKernel &fused, std::span<const std::i
   return range;
 }
 
-Executor::Executor(const Device &device, DriverQueue &queue)
-    : device_(device), queue_(queue), in_order_(queue.properties().in_order) {}
+Executor::Executor(Context &context, DriverQueue &queue)
+    : device_(context.device()), queue_(queue), in_order_(queue.properties().in_order),
+      workspace_(context) {}
 
 void Executor::start(std::span<const DriverEventPtr> after) {
   after_ = after;
@@ -169,11 +172,14 @@ Result<> Executor::run_fused(const Run &run, std::size_t index, bool wants_event
       report_refusal(refusal_of_step(*obstacle, run.batch, step));
     return {};
   }
+  KWELD_ASSIGN(const bool uses_workspace, bind_workspace(run, index));
   const bool unsaved = ready.code->is_unsaved();
   KWELD_TRY(issue(wants_event || unsaved, reports_[index], [&](const Ordering &order) {
     return queue_.launch(*ready.kernel, arguments_, range, order);
   }));
   reports_[index].fused = true;
+  if (uses_workspace && !in_order_)
+    workspace_.lend_until(last_);
   if (unsaved)
     ready.code->save_binary(last_.get());
   if (!run.is_trial)
@@ -188,7 +194,7 @@ std::optional<Reason> Executor::lay_out(const Run &run, const FusedKernel &fused
   if (!chosen || !is_aligned_for(fused, run.bound.memories))
     return Reason::guard_failed;
   range = *chosen;
-  if (!group_fits(device_, limits, range.local))
+  if (!fused.requires_group && !group_fits(device_, limits, range.local))
     return Reason::work_group_limit;
 
   arguments_.clear();
@@ -201,6 +207,22 @@ std::optional<Reason> Executor::lay_out(const Run &run, const FusedKernel &fused
       return Reason::resource_limit;
   }
   return std::nullopt;
+}
+
+/// False if the kernel takes none.
+Result<bool> Executor::bind_workspace(const Run &run, std::size_t index) {
+  const std::vector<ArgumentSource> &sources = run.plan.steps[index].fused->arguments;
+  const auto source = std::ranges::find(sources, SourceKind::workspace, &ArgumentSource::kind);
+  if (source == sources.end())
+    return false;
+  const auto clear = [&](Allocation &fresh) {
+    return issue(false, reports_[index], [&](const Ordering &order) {
+      return queue_.fill(fresh, 0, counter_bytes, std::string_view("\0\0\0\0", 4), order);
+    });
+  };
+  KWELD_ASSIGN(arguments_[source - sources.begin()].memory,
+               workspace_.take(std::max<std::int64_t>(run.numbers[source->index], 0), clear));
+  return true;
 }
 
 } // namespace kweld

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/execute/observer.h"
+#include "runtime/execute/workspace.h"
 
 namespace kweld {
 
@@ -29,7 +30,7 @@ public:
     bool is_trial = false;
   };
 
-  Executor(const Device &device, DriverQueue &queue);
+  Executor(Context &context, DriverQueue &queue);
 
   /// The next command waits for these, which must stay valid until it is issued.
   void start(std::span<const DriverEventPtr> after);
@@ -50,6 +51,7 @@ private:
   Result<> run_fused(const Run &run, std::size_t index, bool wants_event);
   std::optional<Reason> lay_out(const Run &run, const FusedKernel &fused,
                                 const KernelLimits &limits, NdRange &range);
+  Result<bool> bind_workspace(const Run &run, std::size_t index);
 
   const Device &device_;
   DriverQueue &queue_;
@@ -58,6 +60,7 @@ private:
   DriverEventPtr last_;
   std::vector<StepReport> reports_;
   std::vector<DriverArgument> arguments_;
+  Workspace workspace_;
 };
 
 } // namespace kweld

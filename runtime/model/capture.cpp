@@ -10,15 +10,18 @@ constexpr std::string_view capture_magic = "kweld capture ";
 /// The encodings of the jobs belong to the format: when they change, so does the version.
 constexpr std::string_view capture_version = "2\n";
 
-/// In format 1, a `Device` ended with `cache_bytes`.
+/// In format 1, `FusionOptions` ended with `relaxed_math`, and a `Device` with `cache_bytes`.
 Result<> migrate_from_format_1(protocol::Message &request) {
   FusionJob job;
   Program program;
+  const bool is_fusion = request.kind == protocol::MessageKind::fuse;
+  constexpr std::size_t end_of_options = 2 * sizeof(Digest) + 2;
+  if (is_fusion)
+    request.payload.insert(std::min(end_of_options, request.payload.size()), encode(false));
   Decoder decoder(request.payload);
   const auto read_old_fields = [&]<std::size_t... Field>(std::index_sequence<Field...>) {
     return decoder.read(std::get<Field>(fields_of(job.device))...);
   };
-  const bool is_fusion = request.kind == protocol::MessageKind::fuse;
   if (!(is_fusion ? decoder.read(job.request, job.variant, job.sample) : decoder.read(program)) ||
       !read_old_fields(std::make_index_sequence<17>()))
     return fail(ErrorKind::damaged, "the capture is truncated or damaged");

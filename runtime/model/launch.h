@@ -107,6 +107,8 @@ enum class RelaxedMath : std::uint8_t {
 struct FusionOptions {
   bool no_barriers = false;
   RelaxedMath relaxed_math = RelaxedMath::within_kernels;
+  /// Another runtime launches the plan. It expects the device's own format, and has no workspace.
+  bool exported = false;
 };
 
 /// Running the launches one after another, in this order, gives the right results.

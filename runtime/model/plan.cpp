@@ -28,6 +28,7 @@ bool is_sound(const ArgumentSource &source, const Plan &plan, const Request &req
     return within_values(source.index, source.size, request);
   case SourceKind::formula:
   case SourceKind::local:
+  case SourceKind::workspace:
     return source.index < plan.formulas.size() && source.size <= 8;
   }
   return false;

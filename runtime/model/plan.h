@@ -26,7 +26,12 @@ enum class SourceKind : std::uint8_t {
   bytes,   ///< `size` bytes at position `index` of the values.
   formula, ///< The low `size` bytes of formula `index`.
   local,   ///< As many bytes of local memory as formula `index` says.
+  /// At least as many bytes of global memory as formula `index` says, which no other kernel uses
+  /// meanwhile. The first `counter_bytes` are zero, and the kernel must leave them so.
+  workspace,
 };
+
+inline constexpr std::uint32_t counter_bytes = 4096;
 
 struct ArgumentSource {
   SourceKind kind = SourceKind::memory;
@@ -58,6 +63,10 @@ struct FusedKernel {
   Formula bytes_saved = 0;
   /// A guard on its memories, whose addresses no formula can name: they must start at a multiple.
   std::uint32_t alignment = 1;
+  /// It was compiled for `local`, so it takes that size whatever limit the driver reports.
+  bool requires_group = false;
+  /// Its phases, barriers or tiles in words, if it spans a dependence across the device.
+  std::string structure;
   std::vector<Dump> dumps;
 };
 

@@ -33,6 +33,9 @@ struct Profile {
   int rank = 0;
 
   double launch_seconds = 0x1p-18;
+  /// Of waiting inside a kernel for work-groups that have started. Zero where those may make no
+  /// progress meanwhile, or their stores may stay unseen.
+  double barrier_seconds = 0;
   /// Of starting or numbering a work-item apart from its neighbours.
   double item_seconds = 0x1p-34;
   /// Of the whole device.
@@ -46,6 +49,8 @@ struct Profile {
   /// and of each unit's own.
   std::int64_t evictable_cache_bytes = 0;
   std::int64_t unit_cache_bytes = 0;
+  /// What a tile may take: of a core's cache if `runs_items_in_turn`, and else of local memory.
+  std::int64_t tile_bytes = 32 << 10;
   /// The private memory of a work-item that stays in registers.
   std::int64_t register_bytes = 1024;
   /// The most that a work-item may have, or a whole work-group if `runs_items_in_turn`.
@@ -72,6 +77,8 @@ struct Profile {
   std::uint64_t longest_group_row = 16;
   /// Work-groups up to this size suit any kernel.
   std::uint64_t safe_group_items = 0;
+  /// A barrier may join a part of a work-group, if its size is a multiple of this. Zero if none.
+  std::uint32_t barrier_multiple = 0;
   /// Of `float`, in the vectors of kweld's own operations.
   std::uint32_t vector_width = 4;
   /// The multiplications from which a library's matrix product is worth a cut in a fusion.

@@ -19,6 +19,7 @@ public:
     set(request.compiler, compiler);
     set(request.options.no_barriers, batch_.options.no_barriers);
     set(request.options.relaxed_math, batch_.options.relaxed_math);
+    set(request.options.exported, batch_.options.exported);
     bound_.memories.clear();
     bound_.programs.clear();
     resize(request.launches, batch_.launches.size());

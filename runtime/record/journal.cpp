@@ -129,7 +129,8 @@ void report_steps(ReportedSequence &sequence, const IssuedBatch &batch) {
     sequence.steps.push_back({step.launches, true, step.fused->internalized, step.fused->written,
                               step.fused->dumps,
                               static_cast<std::uint64_t>(1e9 * seconds_of(saved, batch.profile)),
-                              batch.times.empty() ? std::nullopt : std::optional(batch.times[i])});
+                              batch.times.empty() ? std::nullopt : std::optional(batch.times[i]),
+                              step.fused->structure});
   }
 }
 

@@ -48,6 +48,7 @@ struct ReportedStep {
   /// What the cost model expects fusing to save in one run, and what that run took.
   std::uint64_t predicted_nanoseconds = 0;
   std::optional<StepTimes> measured;
+  std::string structure;
 };
 
 /// One that names no launches is of the whole sequence.

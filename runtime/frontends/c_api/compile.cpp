@@ -27,6 +27,7 @@ Result<BoundRequest> describe_batch(const kweld_batch &batch, const FusionOption
   BoundRequest bound;
   describe(batch.batch, plans.device_digest(), plans.compiler_digest(), bound);
   bound.request.options = options;
+  bound.request.options.exported = true;
   return bound;
 }
 

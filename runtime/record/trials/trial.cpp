@@ -136,7 +136,7 @@ Result<Nanoseconds> Trial::timed_run(Copy &copy, bool fused) {
 Result<Nanoseconds> Trial::timed_run(Copy &copy, const Plan &plan,
                                      std::span<const ReadyStep> kernels) {
   const auto start = Clock::now();
-  Executor executor(context_->device(), *queue_);
+  Executor executor(*context_, *queue_);
   Result<> ran = executor
                      .run({.batch = copy.batch,
                            .plan = plan,

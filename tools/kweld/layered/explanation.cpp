@@ -29,6 +29,8 @@ std::string step_in_words(const ExplainedSequence &sequence, const record::Repor
   if (!step.fused)
     return "unfused: " + kernels;
   std::string text = (step.launches.size() > 1 ? "fused: " : "recompiled alone: ") + kernels;
+  if (!step.structure.empty())
+    text += "; " + step.structure;
   if (!step.internalized.empty())
     text += "; internalized " + joined(step.internalized, ", ", buffer_name);
   return text + "; stores to " + counted(step.written.size(), "buffer") + "; " +
