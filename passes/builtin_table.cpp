@@ -23,7 +23,7 @@ constexpr std::pair<BuiltinEffects, llvm::StringLiteral> builtin_rows[] = {
      "convert_{char,uchar,short,ushort,int,uint,long,ulong,half,float,double}{,2,3,4,8,16}{,_sat}"
      "{,_rte,_rtz,_rtp,_rtn} "
      "vstore{,2,3,4,8,16} vstore{,a}_half{,2,3,4,8,16}{,_rte,_rtz,_rtp,_rtn} "
-     "__kweld_{recip,divide_add} "
+     "__kweld_{recip,divide_add} __kweld_{read_image,write_image,encode_texel,decode_texel} "
      "__kweld_{value,product,negated}_{plus,minus}_{value,product,negated}"},
     {{pure, true}, "vload{,2,3,4,8,16} vload{,a}_half{,2,3,4,8,16}"},
     {{pure, false, true}, "get_work_dim get_global_{id,size,offset,linear_id}"},

@@ -31,6 +31,8 @@ public:
   /// `start` is as for `Memory`. A buffer has one where it uses the program's own memory.
   Allocation(MemoryKind kind, std::uint64_t size, void *address, const void *start)
       : Memory(size, start), kind_(kind), address_(address) {}
+  explicit Allocation(const Image &image)
+      : Memory(image), kind_(MemoryKind::buffer), address_(nullptr) {}
 
   [[nodiscard]] MemoryKind kind() const { return kind_; }
   /// Null for a `buffer`. Distinct for each live allocation, even one of zero bytes.
@@ -137,7 +139,8 @@ struct QueueProperties {
 };
 
 /// No command blocks. One that returns an error has not been issued. Ranges of bytes are checked
-/// against their allocations (`check_bounds`); empty ones are allowed, and act as markers.
+/// against their allocations (`check_bounds`); empty ones are allowed, and act as markers. An image
+/// can only be read whole, or copied whole to one like it.
 class DriverQueue {
 public:
   virtual ~DriverQueue() = default;
@@ -186,6 +189,9 @@ public:
   [[nodiscard]] virtual bool supports(MemoryKind kind) const = 0;
   /// Zero bytes are allowed. The content is undefined. Every kind is aligned to 128 bytes.
   virtual Result<std::shared_ptr<Allocation>> allocate(MemoryKind kind, std::uint64_t size) = 0;
+  virtual Result<std::shared_ptr<Allocation>> allocate_image(const Image &) {
+    return fail(ErrorKind::unsupported, "this back end has no images");
+  }
 
   /// Where the device has no out-of-order queues, an in-order one stands in.
   virtual Result<std::shared_ptr<DriverQueue>> make_queue(const QueueProperties &properties) = 0;

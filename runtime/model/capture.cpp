@@ -10,20 +10,28 @@ constexpr std::string_view capture_magic = "kweld capture ";
 /// The encodings of the jobs belong to the format: when they change, so does the version.
 constexpr std::string_view capture_version = "2\n";
 
-/// In format 1, `FusionOptions` ended with `relaxed_math`, and a `Device` with `cache_bytes`.
+template <std::size_t Count> bool read_first_fields(Decoder &decoder, auto &value) {
+  return [&]<std::size_t... Field>(std::index_sequence<Field...>) {
+    return decoder.read(std::get<Field>(fields_of(value))...);
+  }(std::make_index_sequence<Count>());
+}
+
+/// In format 1, `FusionOptions` ended with `relaxed_math`, a `Request` with `values_size`, and a
+/// `Device` with `cache_bytes`.
 Result<> migrate_from_format_1(protocol::Message &request) {
   FusionJob job;
   Program program;
   const bool is_fusion = request.kind == protocol::MessageKind::fuse;
   constexpr std::size_t end_of_options = 2 * sizeof(Digest) + 2;
-  if (is_fusion)
+  if (is_fusion) {
     request.payload.insert(std::min(end_of_options, request.payload.size()), encode(false));
+    Request old;
+    if (Decoder start(request.payload); read_first_fields<8>(start, old))
+      request.payload.insert(request.payload.size() - start.rest().size(), encode(old.images));
+  }
   Decoder decoder(request.payload);
-  const auto read_old_fields = [&]<std::size_t... Field>(std::index_sequence<Field...>) {
-    return decoder.read(std::get<Field>(fields_of(job.device))...);
-  };
   if (!(is_fusion ? decoder.read(job.request, job.variant, job.sample) : decoder.read(program)) ||
-      !read_old_fields(std::make_index_sequence<17>()))
+      !read_first_fields<17>(decoder, job.device))
     return fail(ErrorKind::damaged, "the capture is truncated or damaged");
   request.payload.insert(request.payload.size() - decoder.rest().size(),
                          encode(job.device.address_bits) + encode(job.device.chosen_format));

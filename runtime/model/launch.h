@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/model/image.h"
 #include "runtime/model/program.h"
 
 #include <array>
@@ -30,16 +31,20 @@ public:
   /// Without a `start`, it is where the driver chose, which suits any type.
   explicit Memory(std::uint64_t size, const void *start = nullptr)
       : size_(size), start_(reinterpret_cast<std::uintptr_t>(start)) {}
+  explicit Memory(const Image &image) : size_(image.bytes()), start_(0), image_(image) {}
   Memory(const Memory &) = delete;
   Memory &operator=(const Memory &) = delete;
   virtual ~Memory() = default;
 
   [[nodiscard]] std::uint64_t size() const { return size_; }
   [[nodiscard]] bool is_aligned_to(std::uint32_t bytes) const { return start_ % bytes == 0; }
+  /// An image is named only whole, and only by a kernel's parameter for one.
+  [[nodiscard]] const std::optional<Image> &image() const { return image_; }
 
 private:
   std::uint64_t size_;
   std::uintptr_t start_;
+  std::optional<Image> image_;
 };
 
 /// One kernel of one program. The engine derives from it to run it unfused.
@@ -62,7 +67,8 @@ private:
 };
 
 enum class Promotion : std::uint8_t { none, to_private, to_local };
-enum class ArgumentKind : std::uint8_t { pointer, null_pointer, local, value };
+/// An image is given as a `pointer`. A `sampler` has its state as four `bytes`.
+enum class ArgumentKind : std::uint8_t { pointer, null_pointer, local, value, sampler };
 
 /// Eight bytes of a by-value argument that hold an address inside a known allocation.
 struct EmbeddedPointer {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/model/device.h"
+#include "runtime/model/image.h"
 
 #include <string_view>
 
@@ -68,6 +69,7 @@ struct Profile {
   bool has_binaries = true;
   /// If not, only the program's own threads call the driver, and they wait for the compiler.
   bool is_thread_safe = true;
+  ImageRules images;
 
   Schedule schedule{64, 64, 64, 64, 8, 4, 64, 64};
   /// A small range gets work-groups as small as this, so that every compute unit has work.

@@ -3,6 +3,7 @@
 #include "runtime/model/encoding.h"
 
 #include <algorithm>
+#include <bit>
 #include <bitset>
 
 namespace kweld {
@@ -27,6 +28,7 @@ public:
       describe(batch_.launches[i], request.launches[i]);
     resize(request.programs, bound_.programs.size());
     resize(request.memories, bound_.memories.size());
+    resize(request.images, images_);
     set(request.constants, constants_);
     set(request.values_size, end_of_values_);
     bound_.values.resize(end_of_values_);
@@ -78,7 +80,7 @@ private:
     ByteRange value;
     if (argument.kind == ArgumentKind::local)
       value = {pack(&argument.amount, sizeof(argument.amount)), sizeof(argument.amount)};
-    if (is_value)
+    if (is_value || argument.kind == ArgumentKind::sampler)
       value = {pack(argument.bytes.data(), argument.bytes.size()),
                static_cast<std::uint32_t>(argument.bytes.size())};
     set(shape.kind, argument.kind);
@@ -88,6 +90,8 @@ private:
                            ? describe(*argument.memory, argument.amount)
                            : PointerShape{});
     resize(shape.embedded, is_value ? argument.embedded.size() : 0);
+    if (argument.kind == ArgumentKind::sampler)
+      constants_.push_back({value.position, argument.bytes});
     if (!is_value)
       return;
     for (std::size_t i = 0; i < argument.embedded.size(); ++i) {
@@ -130,6 +134,10 @@ private:
       const bool dead = std::ranges::find(batch_.dead, &memory) != batch_.dead.end();
       memories.push_back(&memory);
       set_at(bound_.request.memories, number, {pack(&size, sizeof(size)), dead});
+      if (const auto &image = memory.image())
+        set_at(bound_.request.images, images_++,
+               {static_cast<std::uint32_t>(number), image->format,
+                pack(image->extent.data(), sizeof(image->extent))});
     }
     return static_cast<std::uint32_t>(number);
   }
@@ -157,6 +165,7 @@ private:
   BoundRequest &bound_;
   bool matches_ = true;
   std::uint32_t end_of_values_ = 0;
+  std::size_t images_ = 0;
   std::vector<FixedValue> constants_;
   /// By a hash of their addresses.
   std::bitset<4096> seen_;
@@ -190,9 +199,10 @@ private:
       return is_sound(embedded.pointer) &&
              std::uint64_t{embedded.position} + 8 <= argument.value.size;
     };
-    return argument.kind <= ArgumentKind::value && argument.promotion <= Promotion::to_local &&
+    return argument.kind <= ArgumentKind::sampler && argument.promotion <= Promotion::to_local &&
            (argument.kind != ArgumentKind::pointer || is_sound(argument.pointer)) &&
            (argument.kind != ArgumentKind::local || argument.value.size == 8) &&
+           (argument.kind != ArgumentKind::sampler || argument.value.size == 4) &&
            fits(argument.value.position, argument.value.size) &&
            std::ranges::all_of(argument.embedded, is_inside);
   }
@@ -201,6 +211,11 @@ private:
 };
 
 } // namespace
+
+const ImageShape *Request::image(std::uint32_t memory) const {
+  const auto found = std::ranges::find(images, memory, &ImageShape::memory);
+  return found == images.end() ? nullptr : &*found;
+}
 
 bool describe(const Batch &batch, const Digest &device, const Digest &compiler,
               BoundRequest &bound) {
@@ -223,6 +238,10 @@ Result<> check_job(const FusionJob &job) {
       job.sample.size() == request.values_size && job.programs.size() == request.programs.size();
   for (const MemoryShape &memory : request.memories)
     sound = sound && checker.fits(memory.size_at, 8);
+  for (const auto &[memory, format, extent_at] : request.images)
+    sound = sound && memory < request.memories.size() && format.type <= ImageType::volume &&
+            std::has_single_bit(format.texel_bytes) && format.texel_bytes <= 16 &&
+            checker.fits(extent_at, sizeof(Image::extent));
   for (const LaunchShape &launch : request.launches)
     sound = sound && checker.is_sound(launch);
   for (const FixedValue &constant : request.constants)

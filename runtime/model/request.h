@@ -36,7 +36,8 @@ struct ArgumentShape {
   ArgumentKind kind = ArgumentKind::value;
   Promotion promotion = Promotion::none;
   PointerShape pointer;
-  /// Where a value's bytes are, or the 8-byte size of local memory.
+  /// Where a value's bytes are, a sampler's state, which is fixed, or the 8-byte size of local
+  /// memory.
   ByteRange value;
   std::vector<EmbeddedShape> embedded;
 };
@@ -59,6 +60,14 @@ struct MemoryShape {
   bool operator==(const MemoryShape &) const = default;
 };
 
+struct ImageShape {
+  std::uint32_t memory = 0;
+  ImageFormat format;
+  /// Where three 4-byte sizes are.
+  std::uint32_t extent_at = 0;
+  bool operator==(const ImageShape &) const = default;
+};
+
 /// Values that the plan may take as fixed.
 struct FixedValue {
   std::uint32_t position = 0;
@@ -77,6 +86,11 @@ struct Request {
   std::vector<LaunchShape> launches;
   std::vector<FixedValue> constants;
   std::uint32_t values_size = 0;
+  /// The memories that are images.
+  std::vector<ImageShape> images;
+
+  /// Null if the memory is none.
+  [[nodiscard]] const ImageShape *image(std::uint32_t memory) const;
 };
 
 /// A request, and what it left out. The pointers live as long as the batch.

@@ -21,6 +21,7 @@ ze_result_t set_argument(ze_kernel_handle_t kernel, std::uint32_t index,
   case ArgumentKind::local:
     return set(argument.amount, nullptr);
   case ArgumentKind::value:
+  case ArgumentKind::sampler:
     break;
   }
   return set(argument.bytes.size(), argument.bytes.data());

@@ -3,6 +3,7 @@
 #include "runtime/backends/opencl/handle.h"
 #include "runtime/backends/opencl/interop.h"
 
+#include <map>
 #include <mutex>
 #include <set>
 #include <shared_mutex>
@@ -31,7 +32,7 @@ public:
   [[nodiscard]] cl_context native() const { return handle_.get(); }
   [[nodiscard]] const Device &device() const override { return device_; }
 
-  // These are in module.cpp, memory.cpp and queue.cpp, beside what they make.
+  // These are in module.cpp, memory.cpp, image.cpp and queue.cpp, beside what they make.
   [[nodiscard]] bool accepts(const Program &program) const override;
   Result<std::shared_ptr<Module>> build(const Program &program) override;
   Result<std::shared_ptr<Module>> load(const DeviceCode &code) override;
@@ -39,6 +40,9 @@ public:
                                               const std::string &build_options) override;
   [[nodiscard]] bool supports(MemoryKind kind) const override;
   Result<std::shared_ptr<Allocation>> allocate(MemoryKind kind, std::uint64_t size) override;
+  Result<std::shared_ptr<Allocation>> allocate_image(const Image &image) override;
+  /// One of its own, so that the program may release the one that it gave a held launch.
+  Result<cl_sampler> sampler(std::uint32_t state);
   Result<std::shared_ptr<DriverQueue>> make_queue(const QueueProperties &properties) override;
 
   const Dispatch &cl;
@@ -77,6 +81,8 @@ private:
   std::multiset<cl_command_queue> queues_;
   /// The last commands of queues that are gone, but whose work may not be done.
   std::vector<EventHandle> orphans_;
+  std::mutex samplers_mutex_;
+  std::map<std::uint32_t, SamplerHandle> samplers_;
 };
 
 using ClContextPtr = std::shared_ptr<ClContext>;

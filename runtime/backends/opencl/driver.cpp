@@ -29,6 +29,9 @@ Result<const Dispatch *> open_loader() {
   KWELD_REQUIRED(clGetCommandQueueInfo);
   KWELD_REQUIRED(clCreateBuffer);
   KWELD_REQUIRED(clCreateSubBuffer);
+  KWELD_REQUIRED(clCreateImage);
+  KWELD_REQUIRED(clCreateSampler);
+  KWELD_REQUIRED(clReleaseSampler);
   KWELD_REQUIRED(clRetainMemObject);
   KWELD_REQUIRED(clReleaseMemObject);
   KWELD_REQUIRED(clGetMemObjectInfo);
@@ -61,6 +64,8 @@ Result<const Dispatch *> open_loader() {
   KWELD_REQUIRED(clEnqueueWriteBuffer);
   KWELD_REQUIRED(clEnqueueCopyBuffer);
   KWELD_REQUIRED(clEnqueueFillBuffer);
+  KWELD_REQUIRED(clEnqueueReadImage);
+  KWELD_REQUIRED(clEnqueueCopyImage);
   KWELD_REQUIRED(clEnqueueMapBuffer);
   KWELD_REQUIRED(clEnqueueUnmapMemObject);
   KWELD_REQUIRED(clEnqueueMarkerWithWaitList);

@@ -45,6 +45,7 @@ using QueueHandle =
 using MemoryHandle = Handle<cl_mem, &Dispatch::clRetainMemObject, &Dispatch::clReleaseMemObject>;
 using ProgramHandle = Handle<cl_program, &Dispatch::clRetainProgram, &Dispatch::clReleaseProgram>;
 using KernelHandle = Handle<cl_kernel, &Dispatch::clRetainKernel, &Dispatch::clReleaseKernel>;
+using SamplerHandle = Handle<cl_sampler, &Dispatch::clRetainSampler, &Dispatch::clReleaseSampler>;
 using EventHandle = Handle<cl_event, &Dispatch::clRetainEvent, &Dispatch::clReleaseEvent>;
 
 // The answer of a clGet...Info call: zero or empty if the driver gives none.

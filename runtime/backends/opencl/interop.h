@@ -20,6 +20,12 @@ Result<std::shared_ptr<DriverQueue>> adopt_queue(Context &context, cl_command_qu
 /// wrapper. So a sub-buffer may be adopted only if unfused launches name its start.
 std::shared_ptr<Allocation> adopt_buffer(Context &context, cl_mem buffer, std::uint64_t size);
 
+/// Absent for an image of depths or of a vendor's format, or one that is a buffer's elements.
+std::optional<Image> describe_image(const Dispatch &cl, cl_mem handle);
+std::shared_ptr<Allocation> adopt_image(Context &context, cl_mem handle, const Image &image);
+/// Its state. Absent if it has a vendor's mode.
+std::optional<std::uint32_t> describe_sampler(const Dispatch &cl, cl_sampler sampler);
+
 enum class PointerApi : std::uint8_t { svm, intel_usm };
 
 /// The wrapper does not free the memory. `on_release` runs when it dies, if it is given: by then

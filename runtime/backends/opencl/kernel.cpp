@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cstring>
 
 namespace kweld::opencl {
 namespace {
@@ -165,6 +166,12 @@ Result<> ClKernel::set_argument(cl_uint index, const DriverArgument &argument) {
     slot.serial = argument.memory->serial();
   } else if (argument.kind == ArgumentKind::value) {
     status = set(launched_.get(), index, argument.bytes.size(), argument.bytes.data());
+    slot.bytes = argument.bytes;
+  } else if (argument.kind == ArgumentKind::sampler) {
+    std::uint32_t state = 0;
+    std::memcpy(&state, argument.bytes.data(), sizeof(state));
+    KWELD_ASSIGN(cl_sampler sampler, context_->sampler(state));
+    status = set(launched_.get(), index, sizeof(cl_sampler), &sampler);
     slot.bytes = argument.bytes;
   } else {
     cl_mem no_buffer = nullptr;

@@ -6,10 +6,13 @@
 
 namespace kweld::opencl {
 
+/// A buffer or an image.
 class ClBuffer final : public Allocation {
 public:
   ClBuffer(MemoryHandle handle, std::uint64_t size, const void *host = nullptr)
       : Allocation(MemoryKind::buffer, size, nullptr, host), handle_(std::move(handle)) {}
+  ClBuffer(MemoryHandle handle, const Image &image)
+      : Allocation(image), handle_(std::move(handle)) {}
 
   [[nodiscard]] cl_mem native() const { return handle_.get(); }
   /// A sub-buffer that runs from `offset` to the end. It lives as long as this does: PoCL walks a

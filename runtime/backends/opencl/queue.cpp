@@ -13,6 +13,10 @@ bool is_coarse(Allocation &memory) {
   return memory.kind() == MemoryKind::device && as_pointer(memory)->api() == PointerApi::svm;
 }
 
+constexpr Extent image_origin{};
+
+Extent region_of(const Image &image) { return {image.extent[0], image.extent[1], image.extent[2]}; }
+
 class ClQueue final : public DriverQueue {
 public:
   ClQueue(ClContext &context, QueueHandle handle, cl_command_queue_properties flags)
@@ -62,6 +66,10 @@ public:
                 const Ordering &ordering) override {
     KWELD_TRY(check_bounds(target, target_offset, size));
     KWELD_TRY(check_bounds(source, source_offset, size));
+    if (source.image())
+      return enqueue("clEnqueueCopyImage", cl_.clEnqueueCopyImage, ordering, native_buffer(source),
+                     native_buffer(target), image_origin.data(), image_origin.data(),
+                     region_of(*source.image()).data());
     if (is_coarse(source) ? !as_pointer(target) : is_coarse(target) && !as_pointer(source))
       return copy_through_host(target, target_offset, source, source_offset, size, ordering);
     if (const ClPointer *from = as_pointer(source))
@@ -79,6 +87,12 @@ public:
     KWELD_TRY(check_bounds(source, offset, size));
     if (size == 0)
       return marker(ordering);
+    if (source.image())
+      return size == source.size()
+                 ? enqueue("clEnqueueReadImage", cl_.clEnqueueReadImage, ordering,
+                           native_buffer(source), CL_FALSE, image_origin.data(),
+                           region_of(*source.image()).data(), 0, 0, host)
+                 : fail(ErrorKind::invalid_argument, "an image can only be read whole");
     if (const ClPointer *from = as_pointer(source))
       return copy_bytes(from->api(), host, from->at(offset), size, ordering);
     return enqueue("clEnqueueReadBuffer", cl_.clEnqueueReadBuffer, ordering, native_buffer(source),

@@ -92,6 +92,15 @@ ElementType element_type_of(std::string_view type_name) {
   return {};
 }
 
+ElementType element_type_of(const ImageFormat &format) {
+  using enum ChannelType;
+  if (format.channel == single || format.channel == int32 || format.channel == uint32)
+    return {4, format.channel == single};
+  const bool is_short =
+      std::ranges::count(std::array{snorm16, unorm16, int16, uint16, half}, format.channel) != 0;
+  return {is_short ? 2U : 1U, format.channel == half};
+}
+
 std::optional<Difference> first_difference(std::string_view fused, std::string_view unfused,
                                            ElementType type, Tolerance tolerance) {
   // A buffer that kernels take as bytes may hold floating-point values too.

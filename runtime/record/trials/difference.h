@@ -1,5 +1,7 @@
 #pragma once
 
+#include "runtime/model/image.h"
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -15,6 +17,8 @@ struct ElementType {
 
 /// Of a parameter's type, such as "float4*". A vector counts as its lanes, and a struct as bytes.
 ElementType element_type_of(std::string_view type_name);
+/// Of one channel.
+ElementType element_type_of(const ImageFormat &format);
 
 struct Difference {
   std::uint64_t index = 0;

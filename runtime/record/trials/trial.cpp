@@ -89,13 +89,18 @@ Result<> Trial::allocate(Copy &copy, const Dispatch &dispatch, bool shares_scrat
     const bool shares = shares_scratch && is_scratch_[i];
     const auto vacant = std::ranges::find_if(scratch, [&](std::size_t user) {
       return shares && lifetimes[user].last < lifetimes[i].first &&
-             copy.memories[user]->kind() == kind && originals[user]->size() == originals[i]->size();
+             copy.memories[user]->kind() == kind &&
+             originals[user]->size() == originals[i]->size() &&
+             originals[user]->image() == originals[i]->image();
     });
     if (vacant != scratch.end()) {
       copy.memories.push_back(copy.memories[std::exchange(*vacant, i)]);
       continue;
     }
-    KWELD_ASSIGN(copy.memories.emplace_back(), context_->allocate(kind, originals[i]->size()));
+    const auto &image = originals[i]->image();
+    KWELD_ASSIGN(copy.memories.emplace_back(),
+                 image ? context_->allocate_image(*image)
+                       : context_->allocate(kind, originals[i]->size()));
     if (shares)
       scratch.push_back(i);
   }
@@ -219,15 +224,23 @@ Result<TrialResult> Trial::run(Tolerance tolerance, const Dispatch *unissued) {
 
 Result<> Trial::read(const Copy &copy, std::size_t memory, std::uint64_t offset,
                      std::string &bytes) {
-  KWELD_TRY(queue_->read(bytes.data(), *copy.memories[memory], offset, bytes.size(), {}));
+  Allocation &source = *copy.memories[memory];
+  if (source.image() && bytes.size() < source.size()) {
+    std::string whole(source.size(), '\0');
+    KWELD_TRY(read(copy, memory, 0, whole));
+    bytes = whole.substr(offset, bytes.size());
+    return {};
+  }
+  KWELD_TRY(queue_->read(bytes.data(), source, offset, bytes.size(), {}));
   return queue_->finish();
 }
 
 /// Blames the last launch that names the memory.
 Result<std::optional<Trial::Finding>> Trial::compare(std::size_t memory, Tolerance tolerance) {
   const std::uint64_t size = plain_.memories[memory]->size();
+  const auto &image = plain_.memories[memory]->image();
   const std::uint64_t chunk_bytes =
-      std::clamp(std::bit_floor(size / 4), min_chunk_bytes, max_chunk_bytes);
+      image ? size : std::clamp(std::bit_floor(size / 4), min_chunk_bytes, max_chunk_bytes);
   std::string fused;
   std::string plain;
   std::optional<Finding> suspect;
@@ -242,8 +255,10 @@ Result<std::optional<Trial::Finding>> Trial::compare(std::size_t memory, Toleran
       std::size_t user = kernels_.size() - 1;
       while (user > 0 && !parameter_for(user, memory))
         --user;
-      suspect = {memory, user,
-                 element_type_of(parameter_for(user, memory).value_or(Parameter{}).type_name)};
+      suspect = {
+          memory, user,
+          image ? element_type_of(image->format)
+                : element_type_of(parameter_for(user, memory).value_or(Parameter{}).type_name)};
     }
     if (auto difference = first_difference(fused, plain, suspect->type, tolerance)) {
       suspect->difference = {difference->index + offset / suspect->type.size, difference->values};
