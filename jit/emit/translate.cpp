@@ -13,6 +13,8 @@ namespace {
 Result<DeviceCode> compile_unfused(const Program &program, const Target &target) {
   llvm::LLVMContext context;
   KWELD_ASSIGN(const LoadedProgram loaded, load_program(context, program, target));
+  if (!loaded.unread.empty())
+    return fail(ErrorKind::build_failed, loaded.unread);
   llvm::Module &module = *loaded.module;
   llvm::StripDebugInfo(module);
   keep_only_kernels(module);

@@ -83,6 +83,7 @@ Result<> add_unit(llvm::LLVMContext &context, const TranslationUnit &unit,
   llvm::Module &module = *compiled.module;
   program.loaded.relaxed_math |= options.relaxed_math || has_fast_math(module);
   program.loaded.unoptimized |= options.unoptimized;
+  program.loaded.unread += compiled.unread;
   normalize_unit(module);
   if (unit.language == Language::opencl_c)
     target.allow_contraction(module, !compiled.forbids_contraction);
@@ -128,6 +129,7 @@ Result<Inspection> inspect(const Program &program, const Target &target) {
   for (const llvm::Function &function : *read.loaded.module)
     if (is_kernel(function))
       inspection.kernels.push_back(signature_of(function));
+  inspection.unread = read.loaded.unread;
   return inspection;
 }
 

@@ -21,6 +21,8 @@ struct LoadedProgram {
   bool relaxed_math = false;
   /// Whether it was built with `-cl-opt-disable`, under which drivers round in their own ways.
   bool unoptimized = false;
+  /// As in `Inspection`. Those functions are only declared.
+  std::string unread;
 };
 
 /// Compiles and links a program as the device's driver would, and never reads the disk. A fault in

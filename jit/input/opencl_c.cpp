@@ -5,11 +5,13 @@
 #include <clang/Basic/DiagnosticLex.h>
 #include <clang/CodeGen/CodeGenAction.h>
 #include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Sema/Lookup.h>
 
 #include <cstring>
+#include <set>
 
 namespace kweld::jit {
 namespace {
@@ -130,11 +132,29 @@ private:
   const clang::SourceManager &sources_;
 };
 
+/// Where the functions are named whose bodies have errors. Every run over one unit that reads the
+/// same header numbers its places alike.
+using FaultyBodies = std::set<clang::SourceLocation>;
+
+class BodySkipper : public clang::ASTConsumer {
+public:
+  explicit BodySkipper(FaultyBodies skipped) : skipped_(std::move(skipped)) {}
+
+  bool shouldSkipFunctionBody(clang::Decl *function) override {
+    return skipped_.contains(function->getLocation());
+  }
+
+private:
+  FaultyBodies skipped_;
+};
+
 /// Prints errors. An undefined name in `#if` has no callback, so it arrives here as a warning.
 class BuildLog : public clang::TextDiagnosticPrinter {
 public:
-  BuildLog(llvm::raw_ostream &out, clang::DiagnosticOptions &options, MacroAudit &audit)
-      : TextDiagnosticPrinter(out, &options), audit_(audit) {}
+  BuildLog(llvm::raw_ostream &out, clang::CompilerInstance &clang, MacroAudit &audit,
+           FaultyBodies &faulty)
+      : TextDiagnosticPrinter(out, &clang.getDiagnosticOpts()), clang_(clang), audit_(audit),
+        faulty_(faulty) {}
 
   void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
                         const clang::Diagnostic &found) override {
@@ -143,21 +163,37 @@ public:
                   found.getSourceManager());
     if (level != clang::DiagnosticsEngine::Note)
       in_error_ = level >= clang::DiagnosticsEngine::Error;
+    if (level >= clang::DiagnosticsEngine::Error && clang_.hasSema())
+      if (const clang::FunctionDecl *function = clang_.getSema().getCurFunctionDecl())
+        faulty_.insert(function->getLocation());
     if (in_error_)
       TextDiagnosticPrinter::HandleDiagnostic(level, found);
   }
 
 private:
+  clang::CompilerInstance &clang_;
   MacroAudit &audit_;
+  FaultyBodies &faulty_;
   bool in_error_ = false;
 };
 
 class AuditedCodeGen : public clang::EmitLLVMOnlyAction {
 public:
-  AuditedCodeGen(llvm::LLVMContext &context, MacroAudit &audit, std::string definitions)
-      : EmitLLVMOnlyAction(&context), audit_(audit), definitions_(std::move(definitions)) {}
+  AuditedCodeGen(llvm::LLVMContext &context, MacroAudit &audit, std::string definitions,
+                 FaultyBodies skipped)
+      : EmitLLVMOnlyAction(&context), audit_(audit), definitions_(std::move(definitions)),
+        skipped_(std::move(skipped)) {}
 
 protected:
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &clang,
+                                                        llvm::StringRef file) override {
+    clang.getFrontendOpts().SkipFunctionBodies = !skipped_.empty();
+    std::vector<std::unique_ptr<clang::ASTConsumer>> both;
+    both.push_back(EmitLLVMOnlyAction::CreateASTConsumer(clang, file));
+    both.push_back(std::make_unique<BodySkipper>(skipped_));
+    return std::make_unique<clang::MultiplexConsumer>(std::move(both));
+  }
+
   bool BeginSourceFileAction(clang::CompilerInstance &clang) override {
     clang::Preprocessor &preprocessor = clang.getPreprocessor();
     preprocessor.setPredefines(preprocessor.getPredefines() + definitions_);
@@ -190,6 +226,7 @@ protected:
 private:
   MacroAudit &audit_;
   std::string definitions_;
+  FaultyBodies skipped_;
 };
 
 /// Clang 19 has no OpenCL C 3.1. That is 3.0 with some extensions made part of it, which the device
@@ -238,7 +275,7 @@ std::vector<std::string> clang_arguments(const BuildOptions &options, const Devi
       // Code that is meant to be optimized, but later.
       "-O2", "-disable-llvm-passes", "-disable-llvm-verifier", "-relaxed-aliasing",
       "-debug-info-kind=line-tables-only", "-fdebug-compilation-dir=.", "-cl-kernel-arg-info",
-      "-nostdsysteminc", "-nobuiltininc", "-ferror-limit", "20",
+      "-nostdsysteminc", "-nobuiltininc", "-ferror-limit", reads_whole_header ? "0" : "20",
       // For these, the header would announce extensions that the device may lack.
       "-U__SPIR__", "-U__SPIRV__", "-include",
       reads_whole_header ? whole_header_path : base_header_path, "-I."};
@@ -251,9 +288,13 @@ std::vector<std::string> clang_arguments(const BuildOptions &options, const Devi
   return arguments;
 }
 
+/// Skips the `faulty` bodies, and adds to them.
 Result<CompiledUnit> run_clang(llvm::LLVMContext &context, const TranslationUnit &unit,
                                const BuildOptions &options, const Target &target,
-                               std::vector<IncludedFile> *tried, bool reads_whole_header) {
+                               std::vector<IncludedFile> *tried, bool reads_whole_header,
+                               FaultyBodies &faulty) {
+  if (tried)
+    tried->clear();
   const Device &device = target.device;
   std::vector<std::string> arguments = clang_arguments(options, device, reads_whole_header);
   const bool delegates = target.arithmetic().delegates;
@@ -274,12 +315,13 @@ Result<CompiledUnit> run_clang(llvm::LLVMContext &context, const TranslationUnit
   if (!clang::CompilerInvocation::CreateFromArgs(clang.getInvocation(), words, quiet))
     return fail(ErrorKind::build_failed, "invalid build options: " + unit.options);
   clang.getFrontendOpts().Inputs = {{source->getMemBufferRef(), clang::Language::OpenCL}};
-  clang.createDiagnostics(new BuildLog(out, clang.getDiagnosticOpts(), audit));
+  clang.createDiagnostics(new BuildLog(out, clang, audit, faulty));
   clang.setVerboseOutputStream(llvm::nulls());
   clang.createFileManager(include_files(unit, tried));
 
   AuditedCodeGen action(
-      context, audit, version_definitions(options.language_version, device) + target.definitions());
+      context, audit, version_definitions(options.language_version, device) + target.definitions(),
+      faulty);
   const bool compiled = clang.ExecuteAction(action);
   CompiledUnit result{action.takeModule(), audit.doubt(), audit.forbids_contraction};
   if (compiled && result.module) {
@@ -297,17 +339,23 @@ Result<CompiledUnit> run_clang(llvm::LLVMContext &context, const TranslationUnit
 } // namespace
 
 /// Clang's table of built-ins lacks vendors' extensions. Its header has them, but is slow to read.
+/// A body that is wrong even then may be right for the driver, and means nothing to other
+/// functions.
 Result<CompiledUnit> compile_opencl_c(llvm::LLVMContext &context, const TranslationUnit &unit,
                                       const BuildOptions &options, const Target &target,
                                       std::vector<IncludedFile> *tried) {
-  Result<CompiledUnit> compiled = run_clang(context, unit, options, target, tried, false);
-  if (compiled)
-    return compiled;
-  if (tried)
-    tried->clear();
-  return run_clang(context, unit, options, target, tried, true).or_else([&](const Error &) {
-    return std::move(compiled);
-  });
+  FaultyBodies faulty;
+  const auto run = [&](bool reads_whole_header) {
+    return run_clang(context, unit, options, target, tried, reads_whole_header, faulty);
+  };
+  Result<CompiledUnit> first = run(false);
+  if (first)
+    return first;
+  faulty.clear();
+  Result<CompiledUnit> again = run(true);
+  if (!again && !faulty.empty() && target.dialect.compiles_source && (again = run(true)))
+    again->unread = first.error().message;
+  return again ? std::move(again) : std::move(first);
 }
 
 } // namespace kweld::jit

@@ -15,6 +15,8 @@ struct CompiledUnit {
   std::string doubt;
   /// Whether it has `#pragma OPENCL FP_CONTRACT OFF` anywhere.
   bool forbids_contraction = false;
+  /// The errors in the functions whose bodies were left out.
+  std::string unread;
 };
 
 /// `tried` is as for `include_files`.

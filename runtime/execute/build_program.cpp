@@ -36,12 +36,16 @@ std::optional<DeviceCode> as_device_code(const Program &program, const Device &d
   return DeviceCode{CodeFormat::spirv, program.units[0].code, program.units[0].options};
 }
 
-/// Adds the snapshot of the included files to the program.
+/// Adds the snapshot of the included files to the program. It is an error too that some functions
+/// were left out, but the others can then be fused.
 Result<std::vector<KernelSignature>> inspect_program(Compiler &compiler, Program &program,
-                                                     const Device &device) {
+                                                     const Device &device, bool &is_partly_read) {
   KWELD_ASSIGN(Inspection inspection, compiler.inspect(program, device));
   for (std::size_t i = 0; i < std::min(program.units.size(), inspection.includes.size()); ++i)
     program.units[i].includes = std::move(inspection.includes[i]);
+  is_partly_read = !inspection.unread.empty();
+  if (is_partly_read)
+    return fail(ErrorKind::build_failed, inspection.unread);
   return std::move(inspection.kernels);
 }
 
@@ -72,10 +76,11 @@ Result<std::shared_ptr<BuiltProgram>> build_program(const std::shared_ptr<Engine
   Compiler &compiler = *engine->options().compiler;
   const Device &device = engine->device();
   BuiltProgram::Parts parts;
-  auto signatures = inspect_program(compiler, program, device);
+  bool is_partly_read = false;
+  auto signatures = inspect_program(compiler, program, device, is_partly_read);
   if (!signatures) {
     KWELD_TRY(may_try_driver(engine->context(), program, signatures.error()));
-    parts.unreadable = why_unfusable(program, signatures.error());
+    parts.unreadable = is_partly_read ? "" : why_unfusable(program, signatures.error());
   } else {
     parts.signatures = std::move(*signatures);
     if (!engine->context().accepts(program)) {

@@ -75,6 +75,9 @@ struct Inspection {
   std::vector<KernelSignature> kernels;
   /// For each translation unit, what belongs in its `includes`.
   std::vector<std::vector<IncludedFile>> includes;
+  /// The errors in the functions that it left out. Only a driver can tell if they are the
+  /// program's.
+  std::string unread;
 };
 
 /// The bytes of a value that make a constant: padding holds anything, and must not make it look

@@ -35,6 +35,14 @@ TEST_CASE("A program that is built again fuses with its new options") {
   check_step(host, program, 2);
 }
 
+TEST_CASE("A function that only the driver can read stops no kernel that does not call it") {
+  const TempDir folder;
+  write_text(folder / "own.h", "float own(float x) { return _cl_fabs(x); }");
+  Host host;
+  const std::string source = std::string("#include <own.h>") + add_step;
+  check_step(host, host.build(source, "-DSTEP=1 -I" + folder.path()), 1);
+}
+
 TEST_CASE("A build that the driver refuses leaves the program as it was") {
   Host host;
   cl_program program = host.build(add_step, "-DSTEP=1");

@@ -41,6 +41,8 @@ public:
 
   Result<std::shared_ptr<BuiltProgram>> build(Program program) override {
     KWELD_ASSIGN(Inspection found, engine->options().compiler->inspect(program, engine->device()));
+    if (!found.unread.empty())
+      return fail(ErrorKind::build_failed, found.unread);
     program.units[0].includes = std::move(found.includes[0]);
     return std::make_shared<BuiltProgram>(
         engine, BuiltProgram::Parts{.program = std::make_shared<Program>(std::move(program)),

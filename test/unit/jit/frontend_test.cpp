@@ -24,6 +24,8 @@ Result<Loaded> load(const Program &program, const Device &device = pocl_device()
   llvm::LLVMContext context;
   KWELD_ASSIGN(const auto loaded,
                kweld::jit::load_program(context, program, *kweld::jit::target_for(device)));
+  if (!loaded.unread.empty())
+    return fail(ErrorKind::build_failed, loaded.unread);
   Loaded result{"", loaded.relaxed_math};
   llvm::raw_string_ostream(result.ir) << *loaded.module;
   return result;
