@@ -4,6 +4,8 @@
 
 #include <llvm/ADT/STLExtras.h>
 
+#include <numeric>
+
 // A test such as `4 * y + i < rows` names an axis of the array. If the accesses that differ only in
 // `i` meet each place on that axis once, they are as good as one access whose index is that place.
 // Axes are folded in this way until no test is left.
@@ -22,9 +24,25 @@ bool are_identical(const Affine &left, const Affine &right) {
   return difference.is_uniform() && difference.constant().is(0);
 }
 
+/// The same bound, divided by the common factor of its scales. With it,
+/// `4 * i + 3 < n` names an axis of vectors.
+Affine in_lowest_terms(Affine bound, Proof &proof) {
+  std::int64_t unit = 0;
+  for (const Term &term : bound.terms)
+    unit = std::gcd(unit, term.scale.as_constant().value_or(0));
+  const auto is_multiple = [&](const Term &term) { return proof.assume(term.scale % unit == 0); };
+  if (unit <= 1 || !proof.attempt([&] { return llvm::all_of(bound.terms, is_multiple); }))
+    return bound;
+  Affine divided = Affine::of(divide_down(bound.constant(), unit));
+  for (const Term &term : bound.terms)
+    divided.terms.push_back({term.atom, term.scale / unit, term.range});
+  return divided;
+}
+
 class AxisFolder {
 public:
-  AxisFolder(const Geometry &geometry, Proof &proof) : geometry_(geometry), proof_(proof) {}
+  AxisFolder(const Geometry &geometry, bool divides_bounds, Proof &proof)
+      : geometry_(geometry), divides_bounds_(divides_bounds), proof_(proof) {}
 
   std::optional<Interval> prove(llvm::ArrayRef<const Access *> accesses) {
     const Uniform size = accesses[0]->size;
@@ -91,7 +109,7 @@ private:
     Piece &piece = pieces_.emplace_back(Piece{in_parts(access.offset), {}});
     for (const Affine &fact : access.scope->facts())
       if (const Affine bound = in_parts(fact); !bound.is_uniform())
-        piece.bounds.push_back(bound);
+        piece.bounds.push_back(divides_bounds_ ? in_lowest_terms(bound, proof_) : bound);
       else if (!proof_.assume(0 <= bound.constant()))
         return false;
     if (!has_only_variables(piece.offset) || !llvm::all_of(piece.bounds, has_only_variables))
@@ -219,6 +237,7 @@ private:
   }
 
   const Geometry &geometry_;
+  bool divides_bounds_;
   Proof &proof_;
   std::array<Radix, 3> radices_{Radix(0), Radix(1), Radix(2)};
   /// A term for each variable. Only their ranges count; those in the pieces' terms do not.
@@ -231,7 +250,11 @@ private:
 
 std::optional<Interval> bytes_of_clipped_tiles(llvm::ArrayRef<const Access *> accesses,
                                                const Geometry &geometry, Proof &proof) {
-  return proof.attempt([&] { return AxisFolder(geometry, proof).prove(accesses); });
+  for (const bool divides_bounds : {false, true})
+    if (auto bytes = proof.attempt(
+            [&] { return AxisFolder(geometry, divides_bounds, proof).prove(accesses); }))
+      return bytes;
+  return std::nullopt;
 }
 
 } // namespace kweld::passes

@@ -1,6 +1,7 @@
 #include "passes/analysis/coverage.h"
 
 #include "passes/analysis/digits.h"
+#include "passes/analysis/remainders.h"
 #include "passes/analysis/tiling.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -128,6 +129,14 @@ std::optional<Cover> cover_by_clipped_tiles(const Access &first, const Accesses 
   return bytes ? std::optional(Cover{*bytes, std::move(tiles)}) : std::nullopt;
 }
 
+void add_remainders(Cover &cover, const Accesses &remainders, Proof &proof) {
+  if (const auto end = proof.attempt(
+          [&] { return end_of_remainders(remainders, cover.bytes.high + 1, proof); })) {
+    cover.bytes.high = *end - 1;
+    llvm::append_range(cover.accesses, remainders);
+  }
+}
+
 } // namespace
 
 bool loads_again(const Access &later, const Access &first) {
@@ -142,13 +151,16 @@ std::optional<Cover> find_cover(const Stage &stage, std::uint32_t memory, Proof 
                                 Direction direction,
                                 llvm::function_ref<bool(const Cover &)> suits) {
   Accesses candidates;
+  Accesses remainders;
   for (const Access &access : stage.accesses)
     if (access.memory == memory && goes(access.touch, direction) && is_certain(access) &&
         llvm::none_of(candidates, [&](const Access *each) { return loads_again(access, *each); }))
-      candidates.push_back(&access);
+      (is_remainder(access) ? remainders : candidates).push_back(&access);
   const auto attempt = [&](auto find) {
     return proof.attempt([&] {
       std::optional<Cover> cover = find();
+      if (cover && !remainders.empty())
+        add_remainders(*cover, remainders, proof);
       return cover && (!suits || suits(*cover)) ? cover : std::nullopt;
     });
   };

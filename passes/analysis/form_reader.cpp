@@ -203,6 +203,8 @@ std::optional<Affine> FormReader::read_instruction(Instruction &instruction) {
             proof_.attempt([&] { return FormReader(*this).exact_float(operand(0), 0); }))
       return Affine::of(number->numerator / number->denominator);
     return std::nullopt;
+  case Instruction::PHI:
+    return read_phi(cast<PHINode>(instruction));
   case Instruction::Freeze:
     return modular(number(0));
   case Instruction::ICmp:

@@ -8,7 +8,9 @@ namespace llvm {
 class CallInst;
 class ICmpInst;
 class Instruction;
+class PHINode;
 class SCEV;
+class SCEVAddRecExpr;
 class SCEVMinMaxExpr;
 class SCEVNAryExpr;
 class ScalarEvolution;
@@ -16,6 +18,10 @@ class Value;
 } // namespace llvm
 
 namespace kweld::passes {
+
+/// Counts the positions at which work-items leave a grid-stride loop. Each has one work-item, but
+/// which one is not known.
+inline Atom rank_in(const void *loop) { return {Atom::Kind::counter, 2, loop}; }
 
 /// Turns ScalarEvolution's expressions into affine forms, within one scope. LLVM's arithmetic
 /// wraps and a form's does not: wherever the difference shows, the reader assumes that the value
@@ -72,6 +78,10 @@ private:
   Affine join_parts(Affine form);
   Affine join_opaque_parts(Affine form);
   Affine join_digits(Affine form, unsigned dimension);
+
+  // In form_remainders.cpp.
+  std::optional<Affine> read_phi(llvm::PHINode &value);
+  std::optional<Affine> read_after_loop(const llvm::SCEV *first, const llvm::SCEVAddRecExpr &next);
 
   llvm::ScalarEvolution &evolution_;
   FormulaTable &table_;

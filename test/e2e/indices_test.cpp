@@ -54,6 +54,16 @@ const char *const generated_kernels = R"(
     for (int i = I; i < n; i += get_global_size(0))
       y[i] = (i % 3 ? 0 : modf(t[i] * 0.3f, &whole)) + whole;
   }
+  kernel void scramble(global uint *t, long n) {
+    uint state = I;
+    ulong i = 2 * I;
+    for (; i + 2 < n; i += 2 * get_global_size(0))
+      vstore2((uint2)(state = state * state + 1, I), 0, t + i);
+    if (i < n)
+      t[i] = state;
+    if (i + 1 < n)
+      t[i + 1] = ~state;
+  }
   kernel void add_floats(global volatile float *sums, global const int *t) {
     global volatile float *p = sums + I % 4;
     float old;
@@ -114,6 +124,23 @@ TEST_CASE_METHOD(Updating, "an index that is split and put together fuses", "[in
   const nd_range<1> groups{items, group_items};
   CHECK(after_map(groups, "swap_in_groups", 16).kernels_launched == 1);
   check_refused_for(after_map(groups, "swap_in_groups", 8), "cross_item_dependence");
+}
+
+TEST_CASE_METHOD(Updating, "a map runs at a grid-stride loop's stores and its remainder's",
+                 "[indices]") {
+  const auto map_after = [&](std::int64_t scrambled, std::size_t mapped) {
+    return run([&] {
+      q.parallel_for(16, generated("scramble"), t, scrambled);
+      q.parallel_for(mapped, add_value(), out, t, 7);
+    });
+  };
+  CHECK(map_after(255, 255).kernels_launched == 1);
+  for (const int length : {256, 33, 34, 7}) {
+    const statistics counts = map_after(length, length);
+    CHECK(counts.kernels_launched == 1);
+    CHECK(counts.compilations == 0);
+  }
+  CHECK(map_after(255, 256).kernels_launched == 2);
 }
 
 TEST_CASE_METHOD(Updating, "a clamp fuses while the range does not reach it", "[indices]") {
