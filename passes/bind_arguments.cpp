@@ -154,7 +154,8 @@ void bind_arguments(Function &function) {
     return;
   IRBuilder<> builder(&*function.getEntryBlock().begin());
   for (const auto &[parameter, directive] : zip(function.args(), take(function, "kweld.arguments")))
-    parameter.replaceAllUsesWith(emit_argument(builder, parameter, directive));
+    if (directive.name != "bound")
+      parameter.replaceAllUsesWith(emit_argument(builder, parameter, directive));
   function.setAttributes({});
   function.setCallingConv(CallingConv::C);
   use_own_local_variables(function);

@@ -2,6 +2,7 @@
 
 #include "passes/analysis/effects.h"
 #include "passes/builtins.h"
+#include "passes/images/images.h"
 #include "passes/vocabulary.h"
 
 #include <llvm/IR/InstIterator.h>
@@ -39,6 +40,9 @@ std::optional<std::pair<ParameterKey, Directive>>
 source_of(Value *value, const std::set<std::uint32_t> &written) {
   if (const auto memory = memory_of(value))
     return {{{-9, "memory", *memory, 0}, {"memory", {*memory, written.contains(*memory)}}}};
+  if (const auto image = image_use_of(value))
+    return {{{-9, "image", image->memory, static_cast<int>(image->access)},
+             {"memory", {image->memory, image->access != ImageAccess::read_only}}}};
   const auto use = symbol_of(value);
   if (!use)
     return std::nullopt;
@@ -108,11 +112,11 @@ void make_kernel(Function &stage) {
   for (const auto &[argument, parameter] : zip(kernel->args(), parameters)) {
     for (Use *use : parameter.uses)
       use->set(&argument);
-    if (parameter.source.name == "memory")
+    if (parameter.source.name == "memory" && parameter.type->isPointerTy())
       describe_memory(argument, parameter.source.numbers[1] != 0, items_synchronize);
   }
   for (Instruction &instruction : make_early_inc_range(instructions(*kernel)))
-    if (symbol_of(&instruction))
+    if (symbol_of(&instruction) || image_use_of(&instruction))
       instruction.eraseFromParent();
 }
 

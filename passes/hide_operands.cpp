@@ -3,6 +3,7 @@
 #include "passes/analysis/effects.h"
 #include "passes/arithmetic.h"
 #include "passes/builtins.h"
+#include "passes/images/calls.h"
 #include "passes/vocabulary.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
@@ -133,11 +134,12 @@ void fence_fast_math(Function &function, std::uint32_t zero_formula) {
   }
   for (Instruction *instruction :
        SmallVector<Instruction *>(make_pointer_range(instructions(function)))) {
+    const bool is_image_call = ImageCall::of(instruction).has_value();
     if (puns_float(*instruction) ||
-        (isa<StoreInst>(instruction) && is_float(instruction->getOperand(0)) &&
+        ((isa<StoreInst>(instruction) || is_image_call) && is_float(instruction->getOperand(0)) &&
          reaches_buffer(*instruction))) {
       hide(instruction->getOperandUse(0), instruction, zero_formula, Instruction::Or);
-    } else if (isa<LoadInst>(instruction) && is_float(instruction) &&
+    } else if ((isa<LoadInst>(instruction) || is_image_call) && is_float(instruction) &&
                reaches_buffer(*instruction)) {
       for (Use *use : SmallVector<Use *>(make_pointer_range(instruction->uses())))
         hide(*use, instruction->getNextNode(), zero_formula, Instruction::Or);

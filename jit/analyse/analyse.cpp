@@ -2,6 +2,7 @@
 
 #include "jit/analyse/launch.h"
 #include "jit/analyse/node_builder.h"
+#include "passes/images/images.h"
 #include "support/assert.h"
 
 namespace kweld::jit {
@@ -34,11 +35,7 @@ Node blank_node(std::uint32_t number, Context &context) {
 tl::expected<Node, Obstacle> node_of_kernel(Node node, const LoadedKernel &kernel,
                                             AnalysedLaunch &launch, Context &context,
                                             Proof &proof) {
-  const auto is_for = [](const std::optional<Obstacle> &obstacle, Reason reason) {
-    return obstacle && obstacle->reason == reason;
-  };
-  if (!kernel.function || is_for(kernel.obstacle, Reason::program_too_large) ||
-      is_for(kernel.obstacle, Reason::opaque_argument))
+  if (!kernel.function || (kernel.obstacle && kernel.obstacle->reason == Reason::program_too_large))
     return tl::unexpected(*kernel.obstacle);
   const LaunchShape &shape = context.request.launches[node.launch];
   auto bound = bind_launch(*kernel.function, shape, context, proof);
@@ -59,6 +56,9 @@ tl::expected<Node, Obstacle> node_of_kernel(Node node, const LoadedKernel &kerne
   node.stage = std::move(*bound);
   if (const MDNode *size = kernel.function->getMetadata("intel_reqd_sub_group_size"))
     node.sub_group_size = mdconst::extract<ConstantInt>(size->getOperand(0))->getZExtValue();
+  if (passes::expose_texels(node.stage, context.request, context.profile.images, context.stages,
+                            proof))
+    context.runner.run(pipeline::tidy, *node.stage.function);
   simplify(node, context, proof);
   finish_node(node, context, proof);
   return node;

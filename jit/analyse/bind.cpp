@@ -2,6 +2,7 @@
 
 #include "jit/ir/signature.h"
 #include "passes/builtins.h"
+#include "passes/images/images.h"
 #include "passes/vocabulary.h"
 
 #include <llvm/IR/InstIterator.h>
@@ -16,6 +17,11 @@ namespace {
 
 std::int64_t or_absent(const std::optional<std::uint32_t> &position) {
   return position ? std::int64_t{*position} : absent;
+}
+
+bool is_image_or_sampler(const ArgumentShape &argument, const Request &request) {
+  return argument.kind == ArgumentKind::sampler ||
+         (argument.kind == ArgumentKind::pointer && request.image(argument.pointer.memory));
 }
 
 bool suits(const ArgumentShape &argument, const llvm::Argument &parameter) {
@@ -101,6 +107,13 @@ tl::expected<Stage, Obstacle> bind_launch(Function &kernel, const LaunchShape &l
     return tl::unexpected(Obstacle{Reason::argument_mismatch, "", "their number differs"});
   std::vector<Directive> arguments;
   for (const auto &[argument, parameter] : zip(launch.arguments, kernel.args())) {
+    // Its uses must suit it, and `bind_images` sees to those.
+    if (is_image_or_sampler(argument, context.request)) {
+      arguments.push_back({"bound", {}});
+      continue;
+    }
+    if (parameter.getType()->isTargetExtTy())
+      return tl::unexpected(Obstacle{Reason::opaque_argument});
     if (!suits(argument, parameter))
       return tl::unexpected(Obstacle{Reason::argument_mismatch, "",
                                      "argument " + std::to_string(parameter.getArgNo())});
@@ -110,6 +123,10 @@ tl::expected<Stage, Obstacle> bind_launch(Function &kernel, const LaunchShape &l
   }
 
   Stage stage{passes::clone_stage(kernel)};
+  if (const auto *left =
+          passes::bind_images(*stage.function, launch, context.request, context.table))
+    return tl::unexpected(
+        Obstacle{Reason::opaque_argument, "", "argument " + std::to_string(left->getArgNo())});
   stage.geometry.extent = box_at(launch.global_at, launch.dimensions, context.table);
   stage.geometry.local = whole_groups(kernel, launch, stage, context.table, proof);
   const std::int64_t local_at = stage.geometry.local ? or_absent(launch.local_at) : absent;

@@ -23,6 +23,8 @@ std::string unique_name(const LoadedKernels::key_type &key) {
   return "kernel." + std::to_string(key.first) + "." + key.second;
 }
 
+std::string first_line(StringRef message) { return message.split('\n').first.str(); }
+
 void keep_launched(Module &module, KernelRange kernels) {
   // LLVM's own lists would keep what they name, and join those of other programs.
   for (GlobalVariable &variable : make_early_inc_range(module.globals()))
@@ -51,8 +53,6 @@ void inline_all_calls(Module &module, PassRunner &runner) {
 std::optional<Obstacle> obstacle_in(Function &kernel, bool refuses_floats, const Target &target) {
   if (kernel.getInstructionCount() > max_kernel_instructions)
     return Obstacle{Reason::program_too_large};
-  if (any_of(kernel.args(), [](llvm::Argument &each) { return each.getType()->isTargetExtTy(); }))
-    return Obstacle{Reason::opaque_argument};
   for (Instruction &instruction : instructions(kernel)) {
     if (refuses_floats && passes::computes_with_floats(instruction))
       return Obstacle{Reason::relaxed_math, passes::location_of(instruction)};
@@ -103,7 +103,9 @@ Result<> load_program_kernels(const Program &program, KernelRange kernels,
     if (kernel.function)
       normalize(*kernel.function, kernel, loaded, context);
     else
-      kernel.obstacle = {Reason::unreadable_program, "", "it has no such kernel"};
+      kernel.obstacle = {Reason::unreadable_program, "",
+                         loaded.unread.empty() ? "it has no such kernel"
+                                               : first_line(loaded.unread)};
   }
   return {};
 }
@@ -125,7 +127,7 @@ Kernels read_kernels(Context &context) {
       if (!loaded)
         kernel.obstacle = {is_too_large(loaded.error()) ? Reason::program_too_large
                                                         : Reason::unreadable_program,
-                           "", StringRef(loaded.error().message).split('\n').first.str()};
+                           "", first_line(loaded.error().message)};
   }
   if (!module)
     module = std::make_unique<Module>("empty", context.llvm);

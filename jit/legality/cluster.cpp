@@ -1,5 +1,7 @@
 #include "jit/legality/cluster.h"
 
+#include "passes/images/texels.h"
+
 namespace kweld::jit {
 namespace {
 
@@ -47,7 +49,36 @@ const Edge *add_edges(Cluster &cluster, Edges &edges, Proof &proof) {
   return nullptr;
 }
 
-Cut cut_at(const Edge &edge, const Graph &graph) {
+/// Whether the value rests on more than ids and scalars.
+bool comes_from_memory(const llvm::Value *value, llvm::SmallPtrSetImpl<const llvm::Value *> &seen) {
+  const auto *made = llvm::dyn_cast<llvm::Instruction>(value);
+  return made && seen.insert(made).second &&
+         (made->mayReadFromMemory() || llvm::any_of(made->operand_values(), [&](auto *operand) {
+            return comes_from_memory(operand, seen);
+          }));
+}
+
+/// A read that is clamped to an image's edge, or is no load, takes a neighbourhood of texels.
+void explain_image(Refusal &refusal, const Dependence &dependence, const Context &context) {
+  const ImageShape *image = context.request.image(dependence.memory);
+  const passes::Touch &first = dependence.first->touch;
+  const passes::Touch &second = dependence.second->touch;
+  if (!image || refusal.reason != Reason::unknown_index)
+    return;
+  if (!passes::TexelFormat(image->format, context.profile.images).is_known() &&
+      (first.reads || second.reads)) {
+    refusal.reason = Reason::image_format;
+  } else if (!first.is_plain() || !second.is_plain()) {
+    refusal.reason = Reason::cross_item_dependence;
+    refusal.detail = "a filter, a fractional coordinate or a read_write image may reach any texel";
+  } else if (llvm::SmallPtrSet<const llvm::Value *, 16> seen;
+             !comes_from_memory(*first.pointer, seen) &&
+             !comes_from_memory(*second.pointer, seen)) {
+    refusal.reason = Reason::cross_item_dependence;
+  }
+}
+
+Cut cut_at(const Edge &edge, const Graph &graph, const Context &context) {
   const auto &[memory, overlap, trusted, first, second] = edge.dependences.back();
   const Reason reason = passes::reason_for(*first, *second);
   const bool first_is_to_blame =
@@ -55,6 +86,7 @@ Cut cut_at(const Edge &edge, const Graph &graph) {
   Cut cut{graph.refusal(reason, {edge.first->launch, edge.second->launch}, memory,
                         (first_is_to_blame ? first : second)->location),
           edge.missed, &edge};
+  explain_image(cut.refusal, edge.dependences.back(), context);
   if (reason == Reason::index_may_wrap)
     for (const Node *node : {edge.first, edge.second})
       llvm::append_range(cut.missed, graph.launches[node->launch].node->missed());
@@ -135,7 +167,7 @@ check_cluster(const Candidate &candidate, Edges &edges, const Graph &graph, Cont
             hazards, adds_barrier, !fatal && (cluster.layout.needs_groups || adds_barrier)))
       return cut(objection->reason, objection->detail);
     if (fatal)
-      return tl::unexpected(cut_at(*fatal, graph));
+      return tl::unexpected(cut_at(*fatal, graph, context));
     return cluster;
   });
 }

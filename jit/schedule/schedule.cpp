@@ -5,6 +5,7 @@
 #include "jit/ir/modules.h"
 #include "jit/legality/internalization.h"
 #include "jit/schedule/gains.h"
+#include "jit/schedule/images.h"
 #include "jit/schedule/threads.h"
 #include "passes/passes.h"
 #include "support/assert.h"
@@ -152,6 +153,8 @@ tl::expected<ScheduledKernel, Cut> schedule(const Cluster &cluster, const Graph 
   context.runner.run(pipeline::schedule, *stage);
   if (threads.is_coarsened)
     context.runner.run(pipeline::interleave, *stage);
+  if (auto cut = finish_images(*stage, cluster, graph, context))
+    return tl::unexpected(std::move(*cut));
   std::unique_ptr<Module> module = extract_kernel(*stage, cluster, context);
   set_exact_division(*module, any_of(cluster.launches, [&](std::uint32_t launch) {
     return graph.launches[launch].exact_division;

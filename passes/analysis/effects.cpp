@@ -68,7 +68,7 @@ void list_call_touches(CallBase &call, SmallVectorImpl<Touch> &touches) {
       continue;
     // A compare-and-exchange returns a flag, and a store nothing: neither tells the size.
     const bool sized = atomic && call.getType()->getPrimitiveSizeInBits() >= 32;
-    touches.push_back({&argument, true, !call.onlyReadsMemory(), atomic,
+    touches.push_back({&argument, !call.onlyWritesMemory(), !call.onlyReadsMemory(), atomic,
                        sized ? store_size(call, call.getType()) : nullptr});
   }
 }

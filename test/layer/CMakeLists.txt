@@ -14,7 +14,7 @@ kweld_library(layer_cases OBJECT
   DEPS kweld_test_support deps::opencl_loader deps::system)
 set_target_properties(layer_cases PROPERTIES UNITY_BUILD ON)
 
-kweld_test(layer_test SOURCES logic_test.cpp DEPS layer_cases kweld_record
+kweld_test(layer_test SOURCES images_test.cpp logic_test.cpp DEPS layer_cases kweld_record
   NEEDS kweld_layer kweld_spy_layer kweld-jit kweld-prepare)
 
 kweld_test(layer_commands_test SOURCES commands_test.cpp explain_test.cpp library_caches_test.cpp

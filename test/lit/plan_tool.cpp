@@ -1,13 +1,15 @@
 // Plans the launches named on the command line, over the kernels of one file, and prints the plan.
 //
 //   kweld-plan FILE [--gpu | --ptx] [--ir] [--no-barriers] [--dead=t,u] [--source] [--32-bit]
-//              [--relaxed | --no-fast-math] [--options=...] LAUNCH...
+//              [--relaxed | --no-fast-math] [--other-driver] [--options=...] LAUNCH...
 //   LAUNCH   = name<GLOBAL[/LOCAL][+OFFSET]>(ARGUMENT,...), with sizes such as 64x32
 //   ARGUMENT = buffer[+BYTES][:private|:local] | local:BYTES | [const:]NUMBER, as 3, 3l or 3.0f
+//            | sampler:STATE
 //
 // `fill<COUNT>(buffer,NUMBER)` and `copy<BYTES>(to,from)` are the two transfers. Buffers hold 4096
 // bytes, unless `--size=buffer,BYTES` comes first. Launches after `--then` are not planned: the
-// tool says how the plan fits them.
+// tool says how the plan fits them. `--images=CHANNEL,WIDTHxHEIGHT,NAME...` makes RGBA images, with
+// a channel type of unorm8, uint8 or float.
 
 #include "jit/planner.h"
 #include "runtime/model/encoding.h"
@@ -46,6 +48,19 @@ public:
     return memory;
   }
 
+  void add_images(StringRef text) {
+    const auto [channel, rest] = text.split(',');
+    Image image;
+    if (channel != "float")
+      image.format = {.channel = channel == "uint8" ? ChannelType::uint8 : ChannelType::unorm8,
+                      .texel_bytes = 4};
+    Extent extent{1, 1, 1};
+    parse_extent(rest.split(',').first, extent);
+    llvm::copy(extent, image.extent.begin());
+    for (const StringRef name : llvm::split(rest.split(',').second, ','))
+      memories_[name.str()] = std::make_shared<Memory>(image);
+  }
+
   [[nodiscard]] std::string name_of(const Memory *memory) const {
     return llvm::find_if(memories_, [&](auto &each) { return each.second.get() == memory; })->first;
   }
@@ -77,6 +92,9 @@ private:
     if (text.consume_front("local:")) {
       argument.kind = ArgumentKind::local;
       argument.amount = std::stoull(text.str());
+    } else if (text.consume_front("sampler:")) {
+      argument.kind = ArgumentKind::sampler;
+      argument.bytes = bytes_of(std::stoi(text.str()));
     } else if (llvm::isAlpha(text.front())) {
       const auto [place, promotion] = text.split(':');
       const auto [name, offset] = place.split('+');
@@ -187,6 +205,10 @@ int main(int argc, char **argv) {
       unit.options = word;
     else if (word.consume_front("--size="))
       script.memory(word.split(',').first, std::stoull(word.split(',').second.str()));
+    else if (word.consume_front("--images="))
+      script.add_images(word);
+    else if (word == "--other-driver")
+      job.device.platform = "another";
     else if (word.consume_front("--dead="))
       for (const StringRef name : llvm::split(word, ','))
         batches[0].dead.push_back(script.memory(name).get());

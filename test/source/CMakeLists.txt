@@ -18,5 +18,6 @@ add_dependencies(oclgrind_test product)
 
 set(on_oclgrind "OCL_ICD_VENDORS=${KWELD_OCLGRIND}")
 source_suite(e2e "KWELD_TARGET=opencl_c" e2e_test)
+source_suite(images "KWELD_TARGET=opencl_c" layer_test "[images]")
 source_suite(oclgrind.layer "${on_oclgrind}" oclgrind_test)
 source_suite(oclgrind.arithmetic "${on_oclgrind}" arithmetic_test "[other_driver]")

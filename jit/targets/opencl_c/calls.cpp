@@ -68,6 +68,9 @@ std::string fence_flags(const Value *argument, Spelling &spelling) {
 }
 
 std::string argument_for(const Value *argument, StringRef parameter, Spelling &spelling) {
+  // A module that was SPIR-V has them as pointers.
+  if (argument->getType()->isPointerTy() && parameter.starts_with("ocl_image"))
+    return spelling.refuse("an image that is a pointer");
   if (argument->getType()->isPointerTy())
     return spelling.pointer_to(argument, pointee_in(parameter, spelling));
   if (parameter.starts_with("memory_"))

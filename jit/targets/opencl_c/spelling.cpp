@@ -1,6 +1,7 @@
 #include "jit/targets/opencl_c/spelling.h"
 
 #include "passes/builtins.h"
+#include "passes/images/images.h"
 #include "passes/vocabulary.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -48,6 +49,37 @@ bool is_constant_argument(const Value *pointer) {
   const auto *argument = dyn_cast<llvm::Argument>(getUnderlyingObject(pointer));
   return argument && argument->onlyReadsMemory() && !argument->hasByValAttr() &&
          pointer->getType()->getPointerAddressSpace() == passes::global_space;
+}
+
+/// From the fields of SPIR-V's type.
+std::string image_type(ArrayRef<unsigned> fields, Spelling &spelling) {
+  enum Field : std::uint8_t { dimension, depth, arrayed, multisampled, access = 6 };
+  constexpr std::array qualifiers{"read_only", "write_only", "read_write"};
+  if (fields.size() <= access || fields[dimension] > 2 || fields[depth] || fields[multisampled])
+    return spelling.refuse("an image of that type");
+  spelling.needs_version_2 |= fields[access] == 2;
+  if (fields[dimension] == 2 && fields[access] != 0)
+    spelling.extensions.insert("cl_khr_3d_image_writes");
+  return std::string(qualifiers.at(fields[access])) + " image" +
+         std::to_string(fields[dimension] + 1) + (fields[arrayed] ? "d_array_t" : "d_t");
+}
+
+/// Defines it at program scope. The numbers behind the names are each driver's own.
+std::string sampler_name(const Value *state, Spelling &spelling) {
+  constexpr std::array modes{"NONE", "CLAMP_TO_EDGE", "CLAMP", "REPEAT", "MIRRORED_REPEAT"};
+  const auto *literal = dyn_cast<ConstantInt>(state);
+  const std::uint64_t bits = literal ? literal->getZExtValue() : 0;
+  if (!literal || (bits & sampling::addressing) > sampling::mirrored_repeat)
+    return spelling.refuse("that sampler");
+  const std::string name = "kweld_sampler" + std::to_string(bits);
+  spelling.definitions.insert({name, "constant sampler_t " + name + " = CLK_NORMALIZED_COORDS_" +
+                                         (bits & sampling::normalized ? "TRUE" : "FALSE") +
+                                         " | CLK_ADDRESS_" +
+                                         modes[(bits & sampling::addressing) / 2] +
+                                         (bits & sampling::linear    ? " | CLK_FILTER_LINEAR;"
+                                          : bits & sampling::nearest ? " | CLK_FILTER_NEAREST;"
+                                                                     : ";")});
+  return name;
 }
 
 /// A table holds bit patterns, since not every float can be written in an initializer.
@@ -116,7 +148,9 @@ std::string Spelling::type(Type *type, bool is_signed) {
     return space_name(type->getPointerAddressSpace()) + "uchar *";
   if (type->isAggregateType())
     return block_type(layout.getTypeAllocSize(type), layout.getABITypeAlign(type));
-  return is_event(type) ? "event_t" : refuse("an image, sampler or other opaque value");
+  if (type->isTargetExtTy() && type->getTargetExtName() == "spirv.Image")
+    return image_type(cast<TargetExtType>(type)->int_params(), *this);
+  return is_event(type) ? "event_t" : refuse("a pipe, a queue or another opaque value");
 }
 
 std::string Spelling::stored_type(Type *stored, MaybeAlign alignment) {
@@ -218,6 +252,8 @@ std::string Spelling::literal(const Constant *constant) {
 std::string Spelling::value(const Value *value) {
   if (isa<Constant>(value) && !isa<GlobalVariable>(value))
     return literal(cast<Constant>(value));
+  if (passes::makes_sampler(*value))
+    return sampler_name(cast<CallInst>(value)->getArgOperand(0), *this);
   const auto [named, is_new] = names_.try_emplace(value);
   if (is_new) {
     // No macro or built-in of a driver's ends like this.

@@ -6,6 +6,7 @@
 #include "jit/targets/opencl_c/lowering.h"
 #include "jit/targets/opencl_c/statements.h"
 #include "passes/builtins.h"
+#include "passes/images/images.h"
 #include "passes/vocabulary.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -51,7 +52,9 @@ public:
     std::vector<std::string> parameters;
     for (llvm::Argument &argument : kernel_.args()) {
       if (!argument.hasName())
-        argument.setName(argument.getType()->isPointerTy() ? "memory." : "scalar.");
+        argument.setName(argument.getType()->isPointerTy()     ? "memory."
+                         : argument.getType()->isTargetExtTy() ? "image."
+                                                               : "scalar.");
       parameters.push_back("\n    " + parameter_for(argument));
     }
     declare_variables();
@@ -163,7 +166,8 @@ private:
     for (const Instruction &instruction : block)
       if (isa<PHINode>(instruction))
         text += line(s_.declaration(&instruction) + " = " + s_.value(&instruction) + "_next;");
-      else if (!isa<AllocaInst>(instruction) && !instruction.isTerminator())
+      else if (!isa<AllocaInst>(instruction) && !instruction.isTerminator() &&
+               !passes::makes_sampler(instruction))
         text += line(statement_for(instruction, s_));
     return text + ending_of(block);
   }
@@ -210,7 +214,11 @@ std::string options_for(const Module &module, const Device &device, const Spelli
   const unsigned version = spelling.needs_version_2 ? device.opencl_version >= 300 ? 300 : 200
                                                     : std::min(device.opencl_version, 120U);
   std::string options = "-w";
-  if (version >= 120)
+  // PoCL declares no image functions if it is asked for 1.2 by name.
+  const bool has_images = any_of(module, [](const Function &function) {
+    return function.isDeclaration() && function.getName().contains("ocl_image");
+  });
+  if (version >= (has_images ? 200 : 120))
     options +=
         " -cl-std=CL" + std::to_string(version / 100) + "." + std::to_string(version / 10 % 10);
   return has_exact_division(module) ? options + " " + exact_division_option : options;
@@ -220,7 +228,11 @@ std::string options_for(const Module &module, const Device &device, const Spelli
 
 bool has_function(const Function &declaration) {
   const auto builtin = passes::demangle_builtin(declaration.getName());
-  return builtin && passes::effects_of(builtin->name).kind < passes::BuiltinKind::printing;
+  if (!builtin)
+    return declaration.getName() == passes::sampler_initializer;
+  const passes::BuiltinKind kind = passes::effects_of(builtin->name).kind;
+  return kind < passes::BuiltinKind::printing ||
+         (kind == passes::BuiltinKind::unmodelled && builtin->name.contains("_image"));
 }
 
 Result<DeviceCode> write(Module &module, const Device &device, StringRef prelude) {

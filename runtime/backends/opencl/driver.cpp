@@ -30,6 +30,7 @@ Result<const Dispatch *> open_loader() {
   KWELD_REQUIRED(clCreateBuffer);
   KWELD_REQUIRED(clCreateSubBuffer);
   KWELD_REQUIRED(clCreateImage);
+  KWELD_REQUIRED(clGetImageInfo);
   KWELD_REQUIRED(clCreateSampler);
   KWELD_REQUIRED(clReleaseSampler);
   KWELD_REQUIRED(clRetainMemObject);

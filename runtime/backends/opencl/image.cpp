@@ -29,11 +29,13 @@ std::optional<Image> describe_image(const Dispatch &cl, cl_mem handle) {
   };
   const auto *type = std::ranges::find(
       image_types, query_value<cl_mem_object_type>(cl.clGetMemObjectInfo, handle, CL_MEM_TYPE));
+  if (type == image_types.end())
+    return std::nullopt;
   const auto [order, channel] =
       query_value<cl_image_format>(cl.clGetImageInfo, handle, CL_IMAGE_FORMAT);
   const std::uint32_t texel_bytes = size(CL_IMAGE_ELEMENT_SIZE);
-  if (type == image_types.end() || !is_colour(order) || channel < CL_SNORM_INT8 ||
-      channel > CL_FLOAT || !std::has_single_bit(texel_bytes) || texel_bytes > 16)
+  if (!is_colour(order) || channel < CL_SNORM_INT8 || channel > CL_FLOAT ||
+      !std::has_single_bit(texel_bytes) || texel_bytes > 16)
     return std::nullopt;
 
   Image image{{static_cast<ImageType>(type - image_types.begin()), static_cast<ChannelOrder>(order),
@@ -45,10 +47,6 @@ std::optional<Image> describe_image(const Dispatch &cl, cl_mem handle) {
   if (kind >= ImageType::plane_array)
     image.extent[2] = size(kind == ImageType::volume ? CL_IMAGE_DEPTH : CL_IMAGE_ARRAY_SIZE);
   return image.bytes() == 0 ? std::nullopt : std::optional(image);
-}
-
-std::shared_ptr<Allocation> adopt_image(Context &context, cl_mem handle, const Image &image) {
-  return std::make_shared<ClBuffer>(MemoryHandle::retain(ClContext::of(context).cl, handle), image);
 }
 
 Result<std::shared_ptr<Allocation>> ClContext::allocate_image(const Image &image) {

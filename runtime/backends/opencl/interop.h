@@ -17,12 +17,12 @@ Result<std::shared_ptr<Context>> adopt_context(const Dispatch &cl, cl_context co
 Result<std::shared_ptr<DriverQueue>> adopt_queue(Context &context, cl_command_queue queue);
 
 /// For an argument with an offset, the back end makes a sub-buffer of its own, which dies with the
-/// wrapper. So a sub-buffer may be adopted only if unfused launches name its start.
+/// wrapper. So a sub-buffer may be adopted only if unfused launches name its start. An image that
+/// `describe_image` knows is adopted so too, and has its own size.
 std::shared_ptr<Allocation> adopt_buffer(Context &context, cl_mem buffer, std::uint64_t size);
 
-/// Absent for an image of depths or of a vendor's format, or one that is a buffer's elements.
+/// Absent for a buffer, and for an image of depths, of a vendor's format or of a buffer's elements.
 std::optional<Image> describe_image(const Dispatch &cl, cl_mem handle);
-std::shared_ptr<Allocation> adopt_image(Context &context, cl_mem handle, const Image &image);
 /// Its state. Absent if it has a vendor's mode.
 std::optional<std::uint32_t> describe_sampler(const Dispatch &cl, cl_sampler sampler);
 

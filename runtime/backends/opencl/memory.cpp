@@ -133,6 +133,8 @@ Result<std::shared_ptr<Allocation>> ClContext::allocate(MemoryKind kind, std::ui
 
 std::shared_ptr<Allocation> adopt_buffer(Context &context, cl_mem buffer, std::uint64_t size) {
   const Dispatch &cl = ClContext::of(context).cl;
+  if (const auto image = describe_image(cl, buffer))
+    return std::make_shared<ClBuffer>(MemoryHandle::retain(cl, buffer), *image);
   return std::make_shared<ClBuffer>(
       MemoryHandle::retain(cl, buffer), size,
       query_value<void *>(cl.clGetMemObjectInfo, buffer, CL_MEM_HOST_PTR));

@@ -32,6 +32,7 @@ bool is_unrestricted(cl_mem_flags flags) {
   return (flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY)) == 0;
 }
 
+/// Also an image that has its own memory.
 cl_mem track_buffer(cl_mem handle, cl_context context, cl_mem_flags flags, std::size_t size,
                     void *host) {
   const auto owner = layer->contexts.find(context);
@@ -98,13 +99,60 @@ template <class Change> void change_storage(cl_mem handle, Change change) {
   }
 }
 
-cl_mem create_image(auto create, auto... arguments) {
-  cl_mem handle = create(arguments...);
+/// Of the host's memory that an image uses, with the gaps between its rows.
+std::size_t bytes_spanned(const Image &image, const cl_image_desc &shape) {
+  const auto &[width, height, depth] = image.extent;
+  const std::size_t row =
+      std::max(shape.image_row_pitch, std::size_t{width} * image.format.texel_bytes);
+  const std::size_t layers = image.format.type == ImageType::line_array ? height : depth;
+  return std::max(row * height * depth, shape.image_slice_pitch * layers);
+}
+
+/// An image that shares another object's memory is not followed, and keeps that one's stores.
+cl_mem track_image(cl_mem handle, cl_context context, cl_mem_flags flags,
+                   const cl_image_desc *shape, void *host, bool has_properties = false) {
   if (!handle)
     return handle;
-  cl_mem buffer = std::get<const cl_image_desc *>(std::tuple(arguments...))->buffer;
-  change_storage(buffer, [](Storage &storage) { storage.exposed = true; });
-  return track_memory(handle, {.parent = layer->memories.find(buffer)});
+  change_storage(shape->buffer, [](Storage &storage) { storage.exposed = true; });
+  const auto image = opencl::describe_image(next(), handle);
+  if (!image || has_properties || shape->buffer || shape->num_mip_levels > 1 ||
+      shape->num_samples > 0)
+    return track_memory(handle, {.parent = layer->memories.find(shape->buffer)});
+  const bool uses_host = (flags & CL_MEM_USE_HOST_PTR) != 0;
+  return track_buffer(handle, context, flags,
+                      uses_host ? bytes_spanned(*image, *shape) : image->bytes(), host);
+}
+
+cl_mem CL_API_CALL create_image(cl_context context, cl_mem_flags flags,
+                                const cl_image_format *format, const cl_image_desc *shape,
+                                void *host, cl_int *status) {
+  cl_mem handle = next().clCreateImage(context, flags, format, shape, host, status);
+  return track_image(handle, context, flags, shape, host);
+}
+
+cl_mem create_image_with_properties(auto create, cl_context context,
+                                    const cl_mem_properties *properties, cl_mem_flags flags,
+                                    const cl_image_format *format, const cl_image_desc *shape,
+                                    void *host, cl_int *status) {
+  cl_mem handle = create(context, properties, flags, format, shape, host, status);
+  return track_image(handle, context, flags, shape, host, properties && *properties != 0);
+}
+
+cl_mem create_plane(auto create, cl_context context, cl_mem_flags flags,
+                    const cl_image_format *format, std::size_t width, std::size_t height,
+                    std::size_t row, void *host, cl_int *status) {
+  const cl_image_desc shape{.image_row_pitch = row};
+  cl_mem handle = create(context, flags, format, width, height, row, host, status);
+  return track_image(handle, context, flags, &shape, host);
+}
+
+cl_mem create_volume(auto create, cl_context context, cl_mem_flags flags,
+                     const cl_image_format *format, std::size_t width, std::size_t height,
+                     std::size_t depth, std::size_t row, std::size_t slice, void *host,
+                     cl_int *status) {
+  const cl_image_desc shape{.image_row_pitch = row, .image_slice_pitch = slice};
+  cl_mem handle = create(context, flags, format, width, height, depth, row, slice, host, status);
+  return track_image(handle, context, flags, &shape, host);
 }
 
 cl_int CL_API_CALL retain_memory(cl_mem handle) {
@@ -159,11 +207,18 @@ cl_int CL_API_CALL set_destructor(cl_mem handle, void(CL_CALLBACK *function)(cl_
   return set_callback<cl_mem>(relay, next().clSetMemObjectDestructorCallback, handle);
 }
 
+/// Absent for an image, which the driver would reject.
+std::optional<Region> buffer_region(const QueueState &queue, cl_mem buffer, std::size_t offset,
+                                    std::size_t size) {
+  const auto region = region_of(queue, buffer, offset, size);
+  return region && !opencl::describe_image(next(), buffer) ? region : std::nullopt;
+}
+
 cl_int fill_buffer(auto fill, cl_command_queue handle, cl_mem buffer, const void *pattern,
                    std::size_t pattern_size, std::size_t offset, std::size_t size, auto... events) {
   const auto describe = [&](QueueState &queue, Command &command) {
-    return describe_fill(command, CL_COMMAND_FILL_BUFFER, region_of(queue, buffer, offset, size),
-                         pattern, pattern_size);
+    return describe_fill(command, CL_COMMAND_FILL_BUFFER,
+                         buffer_region(queue, buffer, offset, size), pattern, pattern_size);
   };
   return record_or_forward(observed_queue(handle), {fill.name, handle, events...}, describe, fill,
                            buffer, pattern, pattern_size, offset, size);
@@ -174,14 +229,14 @@ cl_int copy_buffer(auto copy, cl_command_queue handle, cl_mem source, cl_mem tar
                    auto... events) {
   const auto describe = [&](QueueState &queue, Command &command) {
     return describe_copy(command, CL_COMMAND_COPY_BUFFER,
-                         region_of(queue, target, target_offset, size),
-                         region_of(queue, source, source_offset, size));
+                         buffer_region(queue, target, target_offset, size),
+                         buffer_region(queue, source, source_offset, size));
   };
   return record_or_forward(observed_queue(handle), {copy.name, handle, events...}, describe, copy,
                            source, target, source_offset, target_offset, size);
 }
 
-void *map_buffer(auto map, cl_command_queue queue, cl_mem buffer, auto... rest) {
+void *map_memory(auto map, cl_command_queue queue, cl_mem buffer, auto... rest) {
   void *mapped = forward_in_order(map, queue, buffer, rest...);
   if (mapped)
     change_storage(buffer, [](Storage &storage) { ++storage.maps; });
@@ -196,10 +251,6 @@ cl_int unmap_memory(auto unmap, cl_command_queue queue, cl_mem buffer, auto... r
 }
 
 void add_opaque_memory_calls(opencl::Dispatch &table) {
-  KWELD_INTERCEPT(table, clCreateImage, create_image);
-  KWELD_INTERCEPT(table, clCreateImageWithProperties, create_image);
-  KWELD_INTERCEPT(table, clCreateImage2D, create_opaque);
-  KWELD_INTERCEPT(table, clCreateImage3D, create_opaque);
   KWELD_INTERCEPT(table, clCreatePipe, create_opaque);
   KWELD_INTERCEPT(table, clCreateFromGLBuffer, create_opaque);
   KWELD_INTERCEPT(table, clCreateFromGLTexture, create_opaque);
@@ -212,7 +263,7 @@ void add_opaque_memory_calls(opencl::Dispatch &table) {
 void add_transfer_calls(opencl::Dispatch &table) {
   KWELD_INTERCEPT(table, clEnqueueFillBuffer, fill_buffer);
   KWELD_INTERCEPT(table, clEnqueueCopyBuffer, copy_buffer);
-  KWELD_INTERCEPT(table, clEnqueueMapBuffer, map_buffer);
+  KWELD_INTERCEPT(table, clEnqueueMapBuffer, map_memory);
   KWELD_INTERCEPT(table, clEnqueueUnmapMemObject, unmap_memory);
   KWELD_INTERCEPT(table, clEnqueueReadBuffer, forward_in_order);
   KWELD_INTERCEPT(table, clEnqueueWriteBuffer, forward_in_order);
@@ -224,7 +275,7 @@ void add_transfer_calls(opencl::Dispatch &table) {
   KWELD_INTERCEPT(table, clEnqueueWriteImage, forward_in_order);
   KWELD_INTERCEPT(table, clEnqueueCopyImage, forward_in_order);
   KWELD_INTERCEPT(table, clEnqueueFillImage, forward_in_order);
-  KWELD_INTERCEPT(table, clEnqueueMapImage, forward_in_order);
+  KWELD_INTERCEPT(table, clEnqueueMapImage, map_memory);
   KWELD_INTERCEPT(table, clEnqueueCopyImageToBuffer, forward_in_order);
   KWELD_INTERCEPT(table, clEnqueueCopyBufferToImage, forward_in_order);
   KWELD_INTERCEPT(table, clEnqueueAcquireGLObjects, forward_in_order);
@@ -240,6 +291,10 @@ void add_memory_calls(opencl::Dispatch &table) {
   KWELD_INTERCEPT(table, clCreateBufferWithProperties, create_with_properties);
   KWELD_INTERCEPT_EXTENSION(clCreateBufferWithPropertiesINTEL, create_with_properties);
   table.clCreateSubBuffer = create_sub_buffer;
+  table.clCreateImage = create_image;
+  KWELD_INTERCEPT(table, clCreateImageWithProperties, create_image_with_properties);
+  KWELD_INTERCEPT(table, clCreateImage2D, create_plane);
+  KWELD_INTERCEPT(table, clCreateImage3D, create_volume);
   table.clRetainMemObject = retain_memory;
   table.clReleaseMemObject = release_memory;
   table.clGetMemObjectInfo = get_memory_info;
