@@ -35,6 +35,8 @@ struct Records {
   std::vector<ListRecord> lists;
   LaunchRecord last_launch;
   std::string last_build_flags;
+  std::string last_spirv;
+  unsigned kernels_run = 0;
   unsigned spirv_builds = 0;
   unsigned native_loads = 0;
   unsigned counter_based_events = 0;

@@ -6,9 +6,9 @@ namespace kweld::test::level_zero {
 namespace {
 
 Profile profile_of(Model model) {
-  const std::vector<const char *> recent = {ZE_GLOBAL_OFFSET_EXP_NAME,
-                                            ZE_EVENT_POOL_COUNTER_BASED_EXP_NAME,
-                                            ZE_KERNEL_MAX_GROUP_SIZE_PROPERTIES_EXT_NAME};
+  const std::vector<const char *> recent = {
+      ZE_GLOBAL_OFFSET_EXP_NAME, ZE_EVENT_POOL_COUNTER_BASED_EXP_NAME,
+      ZE_KERNEL_MAX_GROUP_SIZE_PROPERTIES_EXT_NAME, ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME};
   switch (model) {
   case Model::offload: {
     Profile profile{
@@ -85,6 +85,29 @@ ze_result_t get_devices(ze_driver_handle_t driver, std::uint32_t *count,
   return enumerate(1, count, items, [&](auto &out, auto) { out = &driver->device; });
 }
 
+ze_result_t get_sub_devices(ze_device_handle_t, std::uint32_t *count, ze_device_handle_t *) {
+  return succeed(*count = 0);
+}
+
+ze_result_t get_root_device(ze_device_handle_t, ze_device_handle_t *root) {
+  return succeed(*root = nullptr);
+}
+
+ze_result_t get_image_limits(ze_device_handle_t, ze_device_image_properties_t *out) {
+  return succeed(*out = {out->stype, out->pNext});
+}
+
+/// Like Intel's driver, this also gives some functions that are in the tables.
+ze_result_t get_function(ze_driver_handle_t, const char *name, void **function) {
+  ze_command_list_dditable_t lists{};
+  zeGetCommandListProcAddrTable(ZE_API_VERSION_CURRENT, &lists);
+  const std::map<std::string_view, void *> functions{
+      {"zeCommandListAppendLaunchKernel", reinterpret_cast<void *>(lists.pfnAppendLaunchKernel)},
+      {"zexTestAppendBarrier", reinterpret_cast<void *>(lists.pfnAppendBarrier)}};
+  *function = functions.contains(name) ? functions.at(name) : nullptr;
+  return *function ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_INVALID_ARGUMENT;
+}
+
 ze_result_t get_device_properties(ze_device_handle_t device, ze_device_properties_t *out) {
   const Profile &profile = device->profile;
   const bool in_hertz = out->stype == ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2;
@@ -92,6 +115,7 @@ ze_result_t get_device_properties(ze_device_handle_t device, ze_device_propertie
   *out = {.stype = out->stype,
           .pNext = out->pNext,
           .type = ZE_DEVICE_TYPE_GPU,
+          .vendorId = 0x8086,
           .flags = profile.copy_engines > 0 ? 0U : unsigned{ZE_DEVICE_PROPERTY_FLAG_INTEGRATED},
           .maxMemAllocSize = profile.memory_bytes / 2,
           .numThreadsPerEU = 8,
@@ -186,7 +210,14 @@ ze_result_t create_context(ze_driver_handle_t driver, const ze_context_desc_t *,
 }
 
 ze_result_t destroy_context(ze_context_handle_t context) {
-  delete context;
+  const std::scoped_lock lock(state().mutex);
+  require(
+      std::ranges::none_of(state().lists,
+                           [&](auto *list) { return list->context == context && list->users > 0; }),
+      "a context was destroyed while it has pending work");
+  // DPC++ leaves its modules behind, as it may. Such a context still counts as a live object.
+  if (context->users == 0)
+    delete context;
   return ZE_RESULT_SUCCESS;
 }
 
@@ -200,6 +231,8 @@ DRIVER_TABLE(Global, ze_global_dditable_t) {
 
 DRIVER_TABLE(Driver, ze_driver_dditable_t) {
   table->pfnGet = DRIVER_ENTRY(zeDriverGet, get_drivers);
+  table->pfnGetExtensionFunctionAddress =
+      DRIVER_ENTRY(zeDriverGetExtensionFunctionAddress, get_function);
   table->pfnGetApiVersion = DRIVER_ENTRY(zeDriverGetApiVersion, get_api_version);
   table->pfnGetProperties = DRIVER_ENTRY(zeDriverGetProperties, get_driver_properties);
   table->pfnGetExtensionProperties = DRIVER_ENTRY(zeDriverGetExtensionProperties, get_extensions);
@@ -209,6 +242,9 @@ DRIVER_TABLE(Driver, ze_driver_dditable_t) {
 DRIVER_TABLE(Device, ze_device_dditable_t) {
   table->pfnGet = DRIVER_ENTRY(zeDeviceGet, get_devices);
   table->pfnGetProperties = DRIVER_ENTRY(zeDeviceGetProperties, get_device_properties);
+  table->pfnGetSubDevices = DRIVER_ENTRY(zeDeviceGetSubDevices, get_sub_devices);
+  table->pfnGetRootDevice = DRIVER_ENTRY(zeDeviceGetRootDevice, get_root_device);
+  table->pfnGetImageProperties = DRIVER_ENTRY(zeDeviceGetImageProperties, get_image_limits);
   table->pfnGetComputeProperties =
       DRIVER_ENTRY(zeDeviceGetComputeProperties, get_compute_properties);
   table->pfnGetModuleProperties = DRIVER_ENTRY(zeDeviceGetModuleProperties, get_module_properties);
@@ -225,6 +261,7 @@ DRIVER_TABLE(Device, ze_device_dditable_t) {
 DRIVER_TABLE(Context, ze_context_dditable_t) {
   table->pfnCreate = DRIVER_ENTRY(zeContextCreate, create_context);
   table->pfnDestroy = DRIVER_ENTRY(zeContextDestroy, destroy_context);
+  table->pfnMakeMemoryResident = DRIVER_ENTRY(zeContextMakeMemoryResident, succeed);
   return ZE_RESULT_SUCCESS;
 }
 

@@ -11,6 +11,7 @@
 #include <array>
 #include <atomic>
 #include <chrono>
+#include <condition_variable>
 #include <functional>
 #include <list>
 #include <map>
@@ -77,20 +78,33 @@ private:
 
 struct Allocation : Object {
   ze_context_handle_t context = nullptr;
+  ze_device_handle_t device = nullptr;
+  void *start = nullptr;
   ze_memory_type_t type = ZE_MEMORY_TYPE_DEVICE;
   std::size_t size = 0;
 };
 
+/// What one call has appended. An ordinary list submits a copy at each execution.
 struct Command {
-  ze_command_list_handle_t list = nullptr;
   std::function<void()> work;
-  std::vector<std::shared_ptr<Command>> after;
   std::vector<Object *> uses;
   ze_event_handle_t signal = nullptr;
+  ze_event_handle_t reset = nullptr;
+  /// Once it is submitted, only those that nothing was to signal by then.
+  std::vector<ze_event_handle_t> waits;
+  /// Whether it waits for all earlier commands, and whether all later ones wait for it.
+  bool follows_all = false;
+  bool precedes_all = false;
+  bool is_fence = false;
+
+  ze_command_list_handle_t list = nullptr;
+  std::vector<std::shared_ptr<Command>> after;
   std::chrono::steady_clock::time_point appended;
   std::list<std::shared_ptr<Command>>::iterator position;
   bool done = false;
 };
+
+using CommandPtr = std::shared_ptr<Command>;
 
 struct PlannedFailure {
   ze_result_t result = ZE_RESULT_SUCCESS;
@@ -104,6 +118,8 @@ struct StoppedClock {
 
 struct State {
   std::mutex mutex;
+  /// An event has been given something that signals it.
+  std::condition_variable_any signalled;
   std::map<const char *, Allocation> allocations;
   std::vector<ze_command_list_handle_t> lists;
   std::map<std::string, unsigned, std::less<>> calls;
@@ -120,10 +136,13 @@ State &state();
 // These need the state's mutex.
 Allocation *allocation_at(const void *address, std::size_t size);
 std::uint64_t read_clock(const Profile &profile, std::uint32_t bits);
-/// Runs a command and what it was told to wait for, and nothing else.
-void run(const std::shared_ptr<Command> &command);
-/// Runs a command if it has been pending for a while, so that polling makes progress.
-void poll(const std::shared_ptr<Command> &command);
+/// To an immediate list, or to the one inside a queue.
+CommandPtr submit(ze_command_list_handle_t list, Command command);
+/// Runs the command, once there is one, and what it was told to wait for, and nothing else. With a
+/// timeout it does so only if that has been pending for a while, so that polling makes progress.
+ze_result_t synchronize(const CommandPtr &command, std::uint64_t timeout);
+/// The same, for all that is pending.
+ze_result_t synchronize_list(ze_command_list_handle_t list, std::uint64_t timeout);
 void drop_pending_work();
 
 /// Counts a call, and returns the failure planned for it, if any.
@@ -134,6 +153,17 @@ template <class Extension> Extension *find_in_chain(const void *next, std::uint3
   while (link && link->stype != type)
     link = static_cast<const ze_base_desc_t *>(link->pNext);
   return reinterpret_cast<Extension *>(const_cast<ze_base_desc_t *>(link));
+}
+
+/// For a call that has no effect here.
+inline constexpr auto succeed = [](auto...) { return ZE_RESULT_SUCCESS; };
+
+/// The API's way to give bytes: first the size, then as many as fit.
+inline ze_result_t copy_out(std::string_view bytes, std::size_t *size, void *out) {
+  if (out)
+    bytes.copy(static_cast<char *>(out), *size);
+  *size = bytes.size();
+  return ZE_RESULT_SUCCESS;
 }
 
 /// The API's way to list things: first the count, then as many as fit.
@@ -178,6 +208,7 @@ struct _ze_module_handle_t : kweld::test::level_zero::Object {
 
 struct _ze_kernel_handle_t : kweld::test::level_zero::Object {
   ze_module_handle_t module = nullptr;
+  std::string name;
   std::unique_ptr<kweld::test::level_zero::PoclKernel> code;
   std::vector<std::optional<kweld::test::level_zero::PoclArgument>> arguments;
   std::array<std::size_t, 3> group{};
@@ -204,11 +235,23 @@ struct _ze_event_handle_t : kweld::test::level_zero::Object {
 
 struct _ze_command_list_handle_t : kweld::test::level_zero::Object {
   ze_context_handle_t context = nullptr;
+  bool is_immediate = true;
+  bool is_closed = false;
+  /// Of an ordinary list.
+  std::vector<kweld::test::level_zero::Command> commands;
   bool in_order = false;
   bool copy_engine = false;
   std::optional<std::size_t> record;
   std::list<std::shared_ptr<kweld::test::level_zero::Command>> pending;
   std::shared_ptr<kweld::test::level_zero::Command> last_barrier;
+};
+
+struct _ze_command_queue_handle_t : _ze_command_list_handle_t {
+  bool is_synchronous = false;
+};
+
+struct _ze_fence_handle_t : kweld::test::level_zero::Object {
+  kweld::test::level_zero::CommandPtr signaller;
 };
 
 /// Defines the function through which the loader fetches one table.

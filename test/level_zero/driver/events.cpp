@@ -54,11 +54,15 @@ ze_result_t synchronize_event(ze_event_handle_t event, std::uint64_t timeout) {
   require((event->pool->flags & ZE_EVENT_POOL_FLAG_HOST_VISIBLE) != 0 &&
               (event->description.signal & ZE_EVENT_SCOPE_FLAG_HOST) != 0,
           "the host looked at an event that is not visible to it");
-  if (state().lost)
-    return ZE_RESULT_ERROR_DEVICE_LOST;
-  require(event->signaller != nullptr, "the host looked at an event that nothing will signal");
-  (timeout == UINT64_MAX ? run : poll)(event->signaller);
-  return event->signaller->done ? ZE_RESULT_SUCCESS : ZE_RESULT_NOT_READY;
+  return synchronize(event->signaller, timeout);
+}
+
+ze_result_t signal_event(ze_event_handle_t event) {
+  const std::scoped_lock lock(state().mutex);
+  require(!event->pool->counter_based, "the host signalled a counter-based event");
+  event->signaller = std::make_shared<Command>(Command{.done = true});
+  state().signalled.notify_all();
+  return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t query_event(ze_event_handle_t event) { return synchronize_event(event, 0); }
@@ -93,6 +97,7 @@ DRIVER_TABLE(Event, ze_event_dditable_t) {
   table->pfnCreate = DRIVER_ENTRY(zeEventCreate, create_event);
   table->pfnDestroy = DRIVER_ENTRY(zeEventDestroy, destroy_event);
   table->pfnHostSynchronize = DRIVER_ENTRY(zeEventHostSynchronize, synchronize_event);
+  table->pfnHostSignal = DRIVER_ENTRY(zeEventHostSignal, signal_event);
   table->pfnQueryStatus = DRIVER_ENTRY(zeEventQueryStatus, query_event);
   table->pfnHostReset = DRIVER_ENTRY(zeEventHostReset, reset_event);
   table->pfnQueryKernelTimestamp = DRIVER_ENTRY(zeEventQueryKernelTimestamp, query_timestamps);

@@ -19,6 +19,7 @@ ze_result_t create_kernel(ze_module_handle_t module, const ze_kernel_desc_t *des
     return ZE_RESULT_ERROR_INVALID_KERNEL_NAME;
   auto *kernel = *out = new _ze_kernel_handle_t;
   kernel->module = module;
+  kernel->name = description->pKernelName;
   kernel->arguments.resize(code->parameters.size());
   kernel->code = std::move(code);
   ++module->users;
@@ -41,6 +42,25 @@ ze_result_t set_group_size(ze_kernel_handle_t kernel, std::size_t x, std::size_t
   require(required[0] == 0 || group == required, "the group size is not the required one");
   kernel->group = group;
   return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t suggest_group_size(ze_kernel_handle_t kernel, std::uint32_t x, std::uint32_t y,
+                               std::uint32_t z, auto *...group) {
+  std::uint32_t room = kernel->module->context->profile->kernel_group_limit;
+  const auto choose = [&](std::uint32_t items, std::uint32_t *size) {
+    for (*size = std::min(items, room); items % *size != 0;)
+      --*size;
+    room /= *size;
+  };
+  const std::array sizes{group...};
+  choose(x, sizes[0]);
+  choose(y, sizes[1]);
+  choose(z, sizes[2]);
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t get_kernel_name(ze_kernel_handle_t kernel, std::size_t *size, char *out) {
+  return copy_out(kernel->name + '\0', size, out);
 }
 
 ze_result_t set_global_offset(ze_kernel_handle_t kernel, std::size_t x, std::size_t y,
@@ -104,6 +124,8 @@ DRIVER_TABLE(Kernel, ze_kernel_dditable_t) {
   table->pfnCreate = DRIVER_ENTRY(zeKernelCreate, create_kernel);
   table->pfnDestroy = DRIVER_ENTRY(zeKernelDestroy, destroy_kernel);
   table->pfnSetGroupSize = DRIVER_ENTRY(zeKernelSetGroupSize, set_group_size);
+  table->pfnSuggestGroupSize = DRIVER_ENTRY(zeKernelSuggestGroupSize, suggest_group_size);
+  table->pfnGetName = DRIVER_ENTRY(zeKernelGetName, get_kernel_name);
   table->pfnSetArgumentValue = DRIVER_ENTRY(zeKernelSetArgumentValue, set_argument);
   table->pfnSetIndirectAccess = DRIVER_ENTRY(zeKernelSetIndirectAccess, set_indirect_access);
   table->pfnGetProperties = DRIVER_ENTRY(zeKernelGetProperties, get_kernel_properties);

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstring>
+#include <fstream>
 #include <span>
 
 namespace kweld::test::level_zero {
@@ -13,8 +14,9 @@ struct CopyOffloadHint {
 };
 constexpr std::uint32_t copy_offload_hint_type = 0x0003001b;
 
+template <class List>
 ze_result_t create_list(ze_context_handle_t context, ze_device_handle_t device,
-                        const ze_command_queue_desc_t *description, ze_command_list_handle_t *out) {
+                        const ze_command_queue_desc_t *description, List **out) {
   const std::scoped_lock lock(state().mutex);
   if (state().lost)
     return ZE_RESULT_ERROR_DEVICE_LOST;
@@ -31,46 +33,111 @@ ze_result_t create_list(ze_context_handle_t context, ze_device_handle_t device,
   require(!hint || (profile.has(copy_offload_extension) && !record.copy_engine),
           "this list cannot offload copies");
 
-  auto *list = *out = new _ze_command_list_handle_t;
+  auto list = std::make_unique<List>();
   list->context = context;
   list->in_order = record.in_order;
   list->copy_engine = record.copy_engine;
   list->record = state().records.lists.size();
   state().records.lists.push_back(record);
-  state().lists.push_back(list);
+  state().lists.push_back(list.get());
   ++context->users;
+  *out = list.release();
   return ZE_RESULT_SUCCESS;
 }
 
-ze_result_t destroy_list(ze_command_list_handle_t list) {
+ze_result_t create_ordinary_list(ze_context_handle_t context, ze_device_handle_t device,
+                                 const ze_command_list_desc_t *description,
+                                 ze_command_list_handle_t *out) {
+  ze_command_queue_desc_t engine{ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC, description->pNext,
+                                 description->commandQueueGroupOrdinal};
+  if (description->flags & ZE_COMMAND_LIST_FLAG_IN_ORDER)
+    engine.flags = ZE_COMMAND_QUEUE_FLAG_IN_ORDER;
+  const ze_result_t result = create_list(context, device, &engine, out);
+  if (result == ZE_RESULT_SUCCESS)
+    (*out)->is_immediate = false;
+  return result;
+}
+
+template <class List> ze_result_t destroy_list(List *list) {
   const std::scoped_lock lock(state().mutex);
+  // DPC++ takes its last event for the fence behind it, as it may on a real device.
+  for (const CommandPtr &command : std::list(list->pending))
+    if (command->is_fence && std::ranges::all_of(command->after, &Command::done))
+      synchronize(command, UINT64_MAX);
   std::erase(state().lists, list);
   --list->context->users;
   delete list;
   return ZE_RESULT_SUCCESS;
 }
 
-ze_result_t synchronize_list(ze_command_list_handle_t list, std::uint64_t) {
+ze_result_t wait_for_list(ze_command_list_handle_t list, std::uint64_t timeout) {
   const std::scoped_lock lock(state().mutex);
-  while (!list->pending.empty())
-    run(std::shared_ptr(list->pending.back()));
-  return state().lost ? ZE_RESULT_ERROR_DEVICE_LOST : ZE_RESULT_SUCCESS;
+  return list->is_immediate ? synchronize_list(list, timeout) : ZE_RESULT_ERROR_INVALID_ARGUMENT;
+}
+
+ze_result_t close_list(ze_command_list_handle_t list) {
+  list->is_closed = !list->is_immediate;
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t reset_list(ze_command_list_handle_t list) {
+  const std::scoped_lock lock(state().mutex);
+  require(list->users == 0, "a list was reset while it runs");
+  list->commands.clear();
+  list->is_closed = false;
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t create_queue(ze_context_handle_t context, ze_device_handle_t device,
+                         const ze_command_queue_desc_t *description,
+                         ze_command_queue_handle_t *out) {
+  const ze_result_t result = create_list(context, device, description, out);
+  if (result == ZE_RESULT_SUCCESS)
+    (*out)->is_synchronous = description->mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS;
+  return result;
+}
+
+ze_result_t execute_lists(ze_command_queue_handle_t queue, std::uint32_t count,
+                          ze_command_list_handle_t *lists, ze_fence_handle_t fence) {
+  const std::scoped_lock lock(state().mutex);
+  Command end{.is_fence = true};
+  for (auto *list : std::span(lists, count)) {
+    require(list->is_closed, "a list was executed before it was closed");
+    require(list->copy_engine == queue->copy_engine, "a list is for another kind of engine");
+    CommandPtr previous;
+    for (Command command : list->commands) {
+      command.uses.push_back(list);
+      if (list->in_order && previous)
+        command.after.push_back(previous);
+      end.after.push_back(previous = submit(queue, std::move(command)));
+    }
+  }
+  if (fence) {
+    require(!fence->signaller, "a fence was used again without a reset");
+    fence->signaller = submit(queue, std::move(end));
+  }
+  return queue->is_synchronous ? synchronize_list(queue, UINT64_MAX) : ZE_RESULT_SUCCESS;
+}
+
+ze_result_t wait_for_fence(ze_fence_handle_t fence, std::uint64_t timeout = 0) {
+  const std::scoped_lock lock(state().mutex);
+  return synchronize(fence->signaller, timeout);
 }
 
 /// One call that appends to a list: the command is described, and then submitted.
 class Appending {
 public:
   explicit Appending(ze_command_list_handle_t list) : exclusive_(*list), lock_(state().mutex) {
-    command->list = list;
-    command->uses = {list};
+    require(!list->is_closed, "a command was appended to a closed list");
+    command.list = list;
   }
 
   /// Returns the allocation, or nothing for the host's own memory.
   Allocation *use_memory(const void *address, std::size_t size) {
     Allocation *allocation = allocation_at(address, size);
     if (allocation) {
-      require(allocation->context == command->list->context, "the memory is another context's");
-      command->uses.push_back(allocation);
+      require(allocation->context == command.list->context, "the memory is another context's");
+      command.uses.push_back(allocation);
     }
     return allocation;
   }
@@ -78,42 +145,33 @@ public:
   ze_result_t submit(ze_event_handle_t signal, std::uint32_t count, ze_event_handle_t *waits) {
     if (state().lost)
       return ZE_RESULT_ERROR_DEVICE_LOST;
-    for (auto *event : std::span(waits, count))
-      wait_for(event);
+    command.waits.assign(waits, waits + count);
+    for (auto *event : command.waits)
+      use_event(event);
     if (signal)
       signal_at_end(signal);
-    auto *list = command->list;
-    if (list->last_barrier)
-      command->after.push_back(list->last_barrier);
-    for (Object *object : command->uses)
-      ++object->users;
-    command->appended = std::chrono::steady_clock::now();
-    command->position = list->pending.insert(list->pending.end(), command);
+    if (command.list->is_immediate)
+      level_zero::submit(command.list, command);
+    else
+      command.list->commands.push_back(command);
     return ZE_RESULT_SUCCESS;
   }
 
-  const std::shared_ptr<Command> command = std::make_shared<Command>();
+  Command command;
 
 private:
   void use_event(ze_event_handle_t event) {
-    require(event->pool->context == command->list->context, "the event is another context's");
-    command->uses.push_back(event);
-  }
-
-  void wait_for(ze_event_handle_t event) {
-    use_event(event);
-    require(event->signaller != nullptr, "a command waits for an event that nothing will signal");
-    command->after.push_back(event->signaller);
+    require(event->pool->context == command.list->context, "the event is another context's");
+    command.uses.push_back(event);
   }
 
   void signal_at_end(ze_event_handle_t event) {
     use_event(event);
     if (event->pool->counter_based)
-      require(command->list->in_order, "a counter-based event needs an in-order list");
-    else
+      require(command.list->in_order, "a counter-based event needs an in-order list");
+    else if (command.list->is_immediate)
       require(!event->signaller, "an event was used again without a reset");
-    event->signaller = command;
-    command->signal = event;
+    command.signal = event;
   }
 
   Exclusive exclusive_;
@@ -124,12 +182,29 @@ ze_result_t append_barrier(ze_command_list_handle_t list, ze_event_handle_t sign
                            std::uint32_t count, ze_event_handle_t *waits) {
   Appending call(list);
   // Given events, a barrier waits for those alone.
-  if (count == 0 && !list->in_order)
-    call.command->after.assign(list->pending.rbegin(), list->pending.rend());
-  const ze_result_t result = call.submit(signal, count, waits);
-  if (result == ZE_RESULT_SUCCESS)
-    list->last_barrier = call.command;
-  return result;
+  call.command.follows_all = count == 0;
+  call.command.precedes_all = true;
+  return call.submit(signal, count, waits);
+}
+
+ze_result_t append_wait(ze_command_list_handle_t list, std::uint32_t count,
+                        ze_event_handle_t *waits) {
+  Appending call(list);
+  call.command.precedes_all = true;
+  return call.submit(nullptr, count, waits);
+}
+
+ze_result_t append_signal(ze_command_list_handle_t list, ze_event_handle_t event) {
+  Appending call(list);
+  call.command.follows_all = true;
+  return call.submit(event, 0, nullptr);
+}
+
+ze_result_t append_reset(ze_command_list_handle_t list, ze_event_handle_t event) {
+  Appending call(list);
+  require(!event->pool->counter_based, "a counter-based event was reset");
+  call.command.reset = event;
+  return call.submit(nullptr, 0, nullptr);
 }
 
 ze_result_t append_copy(ze_command_list_handle_t list, void *target, const void *source,
@@ -142,7 +217,7 @@ ze_result_t append_copy(ze_command_list_handle_t list, void *target, const void 
   require(to + size <= from || from + size <= to, "a copy overlaps itself");
   call.use_memory(target, size);
   call.use_memory(source, size);
-  call.command->work = [=] { std::memcpy(target, source, size); };
+  call.command.work = [=] { std::memcpy(target, source, size); };
   if (list->record)
     ++state().records.lists[*list->record].copies;
   return call.submit(signal, count, waits);
@@ -157,7 +232,7 @@ ze_result_t append_fill(ze_command_list_handle_t list, void *target, const void 
           "the engine cannot fill with a pattern of this size");
   require(size > 0 && size % pattern_size == 0, "a fill is empty or ends inside its pattern");
   require(call.use_memory(target, size) != nullptr, "a fill's target is not an allocation");
-  call.command->work = [=, bytes = std::string(static_cast<const char *>(pattern), pattern_size)] {
+  call.command.work = [=, bytes = std::string(static_cast<const char *>(pattern), pattern_size)] {
     for (std::size_t at = 0; at < size; at += pattern_size)
       bytes.copy(static_cast<char *>(target) + at, pattern_size);
   };
@@ -189,6 +264,13 @@ std::vector<PoclArgument> capture_arguments(Appending &call, const _ze_kernel_ha
   return arguments;
 }
 
+/// Adds a line to the file that KWELD_TEST_DRIVER_LOG names, if it is set.
+void log_launch(const std::string &kernel) {
+  ++state().records.kernels_run;
+  if (const char *path = std::getenv("KWELD_TEST_DRIVER_LOG"))
+    std::ofstream(path, std::ios::app) << kernel << '\n';
+}
+
 ze_result_t append_launch(ze_command_list_handle_t list, ze_kernel_handle_t kernel,
                           const ze_group_count_t *groups, ze_event_handle_t signal,
                           std::uint32_t count, ze_event_handle_t *waits) {
@@ -204,8 +286,9 @@ ze_result_t append_launch(ze_command_list_handle_t list, ze_kernel_handle_t kern
   if (kernel->local_bytes() > local_memory_limit)
     return ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY;
 
-  call.command->uses.push_back(kernel);
-  call.command->work = [=, arguments = capture_arguments(call, *kernel)] {
+  call.command.uses.push_back(kernel);
+  call.command.work = [=, arguments = capture_arguments(call, *kernel)] {
+    log_launch(kernel->name);
     kernel->code->run(arguments, range);
   };
   state().records.last_launch = {
@@ -219,11 +302,39 @@ ze_result_t append_launch(ze_command_list_handle_t list, ze_kernel_handle_t kern
 DRIVER_TABLE(CommandList, ze_command_list_dditable_t) {
   table->pfnCreateImmediate = DRIVER_ENTRY(zeCommandListCreateImmediate, create_list);
   table->pfnDestroy = DRIVER_ENTRY(zeCommandListDestroy, destroy_list);
-  table->pfnHostSynchronize = DRIVER_ENTRY(zeCommandListHostSynchronize, synchronize_list);
+  table->pfnHostSynchronize = DRIVER_ENTRY(zeCommandListHostSynchronize, wait_for_list);
+  table->pfnCreate = DRIVER_ENTRY(zeCommandListCreate, create_ordinary_list);
+  table->pfnClose = DRIVER_ENTRY(zeCommandListClose, close_list);
+  table->pfnReset = DRIVER_ENTRY(zeCommandListReset, reset_list);
+  table->pfnAppendWaitOnEvents = DRIVER_ENTRY(zeCommandListAppendWaitOnEvents, append_wait);
+  table->pfnAppendSignalEvent = DRIVER_ENTRY(zeCommandListAppendSignalEvent, append_signal);
+  table->pfnAppendEventReset = DRIVER_ENTRY(zeCommandListAppendEventReset, append_reset);
+  table->pfnAppendMemoryPrefetch = DRIVER_ENTRY(zeCommandListAppendMemoryPrefetch, succeed);
   table->pfnAppendBarrier = DRIVER_ENTRY(zeCommandListAppendBarrier, append_barrier);
   table->pfnAppendMemoryCopy = DRIVER_ENTRY(zeCommandListAppendMemoryCopy, append_copy);
   table->pfnAppendMemoryFill = DRIVER_ENTRY(zeCommandListAppendMemoryFill, append_fill);
   table->pfnAppendLaunchKernel = DRIVER_ENTRY(zeCommandListAppendLaunchKernel, append_launch);
+  return ZE_RESULT_SUCCESS;
+}
+
+DRIVER_TABLE(CommandQueue, ze_command_queue_dditable_t) {
+  table->pfnCreate = DRIVER_ENTRY(zeCommandQueueCreate, create_queue);
+  table->pfnDestroy = DRIVER_ENTRY(zeCommandQueueDestroy, destroy_list);
+  table->pfnExecuteCommandLists = DRIVER_ENTRY(zeCommandQueueExecuteCommandLists, execute_lists);
+  table->pfnSynchronize = DRIVER_ENTRY(zeCommandQueueSynchronize, wait_for_list);
+  return ZE_RESULT_SUCCESS;
+}
+
+DRIVER_TABLE(Fence, ze_fence_dditable_t) {
+  table->pfnCreate = [](auto, auto, ze_fence_handle_t *out) {
+    return succeed(*out = new _ze_fence_handle_t);
+  };
+  table->pfnDestroy = [](ze_fence_handle_t fence) {
+    return succeed(std::unique_ptr<_ze_fence_handle_t>(fence));
+  };
+  table->pfnReset = [](ze_fence_handle_t fence) { return succeed(fence->signaller = nullptr); };
+  table->pfnHostSynchronize = DRIVER_ENTRY(zeFenceHostSynchronize, wait_for_fence);
+  table->pfnQueryStatus = DRIVER_ENTRY(zeFenceQueryStatus, wait_for_fence);
   return ZE_RESULT_SUCCESS;
 }
 

@@ -81,6 +81,8 @@ void record_build(const ze_module_desc_t &description) {
   const std::scoped_lock lock(state().mutex);
   Records &records = state().records;
   ++(description.format == ZE_MODULE_FORMAT_NATIVE ? records.native_loads : records.spirv_builds);
+  records.last_spirv.assign(reinterpret_cast<const char *>(description.pInputModule),
+                            description.inputSize);
   records.last_build_flags = description.pBuildFlags ? description.pBuildFlags : "";
 }
 
@@ -133,15 +135,13 @@ ze_result_t destroy_module(ze_module_handle_t module) {
   return ZE_RESULT_SUCCESS;
 }
 
-ze_result_t copy_out(const char *bytes, std::size_t available, std::size_t *size, void *out) {
-  if (out)
-    std::memcpy(out, bytes, std::min(*size, available));
-  *size = available;
+ze_result_t describe_module(ze_module_handle_t, ze_module_properties_t *out) {
+  out->flags = 0;
   return ZE_RESULT_SUCCESS;
 }
 
 ze_result_t get_native_binary(ze_module_handle_t module, std::size_t *size, std::uint8_t *out) {
-  return copy_out(module->native_binary.data(), module->native_binary.size(), size, out);
+  return copy_out(module->native_binary, size, out);
 }
 
 ze_result_t get_kernel_names(ze_module_handle_t module, std::uint32_t *count, const char **names) {
@@ -150,7 +150,7 @@ ze_result_t get_kernel_names(ze_module_handle_t module, std::uint32_t *count, co
 }
 
 ze_result_t get_log(ze_module_build_log_handle_t log, std::size_t *size, char *out) {
-  return copy_out(log->text.c_str(), log->text.size() + 1, size, out);
+  return copy_out(log->text + '\0', size, out);
 }
 
 ze_result_t destroy_log(ze_module_build_log_handle_t log) {
@@ -164,6 +164,7 @@ DRIVER_TABLE(Module, ze_module_dditable_t) {
   table->pfnCreate = DRIVER_ENTRY(zeModuleCreate, create_module);
   table->pfnDestroy = DRIVER_ENTRY(zeModuleDestroy, destroy_module);
   table->pfnGetNativeBinary = DRIVER_ENTRY(zeModuleGetNativeBinary, get_native_binary);
+  table->pfnGetProperties = DRIVER_ENTRY(zeModuleGetProperties, describe_module);
   table->pfnGetKernelNames = DRIVER_ENTRY(zeModuleGetKernelNames, get_kernel_names);
   return ZE_RESULT_SUCCESS;
 }
