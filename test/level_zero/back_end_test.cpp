@@ -149,6 +149,12 @@ TEST_CASE("Kernels use 64-bit offsets where an allocation may exceed 4 GiB") {
         (model == Model::offload));
 }
 
+TEST_CASE("An allocation above the device's plain limit asks for relaxed limits") {
+  constexpr std::uint64_t five_gibibytes = std::uint64_t{5} << 30;
+  CHECK(rig_on(Model::copy_queue).context->allocate(MemoryKind::device, five_gibibytes));
+  CHECK_FALSE(rig_on(Model::integrated).context->allocate(MemoryKind::device, five_gibibytes));
+}
+
 TEST_CASE("Every driver object is released in the end") {
   const unsigned before = driver().live_objects();
   {

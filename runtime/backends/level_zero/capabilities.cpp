@@ -37,6 +37,8 @@ Result<> query_driver(Capabilities &out, ze_api_version_t api) {
   out.copy_offload = out.copy && has(copy_offload_name);
   out.global_offsets = has(ZE_GLOBAL_OFFSET_EXP_NAME);
   out.reports_kernel_group_limit = has(ZE_KERNEL_MAX_GROUP_SIZE_PROPERTIES_EXT_NAME);
+  if (has(ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME))
+    out.max_allocation_bytes = std::max(out.max_allocation_bytes, out.memory_bytes);
   if (has(ZE_FLOAT_ATOMICS_EXT_NAME))
     out.description.extensions += " cl_ext_float_atomics";
   out.description.backend = "level_zero";
@@ -56,7 +58,8 @@ Result<> query_identity(Capabilities &out, ze_api_version_t api) {
   const auto resolution = std::max(1.0, static_cast<double>(properties.timerResolution));
   out.timer = {in_hertz ? 1e9 / resolution : resolution, properties.timestampValidBits,
                std::min(properties.timestampValidBits, properties.kernelTimestampValidBits)};
-  out.max_allocation_bytes = properties.maxMemAllocSize;
+  out.is_discrete = (properties.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED) == 0;
+  out.max_allocation_bytes = out.max_plain_allocation_bytes = properties.maxMemAllocSize;
 
   // Different chips share a name, and must not share binaries.
   char chip[16];
@@ -171,11 +174,9 @@ Result<Capabilities> query_device(ze_driver_handle_t driver, ze_device_handle_t 
 
 Result<std::vector<Capabilities>> discover_devices() {
   KWELD_TRY(open_loader());
-  KWELD_ASSIGN(const auto drivers,
-               list_of<ze_driver_handle_t>("list its drivers", ze().zeDriverGet));
   std::vector<Capabilities> usable;
   std::string why_none = "the Level Zero drivers offer no device";
-  for (auto *driver : drivers) {
+  for (auto *driver : drivers()) {
     const auto devices =
         list_of<ze_device_handle_t>("list its devices", std::bind_front(ze().zeDeviceGet, driver));
     if (!devices) {

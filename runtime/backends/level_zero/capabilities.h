@@ -29,6 +29,8 @@ struct Capabilities {
 
   std::uint64_t memory_bytes = 0;
   std::uint64_t max_allocation_bytes = 0;
+  /// A larger allocation must ask for relaxed limits.
+  std::uint64_t max_plain_allocation_bytes = 0;
   std::size_t max_fill_pattern = 1;
   Extent max_group_count{};
   QueueFamily compute;
@@ -36,6 +38,7 @@ struct Capabilities {
   std::optional<QueueFamily> copy;
   Timer timer;
 
+  bool is_discrete = false;
   bool host_memory = false;
   bool shared_memory = false;
   bool in_order_lists = false;

@@ -7,17 +7,19 @@
 namespace kweld::level_zero {
 
 Result<std::shared_ptr<Context>> adopt_context(ze_driver_handle_t driver, ze_device_handle_t device,
-                                               ze_context_handle_t context) {
+                                               ze_context_handle_t context, Resource owner) {
   if (!driver || !device || !context)
     return fail(ErrorKind::invalid_argument, "a Level Zero driver, device or context is null");
   KWELD_TRY(open_loader());
   KWELD_ASSIGN(auto capabilities, query_device(driver, device));
-  return std::make_shared<ZeContext>(std::move(capabilities), context, /*owns_handle=*/false);
+  return std::make_shared<ZeContext>(std::move(capabilities), context, /*owns_handle=*/false,
+                                     std::move(owner));
 }
 
-ZeContext::ZeContext(Capabilities capabilities, ze_context_handle_t handle, bool owns_handle)
-    : capabilities_(std::move(capabilities)), handle_(handle, {owns_handle}),
-      clock_(capabilities_.device, capabilities_.timer) {}
+ZeContext::ZeContext(Capabilities capabilities, ze_context_handle_t handle, bool owns_handle,
+                     Resource owner)
+    : owner_(std::move(owner)), capabilities_(std::move(capabilities)),
+      handle_(handle, {owns_handle}), clock_(capabilities_.device, capabilities_.timer) {}
 
 EventPool &ZeContext::event_pool(EventFlavor flavor) {
   const std::scoped_lock lock(mutex_);

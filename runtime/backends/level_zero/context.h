@@ -26,7 +26,8 @@ using EngineLease = std::shared_ptr<const std::uint32_t>;
 /// A Level Zero context on one device. Every object made in it keeps it alive.
 class ZeContext final : public Context, public std::enable_shared_from_this<ZeContext> {
 public:
-  ZeContext(Capabilities capabilities, ze_context_handle_t handle, bool owns_handle);
+  ZeContext(Capabilities capabilities, ze_context_handle_t handle, bool owns_handle,
+            Resource owner = nullptr);
 
   [[nodiscard]] const Device &device() const override { return capabilities_.description; }
 
@@ -59,6 +60,7 @@ public:
   void collect(bool wait);
 
 private:
+  Resource owner_;
   Capabilities capabilities_;
   Owned<ze_context_handle_t, &Functions::zeContextDestroy> handle_;
   Clock clock_;

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstdio>
@@ -14,6 +15,8 @@ namespace {
 constexpr const char *loader_name = "libze_loader.so.1";
 
 Functions functions;
+auto &started_drivers = *new std::vector<ze_driver_handle_t>;
+std::atomic<bool> has_own_driver = false;
 std::atomic<bool> exiting = false;
 std::atomic<unsigned> exit_delays = 0;
 
@@ -43,13 +46,33 @@ Result<> find_functions(void *library) {
   return {};
 }
 
+/// Each way of starting finds only the drivers that have it, and the older one is deprecated.
+ze_result_t find_drivers() {
+  const auto add = [](auto get) {
+    for (auto *driver :
+         list_of<ze_driver_handle_t>("", get).value_or(std::vector<ze_driver_handle_t>()))
+      if (std::ranges::count(started_drivers, driver) == 0)
+        started_drivers.push_back(driver);
+  };
+  ze_init_driver_type_desc_t gpus{ZE_STRUCTURE_TYPE_INIT_DRIVER_TYPE_DESC, nullptr,
+                                  ZE_INIT_DRIVER_TYPE_FLAG_GPU};
+  if (functions.zeInitDrivers)
+    add([&](auto... out) { return functions.zeInitDrivers(out..., &gpus); });
+  const ze_result_t result = functions.zeInit(ZE_INIT_FLAG_GPU_ONLY);
+  if (result == ZE_RESULT_SUCCESS)
+    add(functions.zeDriverGet);
+  return started_drivers.empty() ? result : ZE_RESULT_SUCCESS;
+}
+
 Result<> start_drivers() {
+  if (has_own_driver)
+    return {};
   void *library = dlopen(loader_name, RTLD_NOW | RTLD_LOCAL);
   if (!library)
     return fail(ErrorKind::no_device,
                 std::string("the Level Zero loader is not installed: ") + dlerror());
   KWELD_TRY(find_functions(library));
-  if (const ze_result_t result = functions.zeInit(ZE_INIT_FLAG_GPU_ONLY))
+  if (const ze_result_t result = find_drivers())
     return fail(ErrorKind::no_device, "the Level Zero loader found no driver with a GPU", result);
   // Registered after the driver's own clean-up, so that it runs before it.
   std::atexit(stop_calling_the_driver);
@@ -102,7 +125,15 @@ Result<> open_loader() {
   return *outcome;
 }
 
+void use_driver(const Functions &driver) {
+  functions = driver;
+  has_own_driver = true;
+  std::atexit(stop_calling_the_driver);
+}
+
 const Functions &ze() { return functions; }
+
+const std::vector<ze_driver_handle_t> &drivers() { return started_drivers; }
 
 bool driver_is_gone() { return exiting; }
 

@@ -19,8 +19,12 @@ struct Functions {
 /// Opens the loader and starts its drivers, once. They stay loaded.
 Result<> open_loader();
 
+/// In place of the loader, for code that the loader itself calls. The driver has been started.
+void use_driver(const Functions &driver);
+
 /// Valid once `open_loader` has succeeded.
 const Functions &ze();
+const std::vector<ze_driver_handle_t> &drivers();
 
 /// Whether the process's exit has gone so far that the driver may have shut down.
 bool driver_is_gone();

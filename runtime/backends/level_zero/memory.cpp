@@ -32,8 +32,13 @@ private:
 };
 
 ze_result_t ask_driver(const ZeContext &context, MemoryKind kind, std::size_t size, void **start) {
-  const ze_device_mem_alloc_desc_t on_device{ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
-  const ze_host_mem_alloc_desc_t on_host{ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC};
+  const ze_relaxed_allocation_limits_exp_desc_t relaxed{
+      ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC, nullptr,
+      ZE_RELAXED_ALLOCATION_LIMITS_EXP_FLAG_MAX_SIZE};
+  const void *limits =
+      size > context.capabilities().max_plain_allocation_bytes ? &relaxed : nullptr;
+  const ze_device_mem_alloc_desc_t on_device{ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC, limits};
+  const ze_host_mem_alloc_desc_t on_host{ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC, limits};
   switch (kind) {
   case MemoryKind::host:
     return ze().zeMemAllocHost(context.handle(), &on_host, size, allocation_alignment, start);
@@ -80,8 +85,8 @@ Result<std::shared_ptr<Allocation>> ZeContext::allocate(MemoryKind kind, std::ui
   return std::make_shared<ZeAllocation>(shared_from_this(), kind, size, start);
 }
 
-std::shared_ptr<Allocation> adopt_memory(void *start, std::uint64_t size) {
-  return std::make_shared<ZeAllocation>(nullptr, MemoryKind::device, size, start);
+std::shared_ptr<Allocation> adopt_memory(void *start, std::uint64_t size, MemoryKind kind) {
+  return std::make_shared<ZeAllocation>(nullptr, kind, size, start);
 }
 
 char *device_address(const Allocation &allocation, std::uint64_t offset) {

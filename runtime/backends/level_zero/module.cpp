@@ -1,3 +1,4 @@
+#include "runtime/backends/level_zero/interop.h"
 #include "runtime/backends/level_zero/kernel.h"
 
 #include <cstring>
@@ -10,8 +11,9 @@ constexpr std::string_view symbol_table_name = "Intel_Symbol_Table_Void_Program"
 
 class ZeModule final : public Module, public std::enable_shared_from_this<ZeModule> {
 public:
-  ZeModule(ZeContextPtr context, ze_module_handle_t handle)
-      : context_(std::move(context)), handle_(handle) {}
+  /// Without an `owner`, it owns the handle itself.
+  ZeModule(ZeContextPtr context, ze_module_handle_t handle, Resource owner = nullptr)
+      : context_(std::move(context)), owner_(std::move(owner)), handle_(handle, {!owner_}) {}
 
   Result<std::vector<std::string>> kernel_names() override {
     KWELD_ASSIGN(
@@ -41,6 +43,7 @@ public:
 
 private:
   ZeContextPtr context_;
+  Resource owner_;
   Owned<ze_module_handle_t, &Functions::zeModuleDestroy> handle_;
 };
 
@@ -113,6 +116,11 @@ Result<std::shared_ptr<Module>> build_spirv(const ZeContextPtr &context, std::st
 }
 
 } // namespace
+
+std::shared_ptr<Module> adopt_module(Context &context, ze_module_handle_t module, Resource owner) {
+  return std::make_shared<ZeModule>(static_cast<ZeContext &>(context).shared_from_this(), module,
+                                    std::move(owner));
+}
 
 bool ZeContext::accepts(const Program &program) const {
   return program.units.size() == 1 && program.units[0].language == Language::spirv &&

@@ -132,4 +132,14 @@ Result<std::shared_ptr<DriverQueue>> adopt_queue(Context &context, ze_command_li
   return open_queue(static_cast<ZeContext &>(context), {}, BorrowedList{list, list_is_in_order});
 }
 
+Result<std::shared_ptr<DriverQueue>>
+adopt_ordinary_list(Context &context, ze_command_list_handle_t list, bool list_is_in_order) {
+  return open_queue(static_cast<ZeContext &>(context), {},
+                    BorrowedList{list, list_is_in_order, /*is_immediate=*/false});
+}
+
+ze_event_handle_t native_event(const DriverEvent &event) {
+  return static_cast<const Signal &>(event).handle();
+}
+
 } // namespace kweld::level_zero

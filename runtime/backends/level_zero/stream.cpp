@@ -20,7 +20,8 @@ Result<std::unique_ptr<Stream>> Stream::make(const ZeContextPtr &context,
     stream->compute_.handle = {borrowed->handle, {.owns = false}};
   else
     KWELD_TRY(stream->open_list(stream->compute_, context->capabilities().compute));
-  context->add_stream(*stream);
+  if (stream->runs_commands())
+    context->add_stream(*stream);
   return stream;
 }
 
@@ -35,7 +36,7 @@ Stream::Stream(ZeContextPtr context, const QueueProperties &properties,
 
 Stream::~Stream() {
   // Waiting for a whole list needs no new event, so it can work where `finish` cannot.
-  if (!driver_is_gone() && !finish())
+  if (runs_commands() && !driver_is_gone() && !finish())
     synchronize_lists();
   context_->remove_stream(*this);
 }
@@ -94,7 +95,7 @@ Result<Stream::Pending> Stream::prepare(Work work, const Ordering &ordering) {
   }
 
   // A signal makes the device flush its caches, so a plain run of commands goes without.
-  if (ordering.done || !ordered_lists_ || !command.waits.empty()) {
+  if (runs_commands() && (ordering.done || !ordered_lists_ || !command.waits.empty())) {
     KWELD_ASSIGN(command.done, Signal::make(context_, events_, *this));
   }
   return command;

@@ -17,10 +17,11 @@ struct ListSlot {
 /// A `transfer` moves bytes between the host and the device, which a copy engine can do.
 enum class Work : std::uint8_t { compute, transfer };
 
-/// An immediate list that the program appends to as well.
+/// A list that the program appends to as well.
 struct BorrowedList {
   ze_command_list_handle_t handle = nullptr;
   bool in_order = false;
+  bool is_immediate = true;
 };
 
 /// The immediate command lists behind one queue. It puts commands in order across them, and keeps
@@ -86,6 +87,7 @@ private:
   std::vector<Resource> unsignalled_resources_;
   std::vector<ze_event_handle_t> wait_handles_;
 
+  [[nodiscard]] bool runs_commands() const { return !borrowed_ || borrowed_->is_immediate; }
   Result<> open_list(List &list, const QueueFamily &family);
   Result<const List *> list_for(Work work);
   Result<Pending> prepare(Work work, const Ordering &ordering);
