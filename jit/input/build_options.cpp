@@ -32,6 +32,17 @@ bool leaves_meaning_alone(llvm::StringRef option) {
          option.starts_with("-cl-nv-maxrregcount=");
 }
 
+/// Intel's options that choose registers, addressing, or what a module exports.
+bool tunes_for_intel(llvm::StringRef option) {
+  return llvm::is_contained(
+      {"-ze-opt-level=1", "-ze-opt-level=2", "-ze-opt-large-register-file",
+       "-ze-intel-enable-auto-large-GRF-mode", "-ze-intel-128-GRF-per-thread",
+       "-ze-intel-256-GRF-per-thread", "-ze-opt-greater-than-4GB-buffer-required",
+       "-ze-opt-has-buffer-offset-arg", "-ze-take-global-address", "-ze-library-compilation",
+       "-library-compilation", "-ftarget-compile-fast"},
+      option);
+}
+
 bool permits_fast_math(llvm::StringRef option) {
   return llvm::is_contained({"-cl-fast-relaxed-math", "-cl-unsafe-math-optimizations",
                              "-cl-finite-math-only", "-cl-no-signed-zeros"},
@@ -50,8 +61,14 @@ unsigned language_version_of(llvm::StringRef name) {
 }
 
 bool apply_option(llvm::StringRef option, const Dialect &dialect, BuildOptions &options) {
-  if (llvm::is_contained(llvm::split(dialect.ignored_options, ' '), option))
+  if (llvm::is_contained(llvm::split(dialect.ignored_options, ' '), option) ||
+      tunes_for_intel(option))
     return true;
+  if (option == "-ze-opt-level=0")
+    return apply_option("-cl-opt-disable", dialect, options);
+  // Intel's compiler takes OpenCL's options under this prefix too.
+  if (option.consume_front("-ze-"))
+    return apply_option(("-cl-" + option).str(), dialect, options);
   if (option.starts_with("-D") || option.starts_with("-U") || option.starts_with("-I") ||
       option == "-cl-single-precision-constant") {
     options.clang_arguments.push_back(option.str());
