@@ -16,8 +16,8 @@ function(may_include folder)
   foreach(file IN LISTS own)
     file(STRINGS "${root}/${file}" includes REGEX "^ *# *include *(\"|<(${watched})/)")
     cmake_path(REMOVE_EXTENSION file OUTPUT_VARIABLE stem)
-    # The build writes this one.
-    list(FILTER includes EXCLUDE REGEX "\"targets.def\"")
+    # The build writes these.
+    list(FILTER includes EXCLUDE REGEX "\"(targets|tables).def\"")
     list(TRANSFORM includes REPLACE "^[^\"<]*.([^\">]*)\\.[a-z]+[\">].*" "\\1")
     list(TRANSFORM includes REPLACE "^kweld/" "runtime/include/kweld/")
     # A path that climbs could end anywhere.
@@ -52,6 +52,8 @@ may_include(runtime/frontends/api ${back_ends})
 may_include(runtime/frontends/c_api ${back_ends})
 may_include(runtime/frontends/ops ${back_ends} runtime/frontends/api)
 may_include(runtime/frontends/layer ${execute} runtime/record runtime/backends/opencl CL)
+may_include(runtime/frontends/level_zero_proxy ${execute} runtime/record runtime/backends/level_zero
+            level_zero)
 
 set(ir ${model} llvm passes jit/ir)
 set(context ${ir} jit/context jit/targets/target jit/targets/registry)

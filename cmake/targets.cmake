@@ -41,6 +41,22 @@ function(kweld_library name)
   endif()
 endfunction()
 
+# kweld_guest_library(NAME OUTPUT_NAME FILE SOURCES ... DEPS ...) exports what exports.map lists.
+# It loads into programs that have a libstdc++ of their own, often an older one, so it brings its
+# own and hides it. It has threads and exit handlers, so it is never unloaded.
+function(kweld_guest_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "OUTPUT_NAME" "SOURCES;DEPS")
+  kweld_library(${name} MODULE SOURCES ${arg_SOURCES} PRIVATE_DEPS ${arg_DEPS})
+  set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+  set_target_properties(${name} PROPERTIES
+    OUTPUT_NAME ${arg_OUTPUT_NAME} LINK_DEPENDS "${exports}" UNITY_BUILD ON)
+  target_link_options(${name} PRIVATE "LINKER:--version-script=${exports}" LINKER:-z,nodelete)
+  if(NOT KWELD_SANITIZE)
+    target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc)
+    set_target_properties(${name} PROPERTIES SKIP_BUILD_RPATH ON)
+  endif()
+endfunction()
+
 # kweld_executable(NAME [OUTPUT_NAME FILE] SOURCES ... [DEPS ...])
 function(kweld_executable name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "OUTPUT_NAME" "SOURCES;DEPS")

@@ -56,14 +56,14 @@ Refusal refusal_of_step(Reason reason, const Batch &batch, const Step &step) {
   return refusal;
 }
 
+} // namespace
+
 void count_fused_launch(const FusedKernel &fused, std::span<const std::int64_t> numbers) {
   count(Counter::kernels_launched);
   count(Counter::fused_launches);
   count(Counter::buffers_internalized, fused.internalized.size());
   count(Counter::bytes_saved, std::max<std::int64_t>(numbers[fused.bytes_saved], 0));
 }
-
-} // namespace
 
 Result<> issue_launch(DriverQueue &queue, const Launch &launch, const Ordering &ordering) {
   if (launch.operation == Operation::kernel)

@@ -8,6 +8,8 @@ namespace kweld {
 /// Issues one launch as it is.
 Result<> issue_launch(DriverQueue &queue, const Launch &launch, const Ordering &ordering);
 
+void count_fused_launch(const FusedKernel &fused, std::span<const std::int64_t> numbers);
+
 /// The range that a fused kernel is launched over. Absent if a size is negative.
 std::optional<NdRange> range_of(const FusedKernel &fused, std::span<const std::int64_t> numbers,
                                 const Device &device, const KernelLimits &limits);

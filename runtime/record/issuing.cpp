@@ -27,10 +27,9 @@ Outcome Recorder::issue(std::size_t count, Trace *trace, std::string_view cause)
   find_dead_buffers(may_block);
   if (!disjoint && trace)
     report_refusal({.reason = Reason::untracked_memory});
-  const std::uint64_t used = std::min(allocated_bytes.load(), session_.global_memory_bytes);
   session_.observer->expect(
       cause, {trace, !may_block && (waits_for_trials() || session_.issues_only_in_calls()),
-              session_.global_memory_bytes - used, filled_});
+              session_.free_bytes(), filled_});
 
   // Waits on this queue's own events were left out, since batches run in order.
   if (!properties_.in_order && last_batch_)

@@ -18,6 +18,9 @@ struct KernelFunction {
   std::uint64_t launches = 0;
   /// Whether a queue that is skipping launches must look at this one's.
   std::atomic<bool> of_interest{true};
+
+  /// Gives the engine a kernel object of its own. `key` is the one of the program's traces.
+  bool bind(BuiltProgram &program, std::uint64_t key);
 };
 
 /// Notices a program that builds a new kernel in every iteration, as libraries do that write

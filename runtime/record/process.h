@@ -6,8 +6,6 @@
 
 namespace kweld::record {
 
-/// In the program's buffers and shared memory.
-inline std::atomic<std::uint64_t> allocated_bytes{0};
 /// Once set, nothing more is recorded.
 inline std::atomic<bool> recording_disabled{false};
 

@@ -1,9 +1,18 @@
 #include "runtime/record/session.h"
 
+#include "runtime/model/encoding.h"
 #include "runtime/model/profile.h"
+#include "runtime/record/command.h"
 #include "runtime/record/mode.h"
 
 namespace kweld::record {
+namespace {
+
+bool is_shared_usm(const Storage &storage) {
+  return storage.is_usm && storage.kind == MemoryKind::shared;
+}
+
+} // namespace
 
 void Session::start(std::shared_ptr<Context> context, std::uint64_t device_bytes) {
   global_memory_bytes = device_bytes;
@@ -14,6 +23,57 @@ void Session::start(std::shared_ptr<Context> context, std::uint64_t device_bytes
                                                .observer = observer,
                                                .keep_ir = settings().explain == "ir"});
   traces = std::make_unique<TraceLibrary>(engine, !holds_every_launch());
+  // An argument passed by value may hold the address of any of these.
+  for (const auto &[address, storage] : pointers)
+    adopt(*storage);
+}
+
+/// The key leaves out included files, which may not be known yet.
+std::uint64_t Session::open_traces(const Program &program) {
+  std::uint64_t key = 0;
+  for (const TranslationUnit &unit : program.units)
+    key = 31 * key + std::hash<std::string>()(unit.code) +
+          std::hash<std::string>()(unit.options + encode(unit.specializations));
+  traces->open(key);
+  return key;
+}
+
+void Session::add_pointer(Storage storage) {
+  const Lock lock(*this);
+  storage.session = this;
+  allocated_bytes += storage.size;
+  shared_usm_count_ += is_shared_usm(storage) ? 1 : 0;
+  auto &known = pointers[reinterpret_cast<std::uintptr_t>(storage.address)];
+  known = std::make_shared<Storage>(std::move(storage));
+  if (engine)
+    adopt(*known);
+}
+
+void Session::forget_pointer(const void *address, bool unreachable, std::string_view call) {
+  const Lock lock(*this);
+  const auto node = pointers.extract(reinterpret_cast<std::uintptr_t>(address));
+  if (node && unreachable)
+    node.mapped()->references = 0;
+  flush_all(call);
+  if (!node)
+    return;
+  allocated_bytes -= node.mapped()->size;
+  shared_usm_count_ -= is_shared_usm(*node.mapped()) ? 1 : 0;
+  if (node.mapped()->allocation)
+    engine->addresses().remove(address);
+}
+
+std::optional<Region> Session::region_at(const void *address, std::size_t size) const {
+  const auto where = reinterpret_cast<std::uintptr_t>(address);
+  const auto after = pointers.upper_bound(where);
+  if (after == pointers.begin())
+    return std::nullopt;
+  const auto &[start, storage] = *std::prev(after);
+  return part_of(*storage, where - start, size);
+}
+
+bool Session::issues_only_in_calls() const {
+  return (shared_usm_count_ > 0 && is_discrete) || met_thread_unsafe_driver;
 }
 
 void Session::flush_all(std::string_view cause) {

@@ -35,10 +35,27 @@ public:
   /// Once the lock is given up, waits for the issued commands that the program takes for finished.
   void await_finished();
 
+  /// Reads the program's stored traces, and gives the key that they are stored under.
+  std::uint64_t open_traces(const Program &program);
+
+  /// For memory that has an address. These two take the lock themselves.
+  void add_pointer(Storage storage);
+  /// Issues all that is held, since any launch may reach the memory through an address it loads.
+  void forget_pointer(const void *address, bool unreachable, std::string_view call);
+  /// Absent unless that part lies within such memory.
+  [[nodiscard]] std::optional<Region> region_at(const void *address, std::size_t size) const;
+
+  /// Of the device's memory.
+  [[nodiscard]] std::uint64_t free_bytes() const {
+    return global_memory_bytes - std::min(allocated_bytes.load(), global_memory_bytes);
+  }
+
   /// Whether a command that has been issued may be waiting for the program.
   virtual bool may_wait_for_program() = 0;
-  /// Whether no thread of kweld's may issue commands.
-  [[nodiscard]] virtual bool issues_only_in_calls() const = 0;
+  /// Whether no thread of kweld's may issue commands. Intel's driver copies shared USM to a
+  /// discrete device when a kernel is issued, and only then protects it. So such a thread could
+  /// lose what the program writes in between.
+  [[nodiscard]] bool issues_only_in_calls() const;
   /// Gives the storage its `allocation`.
   virtual void adopt(Storage &storage) = 0;
 
@@ -47,7 +64,11 @@ public:
   std::shared_ptr<BatchObserver> observer;
   std::unique_ptr<TraceLibrary> traces;
   std::uint64_t global_memory_bytes = 0;
+  /// Whether the device has memory of its own.
+  bool is_discrete = false;
   HostRanges host_buffers;
+  /// SVM and USM that has not been freed, by address.
+  std::map<std::uintptr_t, std::shared_ptr<Storage>> pointers;
 
   /// Those that have been started, and those that hold commands.
   std::unordered_set<const Recorder *> recorders;
@@ -64,6 +85,7 @@ public:
 
 private:
   friend class Lock;
+  std::uint64_t shared_usm_count_ = 0;
   /// Recursive, because a driver may call the program back from inside any call.
   std::recursive_mutex mutex_;
   std::uint32_t lock_depth_ = 0;

@@ -8,6 +8,9 @@ namespace kweld::record {
 class Recorder;
 class Session;
 
+/// In the program's buffers and shared memory.
+inline std::atomic<std::uint64_t> allocated_bytes{0};
+
 /// A buffer, a sub-buffer, or shared memory with an address.
 struct Storage : Usage {
   const Session *session = nullptr;

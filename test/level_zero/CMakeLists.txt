@@ -1,12 +1,11 @@
-# level_zero_suite(NAME PROGRAM [ARGS...]) runs a test program on Level Zero: on the test driver,
+# level_zero_suite(NAME COMMAND...) runs a test on Level Zero: on the test driver,
 # and on the machine's own device, which shows as skipped if there is none.
-function(level_zero_suite name program)
-  set(command "$<TARGET_FILE:${program}>" ${ARGN})
-  add_test(NAME level_zero.hardware.${name} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/if_hardware.sh"
-           $<TARGET_FILE:contract_test> ${command})
+function(level_zero_suite name)
+  add_test(NAME level_zero.hardware.${name} COMMAND "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/if_hardware.sh"
+           $<TARGET_FILE:contract_test> ${ARGN})
   set_tests_properties(level_zero.hardware.${name} PROPERTIES LABELS level_zero_hardware
     SKIP_RETURN_CODE 4 TIMEOUT 900 ENVIRONMENT "${validated}")
-  add_test(NAME level_zero.${name} COMMAND ${command})
+  add_test(NAME level_zero.${name} COMMAND ${ARGN})
   set_tests_properties(level_zero.${name} PROPERTIES LABELS level_zero TIMEOUT 900
     ENVIRONMENT "${validated};${on_test_driver}" DISABLED ${no_test_driver})
 endfunction()
@@ -27,19 +26,22 @@ if(KWELD_POCL AND KWELD_LEVEL_ZERO_LOADER AND TARGET deps::opencl_headers)
   # Apart, because the engine's background work would disturb the counts that the others check.
   kweld_test(level_zero_engine_test SOURCES engine_test.cpp DEPS kweld_level_zero_harness
     NEEDS kweld_level_zero_driver kweld-jit kweld_cli LABELS level_zero)
+  if(KWELD_LLVM_SPIRV)
+    add_subdirectory(proxy)
+  endif()
 else()
   set(no_test_driver TRUE)
   message(WARNING "The Level Zero test driver needs PoCL, OpenCL's headers and libze_loader")
 endif()
 
-level_zero_suite(contract contract_test)
+level_zero_suite(contract $<TARGET_FILE:contract_test>)
 
-level_zero_suite(e2e e2e_test)
+level_zero_suite(e2e $<TARGET_FILE:e2e_test>)
 add_test(NAME level_zero.ocloc
          COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/ocloc.sh" $<TARGET_FILE:e2e_test>)
 set_tests_properties(level_zero.ocloc PROPERTIES LABELS level_zero SKIP_RETURN_CODE 4
   TIMEOUT 1800 ENVIRONMENT "${validated};${on_test_driver}" DISABLED ${no_test_driver})
 
 if(KWELD_LEVEL_ZERO_LOADER)
-  level_zero_suite(c_api c_api_test "[level_zero]")
+  level_zero_suite(c_api $<TARGET_FILE:c_api_test> "[level_zero]")
 endif()

@@ -1,6 +1,6 @@
 #include "tools/kweld-prepare/job.h"
 
-#include "runtime/backends/opencl/backend.h"
+#include "runtime/backends/devices.h"
 #include "runtime/compile/default_compiler.h"
 #include "runtime/compile/preparer.h"
 #include "runtime/config/stats.h"
@@ -22,10 +22,10 @@ namespace {
 using protocol::MessageKind;
 
 Result<std::shared_ptr<Context>> context_on(const Device &wanted) {
-  KWELD_ASSIGN(const auto devices, opencl::make_backend()->devices());
-  for (const auto &device : devices)
-    if (digest_of(device->description()) == digest_of(wanted))
-      return device->make_context();
+  for (const auto &[backend, devices] : list_devices(wanted.backend))
+    for (std::size_t i = 0; devices && i < devices->size(); ++i)
+      if (digest_of((*devices)[i]->description()) == digest_of(wanted))
+        return (*devices)[i]->make_context();
   return fail(ErrorKind::no_device, "the program's device was not found");
 }
 

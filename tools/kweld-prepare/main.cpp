@@ -105,6 +105,8 @@ int main(int argc, char **argv) {
   close_inherited_descriptors();
   for (const char *of_the_program : {"OPENCL_LAYERS", "KWELD_STATS", "KWELD_REPORT_DIR"})
     unsetenv(of_the_program);
+  if (const char *behind_proxy = std::getenv("KWELD_LEVEL_ZERO_DRIVER"))
+    setenv("ZE_ENABLE_ALT_DRIVERS", behind_proxy, 1);
   const protocol::Message greeting{.payload = std::string(protocol::compiler_build_id().view())};
   const auto request = send_message(client, greeting, never).and_then([] {
     return protocol::receive_message(client, never);

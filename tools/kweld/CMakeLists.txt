@@ -11,7 +11,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX
      "/(command|wording|child|group_witness|signal_relay|local_server)\\.cpp$")
 kweld_executable(kweld_cli OUTPUT_NAME kweld SOURCES ${sources}
-  DEPS kweld::kweld kweld_child kweld_command kweld_devices kweld_execute kweld_local_server
+  DEPS kweld::kweld kweld_backends kweld_child kweld_command kweld_devices kweld_execute kweld_local_server
        deps::json)
 target_compile_definitions(kweld_cli PRIVATE KWELD_VERSION="${PROJECT_VERSION}"
                                              KWELD_OPENCL_LOADER="${KWELD_OPENCL_LOADER}")

@@ -53,8 +53,9 @@ Result<int> run_program(const RunArguments &arguments) {
 } // namespace
 
 void add_run_command(Command &root) {
-  auto &command = root.add("run", "Run an OpenCL or SYCL program with its kernels fused.",
-                           "kweld run --stats stats.json -- python train.py");
+  auto &command =
+      root.add("run", "Run an OpenCL, SYCL or Level Zero program with its kernels fused.",
+               "kweld run --stats stats.json -- python train.py");
   auto &arguments = command.values<RunArguments>();
   command.option("--stats FILE", arguments.stats_file, "Write the statistics to this file, as JSON")
       .option("--verify", arguments.verify,

@@ -73,14 +73,4 @@ std::optional<Region> region_of(const QueueState &queue, cl_mem buffer, std::siz
   return part_of(*memory->storage, offset, size);
 }
 
-std::optional<Region> region_of(const ContextState &context, const void *address,
-                                std::size_t size) {
-  const auto where = reinterpret_cast<std::uintptr_t>(address);
-  const auto after = context.pointers.upper_bound(where);
-  if (after == context.pointers.begin())
-    return std::nullopt;
-  const auto &[start, storage] = *std::prev(after);
-  return part_of(*storage, where - start, size);
-}
-
 } // namespace kweld::layer

@@ -20,6 +20,18 @@ struct Enqueue {
   cl_event *event = nullptr;
 };
 
+struct LaunchCall {
+  cl_command_type type;
+  cl_kernel kernel;
+  cl_uint dimensions;
+  const std::size_t *offset;
+  const std::size_t *global;
+  const std::size_t *local;
+};
+
+/// False if the driver might reject the launch, or we cannot model it.
+bool describe_launch(QueueState &queue, const LaunchCall &call, Command &command);
+
 /// Null if the queue is unknown, or holds nothing and wants to see nothing.
 inline QueueState *observed_queue(cl_command_queue handle) {
   QueueState *queue = layer->queues.peek(handle);
@@ -56,11 +68,10 @@ cl_int record_or_forward(QueueState *queue, const Enqueue &enqueue, auto describ
   return forward(enqueue.queue, arguments..., enqueue.wait_count, waits.events(), enqueue.event);
 }
 
-/// The part of a buffer or of shared memory that a call names. Absent unless the session models it
+/// The part of a buffer that a call names. Absent unless the session models it
 /// and it lies within bounds.
 std::optional<Region> region_of(const QueueState &queue, cl_mem buffer, std::size_t offset,
                                 std::size_t size);
-std::optional<Region> region_of(const ContextState &context, const void *address, std::size_t size);
 
 /// Whether a command of that queue may name the storage.
 bool is_usable(Storage &storage, const QueueState &queue);

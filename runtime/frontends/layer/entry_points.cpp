@@ -17,9 +17,9 @@ constexpr cl_uint table_entries = sizeof(kweld::opencl::Dispatch) / sizeof(void 
 /// The loader fills the entries left empty with those of the layer below.
 kweld::opencl::Dispatch make_table() {
   kweld::opencl::Dispatch table{};
-  for (const auto add :
-       {add_context_calls, add_queue_calls, add_memory_calls, add_pointer_calls, add_program_calls,
-        add_kernel_calls, add_launch_calls, add_marker_calls, add_event_calls, add_extension_calls})
+  for (const auto add : {add_context_calls, add_queue_calls, add_memory_calls, add_pointer_calls,
+                         add_program_calls, add_kernel_calls, add_launch_calls, add_marker_calls,
+                         add_event_calls, add_command_buffer_calls, add_extension_calls})
     add(table);
   return table;
 }

@@ -18,6 +18,7 @@ void add_kernel_calls(opencl::Dispatch &table);
 void add_launch_calls(opencl::Dispatch &table);
 void add_marker_calls(opencl::Dispatch &table);
 void add_event_calls(opencl::Dispatch &table);
+void add_command_buffer_calls(opencl::Dispatch &table);
 void add_extension_calls(opencl::Dispatch &table);
 
 /// The function below ours that a call is meant for.
@@ -47,6 +48,8 @@ template <class Return, class... Parameters> struct Callee {
 void *driver_extension(cl_context context, const char *name);
 void *driver_extension(cl_command_queue queue, const char *name);
 void *driver_extension(cl_kernel kernel, const char *name);
+void *driver_extension(cl_command_buffer_khr handle, const char *name);
+constexpr cl_int invalid_handle(cl_command_buffer_khr) { return CL_INVALID_COMMAND_BUFFER_KHR; }
 constexpr cl_int invalid_handle(cl_context) { return CL_INVALID_CONTEXT; }
 constexpr cl_int invalid_handle(cl_command_queue) { return CL_INVALID_COMMAND_QUEUE; }
 constexpr cl_int invalid_handle(cl_kernel) { return CL_INVALID_KERNEL; }
@@ -58,6 +61,9 @@ constexpr cl_int invalid_handle(cl_kernel) { return CL_INVALID_KERNEL; }
     return callee.function ? handler(callee, object, rest...)                                      \
                            : callee.fail(invalid_handle(object), object, rest...);                 \
   })
+
+/// For good, since the program has called that function, which we do not know.
+void disable_recording(const std::string &name);
 
 /// A program that asks for the address of that function gets ours.
 void add_extension(std::string_view name, void *ours);

@@ -3,8 +3,8 @@
 #include "runtime/compile/background.h"
 #include "runtime/compile/default_compiler.h"
 #include "runtime/compile/preparer.h"
-#include "runtime/frontends/layer/origins.h"
 #include "runtime/record/mode.h"
+#include "runtime/record/origins.h"
 
 #include <filesystem>
 #include <sys/stat.h>
@@ -96,7 +96,7 @@ void snapshot_includes_later(const std::shared_ptr<ProgramState> &program, Syste
       waiting->unreadable = read.error().message;
     for (const Digest &binary : std::exchange(waiting->binaries, {}))
       if (waiting->unreadable.empty())
-        remember_origin(binary, source);
+        record::remember_origin(binary, source);
   };
   if (device)
     std::ignore = background::post(background::Worker::compiler, task,

@@ -11,15 +11,6 @@
 namespace kweld::layer {
 namespace {
 
-struct LaunchCall {
-  cl_command_type type;
-  cl_kernel kernel;
-  cl_uint dimensions;
-  const std::size_t *offset;
-  const std::size_t *global;
-  const std::size_t *local;
-};
-
 /// A text that never says "printf" calls none. Before OpenCL C 2.0, a kernel follows no address
 /// that it loads.
 bool is_confined(const TranslationUnit &unit, const ContextState &context) {
@@ -53,17 +44,12 @@ void prepare(ProgramState &program, KernelFunction &function) {
                             .module =
                                 opencl::adopt_program(context.engine->context(), program.handle),
                             .unreadable = program.unreadable});
-  auto built = program.built->kernel(function.name);
-  const auto driver = built.and_then([](const auto &kernel) { return kernel->driver_kernel(); });
-  if (!driver)
+  if (!function.bind(*program.built, program.open_traces()))
     return;
-  function.built = *std::move(built);
-  function.limits = &(*driver)->limits();
   function.is_confined = settings().defer_finish && program.unreadable.empty() &&
                          std::ranges::all_of(program.source->units, [&](const auto &unit) {
                            return is_confined(unit, context);
                          });
-  function.token = record::mix(program.open_traces(), std::hash<std::string>()(function.name));
 }
 
 /// False for any range that some driver rejects or treats in a way of its own.
@@ -183,7 +169,7 @@ private:
 
   bool describe_address(Argument &argument, std::uintptr_t address, std::size_t index) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): it was a pointer, and is only compared.
-    const auto region = region_of(context_, reinterpret_cast<const void *>(address), 0);
+    const auto region = context_.region_at(reinterpret_cast<const void *>(address), 0);
     return region ? describe_pointer(argument, *region->storage, region->offset, index)
                   : refuse_argument(Reason::untracked_memory, index);
   }
@@ -266,6 +252,13 @@ cl_int enqueue_task(auto launch, cl_command_queue queue, cl_kernel kernel, auto.
 }
 
 } // namespace
+
+bool describe_launch(QueueState &queue, const LaunchCall &call, Command &command) {
+  const KernelState *kernel = layer->kernels.peek(call.kernel);
+  std::optional<std::size_t> untimed;
+  return kernel && kernel->program->context == queue.context &&
+         LaunchDescriber(queue, *kernel, command, untimed).describe(call);
+}
 
 void add_launch_calls(opencl::Dispatch &table) {
   KWELD_INTERCEPT(table, clEnqueueNDRangeKernel, enqueue_range);

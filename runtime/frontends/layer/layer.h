@@ -1,11 +1,11 @@
 #pragma once
 
-#include "runtime/frontends/layer/handle_table.h"
 #include "runtime/frontends/layer/objects.h"
 
 namespace kweld::layer {
 
 class Proxy;
+struct CommandBufferState;
 
 /// The program's objects, by handle. It is never destroyed: programs call OpenCL from exit
 /// handlers.
@@ -17,6 +17,7 @@ struct Layer {
   HandleTable<ProgramState> programs;
   HandleTable<KernelState> kernels;
   HandleTable<Proxy> proxies;
+  HandleTable<CommandBufferState> command_buffers;
   HandleTable<OpenUserEvent> user_events;
   HandleTable<bool> samplers;
   std::atomic<std::uint64_t> memories_made{0};

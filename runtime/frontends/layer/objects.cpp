@@ -1,6 +1,5 @@
 #include "runtime/frontends/layer/objects.h"
 
-#include "runtime/model/encoding.h"
 #include "support/warnings.h"
 
 namespace kweld::layer {
@@ -24,9 +23,6 @@ bool ContextState::serves(cl_device_id wanted) {
       (query_value<cl_device_svm_capabilities>(info, device, CL_DEVICE_SVM_CAPABILITIES) &
        CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0;
   start(*std::move(adopted), query_value<cl_ulong>(info, device, CL_DEVICE_GLOBAL_MEM_SIZE));
-  // An argument passed by value may hold the address of any of these.
-  for (const auto &[address, storage] : pointers)
-    adopt(*storage);
   return true;
 }
 
@@ -72,15 +68,8 @@ bool QueueState::can_record() {
   return !passes_through;
 }
 
-/// The key leaves out included files, which may not be known yet.
 std::uint64_t ProgramState::open_traces() {
-  if (key == 0) {
-    for (const TranslationUnit &unit : source->units)
-      key = 31 * key + std::hash<std::string>()(unit.code) +
-            std::hash<std::string>()(unit.options + encode(unit.specializations));
-    context->traces->open(key);
-  }
-  return key;
+  return key = key != 0 ? key : context->open_traces(*source);
 }
 
 } // namespace kweld::layer

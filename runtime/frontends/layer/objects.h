@@ -2,6 +2,7 @@
 
 #include "runtime/backends/opencl/handle.h"
 #include "runtime/backends/opencl/interop.h"
+#include "runtime/record/handle_table.h"
 #include "runtime/record/mode.h"
 #include "runtime/record/recorder.h"
 
@@ -18,6 +19,7 @@ namespace kweld::layer {
 using opencl::query_list;
 using opencl::query_value;
 using record::Command;
+using record::HandleTable;
 using record::KernelFunction;
 using record::Lock;
 using record::Region;
@@ -33,11 +35,6 @@ struct ContextState final : record::Session {
   bool serves(cl_device_id wanted);
 
   bool may_wait_for_program() override;
-  /// Intel's driver copies shared USM to a discrete device when a kernel is issued, and only then
-  /// protects it. So a thread of ours could lose what the program writes in between.
-  [[nodiscard]] bool issues_only_in_calls() const override {
-    return (shared_usm_count > 0 && is_discrete) || record::met_thread_unsafe_driver;
-  }
   void adopt(Storage &storage) override;
 
   cl_context handle = nullptr;
@@ -47,8 +44,6 @@ struct ContextState final : record::Session {
 
   /// The device that was first built for or launched on.
   cl_device_id device = nullptr;
-  /// Whether it has memory of its own.
-  bool is_discrete = false;
   std::uint64_t max_work_items = 0;
   std::uint64_t buffer_alignment = 1;
   /// Whether kernels may follow any address of the host's.
@@ -56,9 +51,6 @@ struct ContextState final : record::Session {
   /// The program's queues that it has yet to release.
   std::size_t queue_count = 0;
 
-  /// SVM and USM that has not been freed, by address.
-  std::map<std::uintptr_t, std::shared_ptr<Storage>> pointers;
-  std::uint64_t shared_usm_count = 0;
   std::atomic<std::size_t> open_user_events{0};
   /// Of commands that run the program's own code, and may not have ended. They are retained.
   std::deque<cl_event> host_commands;

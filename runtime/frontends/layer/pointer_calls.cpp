@@ -1,50 +1,30 @@
 // Memory with an address: OpenCL's SVM, and Intel's USM, whose functions are fetched by address.
 #include "runtime/frontends/layer/enqueue.h"
-#include "runtime/record/process.h"
 
 namespace kweld::layer {
 namespace {
 
-bool is_shared_usm(const Storage &storage) {
-  return storage.is_usm && storage.kind == MemoryKind::shared;
-}
+// DPC++'s device globals. Khronos's headers do not declare these.
+template <class Host>
+using GlobalVariableCall = cl_int(CL_API_CALL *)(cl_command_queue, cl_program, const char *,
+                                                 cl_bool, std::size_t, std::size_t, Host, cl_uint,
+                                                 const cl_event *, cl_event *);
+// NOLINTBEGIN(readability-identifier-naming): the macro expects these names.
+using clEnqueueWriteGlobalVariableINTEL_fn = GlobalVariableCall<const void *>;
+using clEnqueueReadGlobalVariableINTEL_fn = GlobalVariableCall<void *>;
+// NOLINTEND(readability-identifier-naming)
 
 void *track_pointer(cl_context handle, std::size_t size, Storage storage) {
   void *address = storage.address;
-  const auto context = layer->contexts.find(handle);
-  if (!address || !context)
-    return address;
-  const Lock lock(*context);
   storage.size = size;
-  storage.session = context.get();
-  record::allocated_bytes += size;
-  context->shared_usm_count += is_shared_usm(storage) ? 1 : 0;
-  auto &known = context->pointers[reinterpret_cast<std::uintptr_t>(address)];
-  known = std::make_shared<Storage>(std::move(storage));
-  if (context->engine)
-    context->adopt(*known);
+  if (const auto context = layer->contexts.find(handle); context && address)
+    context->add_pointer(std::move(storage));
   return address;
-}
-
-/// Any held launch may reach the memory, if only through an address that it loads.
-void forget_pointer(ContextState &context, const void *address, bool unreachable,
-                    std::string_view call) {
-  const Lock lock(context);
-  const auto node = context.pointers.extract(reinterpret_cast<std::uintptr_t>(address));
-  if (node && unreachable)
-    node.mapped()->references = 0;
-  context.flush_all(call);
-  if (!node)
-    return;
-  record::allocated_bytes -= node.mapped()->size;
-  context.shared_usm_count -= is_shared_usm(*node.mapped()) ? 1 : 0;
-  if (node.mapped()->allocation)
-    context.engine->addresses().remove(address);
 }
 
 auto free_pointer(auto free, cl_context handle, void *address) {
   if (const auto context = layer->contexts.find(handle))
-    forget_pointer(*context, address, true, free.name);
+    context->forget_pointer(address, true, free.name);
   return free(handle, address);
 }
 
@@ -52,7 +32,7 @@ template <cl_command_type type>
 cl_int fill_pointer(auto fill, cl_command_queue handle, void *target, const void *pattern,
                     std::size_t pattern_size, std::size_t size, auto... events) {
   const auto describe = [&](QueueState &queue, Command &command) {
-    return describe_fill(command, type, region_of(*queue.context, target, size), pattern,
+    return describe_fill(command, type, queue.context->region_at(target, size), pattern,
                          pattern_size);
   };
   return record_or_forward(observed_queue(handle), {fill.name, handle, events...}, describe, fill,
@@ -63,8 +43,8 @@ template <cl_command_type type>
 cl_int copy_pointer(auto copy, cl_command_queue handle, cl_bool blocking, void *target,
                     const void *source, std::size_t size, auto... events) {
   const auto describe = [&](QueueState &queue, Command &command) {
-    return !blocking && describe_copy(command, type, region_of(*queue.context, target, size),
-                                      region_of(*queue.context, source, size));
+    return !blocking && describe_copy(command, type, queue.context->region_at(target, size),
+                                      queue.context->region_at(source, size));
   };
   return record_or_forward(observed_queue(handle), {copy.name, handle, events...}, describe, copy,
                            blocking, target, source, size);
@@ -84,7 +64,7 @@ cl_int enqueue_svm_free(auto callee, cl_command_queue handle, cl_uint count, voi
   // The program's own function may still read the memory, and the call may yet fail.
   if (const auto queue = layer->queues.find(handle))
     for (cl_uint i = 0; addresses && i < count; ++i)
-      forget_pointer(*queue->context, addresses[i], false, callee.name);
+      queue->context->forget_pointer(addresses[i], false, callee.name);
   return own_free ? forward_host_code(callee, handle, count, addresses, own_free, rest...)
                   : forward_in_order(callee, handle, count, addresses, own_free, rest...);
 }
@@ -123,6 +103,8 @@ void add_pointer_calls(opencl::Dispatch &table) {
   KWELD_INTERCEPT_EXTENSION(clEnqueueMemcpyINTEL, copy_pointer<CL_COMMAND_MEMCPY_INTEL>);
   KWELD_INTERCEPT_EXTENSION(clEnqueueMemAdviseINTEL, forward_in_order);
   KWELD_INTERCEPT_EXTENSION(clEnqueueMigrateMemINTEL, forward_in_order);
+  KWELD_INTERCEPT_EXTENSION(clEnqueueWriteGlobalVariableINTEL, forward_in_order);
+  KWELD_INTERCEPT_EXTENSION(clEnqueueReadGlobalVariableINTEL, forward_in_order);
   add_extension("clEnqueueMemsetINTEL", reinterpret_cast<void *>(set_usm_bytes));
 }
 

@@ -2,9 +2,9 @@
 #include "runtime/execute/built_program.h"
 #include "runtime/frontends/layer/entry_points.h"
 #include "runtime/frontends/layer/includes.h"
-#include "runtime/frontends/layer/origins.h"
 #include "runtime/model/encoding.h"
 #include "runtime/record/library_caches.h"
+#include "runtime/record/origins.h"
 #include "runtime/record/process.h"
 
 #include <cstring>
@@ -50,7 +50,7 @@ cl_program CL_API_CALL create_from_binary(cl_context context, cl_uint count,
       next().clCreateProgramWithBinary(context, count, devices, sizes, binaries, statuses, status);
   std::optional<Program> origin;
   for (cl_uint i = 0; handle && i < count && (i == 0 || origin); ++i) {
-    auto found = recall_origin(
+    auto found = record::recall_origin(
         digest_of(std::string_view(reinterpret_cast<const char *>(binaries[i]), sizes[i])));
     origin =
         found && (i == 0 || encode(*found) == encode(*origin)) ? std::move(found) : std::nullopt;
@@ -66,7 +66,7 @@ void note_binary(cl_program handle, const Digest &binary) {
   if (program->awaits_includes)
     program->binaries.push_back(binary);
   else if (program->source && program->unreadable.empty())
-    remember_origin(binary, *program->source);
+    record::remember_origin(binary, *program->source);
 }
 
 cl_int CL_API_CALL get_program_info(cl_program handle, cl_program_info name, std::size_t room,

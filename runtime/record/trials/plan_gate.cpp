@@ -101,6 +101,8 @@ Result<Kind> PlanGate::judge(const Dispatch &dispatch, Choice &choice) {
   const TrialRecord &record = state.record;
   if ((settings().trial || settings().verify) && (steps & ~record.steps) != 0 &&
       record.difference.empty() && !state.on_trial && !state.failure) {
+    if (!batch_.starts_trials && Trial::is_possible(dispatch.plan))
+      return Kind::on_trial;
     lock.unlock();
     const Result<> held =
         start_trial(dispatch, std::static_pointer_cast<TrialState>(observer_data), steps, choice);

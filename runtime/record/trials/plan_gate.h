@@ -18,6 +18,8 @@ public:
     std::uint64_t free_bytes = 0;
     /// As `raises_peak_memory` takes them.
     std::span<const Memory *const> filled;
+    /// If not, a plan that needs a trial only counts as being on it.
+    bool starts_trials = true;
   };
 
   /// With `--verify`, every plan is tried anew, and the journal is told how it went.

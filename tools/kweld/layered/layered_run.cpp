@@ -5,6 +5,7 @@
 #include "support/files.h"
 #include "support/warnings.h"
 #include "tools/kweld/json.h"
+#include "tools/kweld/layered/level_zero_drivers.h"
 #include "tools/kweld/layered/library_caches.h"
 #include "tools/kweld/layered/loader.h"
 
@@ -49,7 +50,8 @@ void collect_reports(const Scratch &scratch, LayeredRun &run, const std::string 
       !WIFEXITED(status) || (WEXITSTATUS(status) != 126 && WEXITSTATUS(status) != 127);
   if (processes == 0 && started)
     warn("no OpenCL call was seen in " + program +
-         ". If it uses OpenCL, it found no driver, bypasses libOpenCL or clears its environment.");
+         ", and none to Level Zero. If it uses either, it found no driver, bypasses the loader or "
+         "clears its environment.");
   run.is_whole = std::ranges::count(run.reports, true, &record::Report::is_final) ==
                  static_cast<std::ptrdiff_t>(processes);
 }
@@ -71,18 +73,16 @@ Result<LayeredRun> run_under_layer(const std::vector<std::string> &command, Vari
                                    const ChildOptions &options) {
   if (command.empty())
     return fail(ErrorKind::invalid_argument, "name a program after --");
-  const std::string library = own_prefix() / "lib" / "libkweld-layer.so";
-  if (!open_to_read(library))
-    return fail_with_errno("open the layer", library);
-  if (library.find(':') != std::string::npos)
-    return fail(ErrorKind::unsupported, "a layer's path cannot hold a colon: " + library);
-
   KWELD_ASSIGN(const Scratch scratch, Scratch::create());
-  KWELD_ASSIGN(Variables for_loader, ensure_loader_takes_layers(command.front(), scratch));
-  variables.merge(for_loader);
+#ifdef KWELD_WITH_OPENCL
+  KWELD_ASSIGN(Variables for_layer, load_layer(command.front(), scratch));
+  variables.merge(for_layer);
+#endif
+#ifdef KWELD_WITH_LEVEL_ZERO
+  KWELD_ASSIGN(Variables for_proxy, load_proxy(command.front(), scratch));
+  variables.merge(for_proxy);
+#endif
   variables.merge(redirect_library_caches(scratch));
-  // The first layer is the one next to the driver, so the user's own see the program's calls.
-  variables["OPENCL_LAYERS"] = before_variable(library, "OPENCL_LAYERS");
   variables["KWELD_REPORT_DIR"] = scratch.path();
 
   LayeredRun run;

@@ -9,7 +9,7 @@ namespace kweld::cli {
 
 struct LayeredRun {
   ChildExit ended;
-  /// One for each process that used OpenCL and said what it did.
+  /// One for each process and API that it used, if it said what it did.
   std::vector<record::Report> reports;
   /// Whether every such process reached its exit handlers.
   bool is_whole = true;
@@ -22,7 +22,8 @@ struct LayeredRun {
   void warn_if_partial() const;
 };
 
-/// Runs a program with the layer loaded. It warns if the layer saw nothing.
+/// Runs a program with the OpenCL layer and the Level Zero proxy loaded. It warns if they saw
+/// nothing.
 Result<LayeredRun> run_under_layer(const std::vector<std::string> &command, Variables variables,
                                    const ChildOptions &options = {});
 

@@ -24,22 +24,17 @@ std::string find_on_path(const std::string &program) {
 }
 
 /// Asks the dynamic linker, which runs none of the program's code. Absent for a script.
-std::optional<std::string> loader_of(const std::string &executable, const Scratch &scratch) {
+std::optional<std::string> list_libraries(const std::string &executable, const std::string &more,
+                                          const Scratch &scratch) {
   Dl_info linker{};
   if (dladdr(reinterpret_cast<void *>(getauxval(AT_BASE)), &linker) == 0)
     return std::nullopt;
   const std::string listing = scratch.path() / "libraries";
-  const auto ended = run_child({linker.dli_fname, "--list", executable},
-                               {{"LD_PRELOAD", loader_name}}, {listing, "/dev/null"});
+  const auto ended = run_child({linker.dli_fname, "--list", executable}, {{"LD_PRELOAD", more}},
+                               {listing, "/dev/null"});
   if (!ended || !ended->succeeded())
     return std::nullopt;
-  const std::string text = read_file(listing).value_or("");
-  const std::string arrow = std::string(loader_name) + " => ";
-  const std::size_t found = text.find(arrow);
-  if (found == std::string::npos)
-    return "";
-  const std::size_t start = found + arrow.size();
-  return text.substr(start, text.find(" (0x", start) - start);
+  return read_file(listing).value_or("");
 }
 
 bool takes_layers(const std::string &loader) {
@@ -85,12 +80,40 @@ Result<> list_drivers(const fs::path &folder) {
 
 } // namespace
 
+std::vector<std::string> find_libraries(const std::vector<std::string> &names,
+                                        const std::string &program, const Scratch &scratch) {
+  std::string all;
+  for (const std::string &name : names)
+    all += name + " ";
+  auto listed = list_libraries(find_on_path(program), all, scratch);
+  if (!listed)
+    listed = list_libraries("/bin/sh", all, scratch);
+  const std::string text = listed.value_or("");
+  std::vector<std::string> paths;
+  for (const std::string &name : names) {
+    const std::string arrow = name + " => ";
+    const std::size_t found = text.find(arrow);
+    const std::size_t start = found + arrow.size();
+    paths.push_back(
+        found == std::string::npos ? "" : text.substr(start, text.find(" (0x", start) - start));
+  }
+  return paths;
+}
+
+Result<std::string> own_library(const std::string &name, char separator) {
+  const std::string library = own_prefix() / "lib" / name;
+  if (!open_to_read(library))
+    return fail_with_errno("open the layer", library);
+  if (library.find(separator) != std::string::npos)
+    return fail(ErrorKind::unsupported, std::string("a layer's path cannot hold a ") +
+                                            (separator == ':' ? "colon: " : "comma: ") + library);
+  return library;
+}
+
 Result<LoaderChoice> choose_loader(const std::string &program, const Scratch &scratch) {
-  auto theirs = loader_of(find_on_path(program), scratch);
-  if (!theirs)
-    theirs = loader_of("/bin/sh", scratch);
-  if (!theirs || theirs->empty() || takes_layers(*theirs))
-    return LoaderChoice{theirs.value_or("")};
+  const std::string theirs = find_libraries({loader_name}, program, scratch).front();
+  if (theirs.empty() || takes_layers(theirs))
+    return LoaderChoice{theirs};
 
   const fs::path beside = own_prefix() / "lib" / loader_name;
   const fs::path bundled = own_prefix() / "lib" / "kweld" / loader_name;
@@ -98,14 +121,17 @@ Result<LoaderChoice> choose_loader(const std::string &program, const Scratch &sc
   const auto ours = std::ranges::find_if(candidates, takes_layers);
   if (ours == candidates.end())
     return fail(ErrorKind::unsupported,
-                *theirs + " ignores OpenCL layers; copy ocl-icd's loader to " + beside.string());
-  return LoaderChoice{*theirs, *ours};
+                theirs + " ignores OpenCL layers; copy ocl-icd's loader to " + beside.string());
+  return LoaderChoice{theirs, *ours};
 }
 
-Result<Variables> ensure_loader_takes_layers(const std::string &program, const Scratch &scratch) {
+Result<Variables> load_layer(const std::string &program, const Scratch &scratch) {
+  KWELD_ASSIGN(const std::string library, own_library("libkweld-layer.so", ':'));
+  // The first layer is the one next to the driver, so the user's own see the program's calls.
+  const Variables::value_type layers("OPENCL_LAYERS", before_variable(library, "OPENCL_LAYERS"));
   KWELD_ASSIGN(const LoaderChoice choice, choose_loader(program, scratch));
   if (choice.replacement.empty())
-    return {};
+    return Variables{layers};
 
   const fs::path folder = scratch.path() / "loader";
   KWELD_TRY(make_private_directory(folder));
@@ -114,7 +140,8 @@ Result<Variables> ensure_loader_takes_layers(const std::string &program, const S
       return fail_with_errno("create", folder / name);
   KWELD_TRY(list_drivers(folder));
   // Preloading overrides a program's own search path; the folder serves those that use dlopen.
-  return Variables{{"LD_PRELOAD", before_variable(folder / loader_name, "LD_PRELOAD")},
+  return Variables{layers,
+                   {"LD_PRELOAD", before_variable(folder / loader_name, "LD_PRELOAD")},
                    {"LD_LIBRARY_PATH", before_variable(folder, "LD_LIBRARY_PATH")},
                    {"OCL_ICD_VENDORS", folder},
                    {"OCL_ICD_PLATFORM_SORT", "none"}};

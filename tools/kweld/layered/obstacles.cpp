@@ -32,7 +32,12 @@ constexpr std::pair<std::string_view, std::string_view> advice_for_calls[] = {
     {"clEnqueueNDRangeKernel", "The launch that follows cannot be held: remove its obstacle"},
     {"clEnqueueMarker", "Use an in-order queue, and wait for no user event"},
     {"clEnqueueBarrier", "Use an in-order queue, and wait for no user event"},
-    {"cl", "Move the call before or after a run of launches, or make it less often"}};
+    {"zeEventHostSynchronize", "Wait only where the host needs a result"},
+    {"zeCommandListHostSynchronize", "Wait only where the host needs a result"},
+    {"zeEventQuery", "Ask about the events after the last launch, not after each"},
+    {"zeCommandListAppendLaunchKernel",
+     "The launch that follows cannot be held: remove its obstacle"},
+    {"", "Move the call before or after a run of launches, or make it less often"}};
 
 std::string advice_for_call(std::string_view call) {
   if (call == "clFinish" && settings().defer_finish)
@@ -48,7 +53,8 @@ std::string math_options(const std::string &options) {
   std::vector<std::string> found;
   std::istringstream words(options);
   for (std::string word; words >> word;)
-    if (word.starts_with("-cl-") && !word.starts_with("-cl-std") && word != "-cl-kernel-arg-info")
+    if ((word.starts_with("-cl-") || word.starts_with("-ze-")) && !word.starts_with("-cl-std") &&
+        word != "-cl-kernel-arg-info")
       found.push_back(word);
   return joined(found, " ");
 }
@@ -173,7 +179,7 @@ private:
     if (sequence.launches.size() > 1 || !sequence.refusals.empty())
       return;
     for (const auto &[call, count] : sequence.endings)
-      if (call.starts_with("cl") && launches_alone(report, call) > 1)
+      if ((call.starts_with("cl") || call.starts_with("ze")) && launches_alone(report, call) > 1)
         charge({call, alone, advice_for_call(call)}, kernels_of(report, sequence),
                static_cast<double>(sequence.nanoseconds) * static_cast<double>(count) /
                    static_cast<double>(sequence.runs));

@@ -1,4 +1,4 @@
-#include "runtime/frontends/layer/origins.h"
+#include "runtime/record/origins.h"
 
 #include "runtime/compile/default_compiler.h"
 #include "runtime/model/encoding.h"
@@ -7,7 +7,7 @@
 #include <map>
 #include <mutex>
 
-namespace kweld::layer {
+namespace kweld::record {
 namespace {
 
 std::mutex origins_mutex;
@@ -29,7 +29,7 @@ void remember_origin(const Digest &binary, const Program &program) {
                       .payload = encode(program)});
   const std::lock_guard lock(origins_mutex);
   if (latest_origins.empty())
-    save_in_background({.key = record::origins_key(),
+    save_in_background({.key = origins_key(),
                         .kind = "origin",
                         .label = "that the sources of libraries' binaries are known"});
   if (latest_origins.size() == max_kept)
@@ -43,4 +43,4 @@ std::optional<Program> recall_origin(const Digest &binary) {
   return latest_origins.contains(binary) ? latest_origins[binary] : std::move(stored);
 }
 
-} // namespace kweld::layer
+} // namespace kweld::record

@@ -11,9 +11,9 @@
 #include <utility>
 #include <vector>
 
-namespace kweld::layer {
+namespace kweld::record {
 
-/// What the layer knows of one kind of OpenCL object, by handle. It counts the program's own
+/// What a front end knows of one kind of object, by handle. It counts the program's own
 /// references and owns an object while there are any. After that the object can still be found for
 /// as long as another keeps it alive, since a query may hand its handle back to the program.
 /// Every call may come from any thread. No object is destroyed under the table's own lock.
@@ -163,4 +163,4 @@ private:
   std::size_t sweep_at_ = 1024;
 };
 
-} // namespace kweld::layer
+} // namespace kweld::record

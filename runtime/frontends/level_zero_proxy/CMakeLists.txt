@@ -1,0 +1,33 @@
+# tables.def lists every table that a loader may ask a driver for, and the functions of the core's.
+set(definitions "")
+foreach(api ze zes zet)
+  set(header "${KWELD_LEVEL_ZERO_INCLUDE}/level_zero/${api}_ddi.h")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${header}")
+  file(STRINGS "${header}" lines REGEX "^ +ze_pfn[A-Za-z0-9]+_t +pfn|^${api}Get[A-Za-z]+ProcAddrTable")
+  set(functions "")
+  foreach(line IN LISTS lines)
+    if(line MATCHES "ze_pfn([A-Za-z0-9]+)_t")
+      list(APPEND functions ze${CMAKE_MATCH_1})
+    elseif(line MATCHES "^${api}Get([A-Za-z]+)ProcAddrTable")
+      set(table ${CMAKE_MATCH_1})
+      string(APPEND definitions "KWELD_ZE_TABLE(${api}, ${table})\n")
+      foreach(function IN LISTS functions)
+        string(APPEND definitions "KWELD_ZE_FUNCTION(${table}, ${function})\n")
+      endforeach()
+      set(functions "")
+    endif()
+  endforeach()
+endforeach()
+# Loaders are often newer than the headers. Passing a table on needs only its name.
+foreach(table "ze, ExecutableGraph" "ze, Graph" "ze, RTASBuilder" "ze, RTASParallelOperation"
+              "zer, Global" "zet, CommandListExp")
+  if(NOT definitions MATCHES "TABLE\\(${table}\\)")
+    string(APPEND definitions "KWELD_ZE_TABLE(${table})\n")
+  endif()
+endforeach()
+file(CONFIGURE OUTPUT tables.def CONTENT "${definitions}#undef KWELD_ZE_TABLE\n#undef KWELD_ZE_FUNCTION\n")
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+kweld_guest_library(kweld_level_zero_proxy OUTPUT_NAME kweld-level-zero SOURCES ${sources}
+  DEPS kweld_record kweld_execute kweld_level_zero)
+target_include_directories(kweld_level_zero_proxy PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
