@@ -42,6 +42,9 @@ constexpr const char *image_kernels = R"(
   kernel void sample(write_only image2d_t out, read_only image2d_t in, sampler_t s) {
     write_imagef(out, HERE, read_imagef(in, s, (float2)(X, Y) * 0.3f));
   }
+  kernel void reverse(global float *out, read_only image1d_buffer_t in) {
+    out[X] = read_imagef(in, (int)(get_global_size(0) - 1 - X)).x;
+  }
   #define LAYERED(name, type, place) \
     kernel void name(write_only type out, read_only type in, float k) { \
       write_imagef(out, place, read_imagef(in, place) * k + get_image_width(in) * 0.001f); \
@@ -241,6 +244,45 @@ TEST_CASE("A fused kernel may overwrite an image that it reads, and keep a part 
     host.call("scale", first, other, 1.5F);
     return std::pair(host.texels(first), host.texels(other));
   }) == 1);
+}
+
+TEST_CASE("A filtered read waits for the whole image, and each keeps its own sampler", "[images]") {
+  ImageHost host;
+  CHECK(host.compare([&] {
+    const std::array images{host.image(), host.image(), host.image(), host.image(), host.image()};
+    host.call("scale", images[1], images[0], 0.5F);
+    host.call("sample", images[2], images[1], host.sampler(CL_ADDRESS_CLAMP, CL_FILTER_LINEAR));
+    host.call("sample", images[3], images[1], host.sampler(CL_ADDRESS_CLAMP_TO_EDGE));
+    host.call("scale", images[4], images[2], 1.5F);
+    host.release_samplers();
+    return std::pair(host.texels(images[3]), host.texels(images[4]));
+  }) == 2);
+}
+
+TEST_CASE("Another sampler gets another plan", "[images][C1]") {
+  ImageHost host;
+  for (const cl_filter_mode filter : {CL_FILTER_NEAREST, CL_FILTER_LINEAR})
+    CHECK(host.compare([&] {
+      const std::array images{host.image(), host.image(), host.image()};
+      host.call("sample", images[1], images[0], host.sampler(CL_ADDRESS_CLAMP, filter));
+      host.call("scale", images[2], images[1], 1.5F);
+      return host.texels(images[2]);
+    }) == 1);
+}
+
+TEST_CASE("An image of a buffer's memory keeps its place among the buffer's launches",
+          "[images][F4]") {
+  ImageHost host;
+  host.range = {length, 1, 1};
+  cl_mem values = host.input();
+  cl_mem out = host.buffer();
+  cl_image_desc shape{CL_MEM_OBJECT_IMAGE1D_BUFFER, length};
+  shape.buffer = values;
+  host.step(values);
+  host.call("reverse", out, host.image({CL_R, CL_FLOAT}, shape));
+  host.step(values);
+  CHECK(host.read(out) == line(-1, length));
+  CHECK(host.launches() == 3);
 }
 
 TEST_CASE("A released image keeps its stores while the host can see them", "[images][L5]") {

@@ -83,12 +83,23 @@ cl_int CL_API_CALL set_exec_info(cl_kernel handle, cl_kernel_exec_info name, std
   return status;
 }
 
-/// A sampler stays listed after its release. At worst, a number that equals it costs a fusion.
-cl_sampler create_sampler(auto create, auto... arguments) {
-  cl_sampler handle = create(arguments...);
+cl_sampler track_sampler(cl_sampler handle, bool is_standard = true) {
   if (handle)
-    layer->samplers.add(handle, std::make_shared<bool>());
+    layer->samplers.add(handle,
+                        std::make_shared<SamplerState>(
+                            is_standard ? opencl::describe_sampler(next(), handle) : std::nullopt,
+                            layer->memories_made++));
   return handle;
+}
+
+cl_sampler create_sampler(auto create, cl_context context, const cl_sampler_properties *properties,
+                          cl_int *status) {
+  cl_sampler handle = create(context, properties, status);
+  bool is_standard = true;
+  for (; handle && properties && *properties != 0; properties += 2)
+    is_standard = is_standard && *properties >= CL_SAMPLER_NORMALIZED_COORDS &&
+                  *properties <= CL_SAMPLER_FILTER_MODE;
+  return track_sampler(handle, is_standard);
 }
 
 } // namespace
@@ -107,8 +118,12 @@ void add_kernel_calls(opencl::Dispatch &table) {
   KWELD_INTERCEPT_EXTENSION(clSetKernelArgMemPointerINTEL, set_pointer_argument);
   table.clSetKernelExecInfo = set_exec_info;
 
-  KWELD_INTERCEPT(table, clCreateSampler, create_sampler);
+  table.clCreateSampler = [](auto... arguments) {
+    return track_sampler(next().clCreateSampler(arguments...));
+  };
   KWELD_INTERCEPT(table, clCreateSamplerWithProperties, create_sampler);
+  KWELD_INTERCEPT(table, clRetainSampler, retain_object<&Layer::samplers>);
+  KWELD_INTERCEPT(table, clReleaseSampler, release_object<&Layer::samplers>);
 }
 
 } // namespace kweld::layer

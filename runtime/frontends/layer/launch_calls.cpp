@@ -151,6 +151,8 @@ private:
     if (given.bytes.size() == sizeof(handle))
       std::memcpy(static_cast<void *>(&handle), given.bytes.data(), sizeof(handle));
     if (handle) {
+      if (const SamplerState *sampler = layer->samplers.peek(handle))
+        return sampler->serial < given.amount && describe_sampler(argument, *sampler, index);
       const MemoryState *memory = layer->memories.peek(handle);
       // Setting an argument does not retain it, so it may be gone, or its handle another's by now.
       if (memory ? memory->serial >= given.amount : layer->memories.has_seen(handle))
@@ -164,6 +166,14 @@ private:
       return given.bytes.find_first_not_of('\0') == std::string::npos;
     argument.kind = ArgumentKind::value;
     overwrite(argument.bytes, given.bytes.data(), given.bytes.size());
+    return true;
+  }
+
+  bool describe_sampler(Argument &argument, const SamplerState &sampler, std::size_t index) {
+    if (!sampler.state)
+      return refuse_argument(Reason::opaque_argument, index);
+    argument.kind = ArgumentKind::sampler;
+    overwrite(argument.bytes, &*sampler.state, sizeof(*sampler.state));
     return true;
   }
 

@@ -19,7 +19,8 @@ struct Layer {
   HandleTable<Proxy> proxies;
   HandleTable<CommandBufferState> command_buffers;
   HandleTable<OpenUserEvent> user_events;
-  HandleTable<bool> samplers;
+  HandleTable<SamplerState> samplers;
+  /// Samplers count too.
   std::atomic<std::uint64_t> memories_made{0};
   /// The event of the latest marker or barrier that the driver was given. It is only compared.
   std::atomic<cl_event> latest_marker{nullptr};

@@ -90,13 +90,21 @@ struct QueueState {
   std::shared_ptr<QueueState> self;
 };
 
-/// A memory object. Images, pipes and objects shared with a graphics API have no storage.
+/// A memory object. Pipes, and images and buffers that share another object's memory or a
+/// graphics API's, have no storage.
 struct MemoryState {
   /// Set if it has storage.
   std::shared_ptr<ContextState> context;
   std::shared_ptr<Storage> storage;
   std::shared_ptr<MemoryState> parent;
   /// Counts the memory objects made before it.
+  std::uint64_t serial = 0;
+};
+
+struct SamplerState {
+  /// Absent if it has a vendor's mode or other properties.
+  std::optional<std::uint32_t> state;
+  /// As a memory object's.
   std::uint64_t serial = 0;
 };
 
