@@ -6,6 +6,7 @@
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/CFG.h>
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
@@ -52,6 +53,29 @@ SmallVector<LoadInst *> repeated_loads(Instruction &value) {
   return is_shared ? SmallVector<LoadInst *>() : loads;
 }
 
+/// The same, for each value that only passes through this one, as a lane or by one of several
+/// paths. The driver's optimizer may take such a value apart, and keep the pieces.
+SetVector<LoadInst *> repeated_loads_of_pieces(Instruction &value, const LoopInfo &loops) {
+  SetVector<LoadInst *> loads;
+  SmallSetVector<Instruction *, 16> pieces;
+  pieces.insert(&value);
+  for (std::size_t next = 0; next < pieces.size(); ++next) {
+    Instruction *piece = pieces[next];
+    loads.set_union(repeated_loads(*piece));
+    const BasicBlock *block = piece->getParent();
+    if (isa<PHINode>(piece)
+            ? loops.isLoopHeader(block)
+            : !isa<InsertElementInst, ExtractElementInst, ShuffleVectorInst, InsertValueInst,
+                   ExtractValueInst, BitCastInst, SelectInst>(piece))
+      continue;
+    for (Value *operand : piece->operands())
+      if (auto *source = dyn_cast<Instruction>(operand);
+          source && loops.getLoopDepth(source->getParent()) <= loops.getLoopDepth(block))
+        pieces.insert(source);
+  }
+  return loads;
+}
+
 SmallVector<const Value *, 2> objects_of(const Value *pointer) {
   SmallVector<const Value *, 2> objects;
   getUnderlyingObjects(pointer, objects, nullptr, 0);
@@ -69,16 +93,18 @@ void pin_loads(Function &function, FunctionAnalysisManager &analyses) {
           writers[object].push_back(&instruction);
 
   const DominatorTree &dominators = analyses.getResult<DominatorTreeAnalysis>(function);
+  const LoopInfo &loops = analyses.getResult<LoopAnalysis>(function);
   const auto leads_to = [&](const Instruction *from, const User *to) {
     return from != to && isPotentiallyReachable(from, cast<Instruction>(to), nullptr, &dominators);
   };
   for (Instruction *value : Stops(function).kept_values())
-    for (LoadInst *load : repeated_loads(*value)) {
+    for (LoadInst *load : repeated_loads_of_pieces(*value, loops)) {
       const auto comes_between = [&](const Instruction *writer) {
         return leads_to(load, writer) &&
                any_of(value->users(), [&](const User *user) { return leads_to(writer, user); });
       };
-      if (any_of(objects_of(load->getPointerOperand()),
+      if (!load->isVolatile() &&
+          any_of(objects_of(load->getPointerOperand()),
                  [&](const Value *object) { return any_of(writers[object], comes_between); }))
         load->setVolatile(true);
     }

@@ -268,4 +268,38 @@ TEST_CASE_METHOD(Fusing, "a value that outlasts a barrier is not loaded again", 
   CHECK(results(true) == unfused);
 }
 
+// PoCL gets this wrong unfused too, so the host computes the values.
+TEST_CASE_METHOD(Fusing, "a lane that outlasts a barrier is not loaded again", "[F8]") {
+  if (hides_pocl())
+    SKIP("kweld avoids this fault only where it knows that the driver is PoCL");
+  const kernel mirror = kernel_of(R"(
+    kernel void k(global float2 *t, int n) {
+      local float s[32];
+      int l = get_local_id(0), i = get_global_id(0);
+      float2 r;
+      if (i < n) r = t[i];
+      r = fma(r, 2.0f, r.yx);
+      if (i < n) s[l] = r.x;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      if (i < n) r.x = s[31 - l];
+      barrier(CLK_LOCAL_MEM_FENCE);
+      if (i < n) s[l] = r.y;
+      barrier(CLK_LOCAL_MEM_FENCE);
+      if (i < n) r.y = s[31 - l];
+      barrier(CLK_LOCAL_MEM_FENCE);
+      r = fma(r, 2.0f, r.yx);
+      if (i < n) t[i] = r;
+    })");
+  const auto pairs = table([](int i) { return static_cast<float>(i); }, 2 * items);
+  const buffer first = holding(pairs);
+  const buffer second = holding(pairs);
+  const statistics counts = fuse([&] {
+    for (const auto &data : {first, second})
+      q.parallel_for(nd_range<1>{items, group_items}, mirror, data, int{items});
+  });
+  CHECK(counts.kernels_launched == 1);
+  CHECK(content(first) ==
+        table([](int i) { return static_cast<float>(5 * (i ^ 62) + 4 * (i ^ 63)); }, 2 * items));
+}
+
 } // namespace kweld::test

@@ -40,6 +40,27 @@ define void @used_before_the_barrier(ptr addrspace(1) %out) {
   ret void
 }
 
+; The driver's optimizer may take the lane out of the vector, and the load out of its branch.
+; CHECK-LABEL: @kept_as_a_lane_on_one_path(
+; CHECK: %x = load volatile
+define void @kept_as_a_lane_on_one_path(ptr addrspace(1) %out, <2 x i32> %old, i1 %on) {
+entry:
+  %l = call i64 @_Z12get_local_idj(i32 0)
+  br i1 %on, label %then, label %join
+then:
+  %at = getelementptr i32, ptr addrspace(3) @scratch, i64 %l
+  %x = load i32, ptr addrspace(3) %at
+  %new = insertelement <2 x i32> %old, i32 %x, i64 0
+  br label %join
+join:
+  %pair = phi <2 x i32> [%old, %entry], [%new, %then]
+  call void @_Z7barrierj(i32 1)
+  store i32 0, ptr addrspace(3) @scratch
+  call void @_Z7barrierj(i32 1)
+  store <2 x i32> %pair, ptr addrspace(1) %out
+  ret void
+}
+
 ; PoCL puts barriers of its own into a loop that all work-items run alike.
 ; CHECK-LABEL: @kept_over_a_loop(
 ; CHECK: %x = load volatile
