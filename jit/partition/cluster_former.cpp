@@ -3,6 +3,7 @@
 #include "jit/cost/estimate.h"
 #include "jit/cost/work.h"
 #include "jit/legality/internalization.h"
+#include "passes/analysis/exchange.h"
 #include "support/assert.h"
 
 namespace kweld::jit {
@@ -106,6 +107,39 @@ bool ClusterFormer::rewrite(Candidate &candidate, const Edge &edge, Remedy remed
   default:
     return false;
   }
+}
+
+void ClusterFormer::blame_exchange(Refusal &refusal, const Launches &first,
+                                   const Launches &second) {
+  if (!llvm::is_contained({Reason::unknown_index, Reason::incompatible_ranges, Reason::driver_fault,
+                           Reason::resource_limit},
+                          refusal.reason))
+    return;
+  const auto search = [&](const Node &earlier, const Node &later) {
+    const auto [known, is_new] = exchanges_.try_emplace({earlier.launch, later.launch});
+    // Only the refusal's name rests on it, so its premises are dropped.
+    if (is_new)
+      Proof::conclude(
+          [&](Proof &proof) {
+            return passes::find_exchange(earlier.stage, later.stage, context_.table, search_budget_,
+                                         proof);
+          },
+          [&](const passes::Access *found, const passes::Premises &) { known->second = found; });
+    return known->second;
+  };
+  for (const std::uint32_t one : second)
+    for (const std::uint32_t other : llvm::reverse(first)) {
+      const Node &earlier = Sample::likely(*graph_.launches[std::min(one, other)].node);
+      const Node &later = Sample::likely(*graph_.launches[std::max(one, other)].node);
+      if (const auto *access = earlier.conflicts_with(later) ? search(earlier, later) : nullptr) {
+        const Launches pair{earlier.launch, later.launch};
+        refusal = graph_.refusal(
+            Reason::cross_item_dependence, pair, access->memory, access->location,
+            refusal.reason == Reason::unknown_index && refusal.launches == pair ? refusal.detail
+                                                                                : "");
+        return;
+      }
+    }
 }
 
 /// Where the driver cannot have a barrier under a test of the range, the kernel keeps that node's

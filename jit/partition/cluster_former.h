@@ -22,6 +22,10 @@ public:
   tl::expected<Cluster, Cut> form_final(const Launches &launches,
                                         llvm::ArrayRef<std::uint32_t> later, Proof &proof);
 
+  /// Where a refusal blames something that could be mended, but the two sets of launches can be
+  /// seen to exchange data across the device, names that dependence instead.
+  void blame_exchange(Refusal &refusal, const Launches &first, const Launches &second);
+
 private:
   enum class Remedy : std::uint8_t { none, align_offsets, fuse_producers, regroup };
 
@@ -36,6 +40,10 @@ private:
   CostModel cost_;
   Edges edges_;
   Rewrites rewrites_;
+  /// For each pair of launches that was searched, the access that shows an exchange, or null.
+  std::map<std::pair<std::uint32_t, std::uint32_t>, const passes::Access *> exchanges_;
+  /// About a fifth of a second.
+  std::size_t search_budget_ = 2'000'000;
 };
 
 } // namespace kweld::jit

@@ -40,6 +40,8 @@ public:
     for (auto part = parts_.begin(); part != parts_.end(); ++part)
       join_unrelated(part);
     Partition made{in_running_order(), std::move(cuts_)};
+    for (Cut &cut : made.cuts)
+      blame_exchange(cut.refusal, made.parts);
     ensure(keeps_order(made.parts), "each launch runs once, after those that it depends on");
     return made;
   }
@@ -124,6 +126,15 @@ private:
     for (Part &each : parts_)
       if (&each != &*part && each.follows(*part))
         (each.ancestors |= part->launches) |= part->ancestors;
+  }
+
+  void blame_exchange(Refusal &refusal, const std::vector<Launches> &parts) {
+    const auto part_with = [&](std::uint32_t launch) {
+      return llvm::find_if(parts, [&](auto &part) { return llvm::is_contained(part, launch); });
+    };
+    const auto first = part_with(refusal.launches.front());
+    if (const auto second = part_with(refusal.launches.back()); first != second)
+      former_.blame_exchange(refusal, *first, *second);
   }
 
   std::vector<Launches> in_running_order() {

@@ -146,7 +146,7 @@ TEST_CASE_METHOD(Updating, "a map runs at a grid-stride loop's stores and its re
 TEST_CASE_METHOD(Updating, "a clamp fuses while the range does not reach it", "[indices]") {
   CHECK(after_map(range{items}, "clamped", 256).kernels_launched == 1);
   CHECK(content(out) == table([](int i) { return 3 * i + 8; }));
-  check_refused_for(after_map(range{items}, "clamped", 255), "unknown_index");
+  check_refused_for(after_map(range{items}, "clamped", 255), "cross_item_dependence");
   CHECK(content(out).back() == 3 * 254 + 8);
 }
 

@@ -107,7 +107,7 @@ TEST_CASE("A map is not recomputed in a kernel that overwrites its input", "[kin
   CHECK(values_in(data) == Doubles{3, 2, 2, -7});
   const statistics counts = get_statistics() - before;
   CHECK(counts.kernels_launched == 2);
-  CHECK(counts.refusals.contains("unknown_index"));
+  CHECK(counts.refusals.contains("cross_item_dependence"));
 }
 
 TEST_CASE("Bias and activation run where the user's product stores", "[kinds]") {

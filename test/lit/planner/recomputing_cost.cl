@@ -2,7 +2,7 @@
 // RUN: %plan --dead=t 'twice<1048576>(t,a)' 'nine<1048576>(b,t,1048576)' | %check --check-prefix=CHEAP
 // CHEAP: fused: twice nine;
 // RUN: %plan --dead=t 'power<1048576>(t,a)' 'nine<1048576>(b,t,1048576)' | %check --check-prefix=COSTLY
-// COSTLY: refusal: unknown_index {{.*}} (computing it again at each read would cost more)
+// COSTLY: refusal: cross_item_dependence {{.*}} (computing it again at each read would cost more)
 
 // A map's store takes the place of a transpose's. Both together would be scattered.
 // RUN: %plan --dead=t 'turn<20x30>(t,a,20,30)' 'power<600>(b,t)' | %check --check-prefix=TURNED
