@@ -29,17 +29,19 @@ class Clients(Case):
         said = self.call(KWELD, "bench", "--only", "chain9", status=1).stderr
         self.assertIn("no program for this device is named chain9", said)
 
-    def kweld_with_clients(self, **scripts):
-        """A copy of kweld whose clients are these shell scripts."""
+    def kweld_with_clients(self, table="timed", **scripts):
+        """A copy of kweld whose clients are these shell scripts. None is one not installed."""
         for folder in ("bin", "clients/plain"):
             (self.scratch / folder).mkdir(parents=True)
         (self.scratch / "lib").symlink_to(BUILD / "lib")
         clients = self.scratch / "clients"
         (clients / "plain/which_device").symlink_to(BUILD / "clients/plain/which_device")
         for name, script in scripts.items():
+            if script is None:
+                continue
             (clients / name).write_text(f"#!/bin/sh\n{script}\n")
             (clients / name).chmod(0o700)
-        lines = [f"{name} | timed | small | {name} | 1 | 2 | same\n" for name in scripts]
+        lines = [f"{name} | {table} | small | {name} | 1 | 2 | same\n" for name in scripts]
         (clients / "programs.txt").write_text("".join(lines))
         return shutil.copy(KWELD, self.scratch / "bin")
 
@@ -55,6 +57,26 @@ class Clients(Case):
         ((row,),) = rows_by_table(done.stdout).values()
         self.assertEqual(row["program"], "greedy")
         self.assertGreater(row["peak memory"], 4)
+
+    def test_the_corpus_has_a_row_for_each_program_and_counts_what_is_refused(self):
+        chain = f"{BUILD}/clients/plain/chain8 256 3"
+        kweld = self.kweld_with_clients(
+            "applications",
+            fuses=chain,
+            excluded=f"KWELD_EXCLUDE=add {chain}",
+            varies='echo "checksum $$"',
+            wrong_once='echo "checksum $KWELD_EXPLAIN"',
+            absent=None,
+        )
+        done = self.call(kweld, "bench", "--only", "corpus/small", "--quick", "--json", status=1)
+        self.assertIn("wrong_once/small: it gave other results under kweld", done.stderr)
+        fuses, excluded, varies, total, absent = rows_by_table(done.stdout)["The corpus"]
+        self.assertEqual([fuses["bits"], fuses["refused"], fuses["alone"]], ["same", 0, 0])
+        self.assertEqual([excluded["refused"], excluded["alone"]], [0.5, 0.5])
+        self.assertEqual(excluded["reasons"], "excluded_kernel 16")
+        self.assertEqual(varies["bits"], "vary without kweld")
+        self.assertEqual([total["launches"], total["refused"]], [64, 0.25])
+        self.assertEqual([absent["program"], absent["size"]], ["absent", "skipped"])
 
 
 if __name__ == "__main__":

@@ -107,7 +107,8 @@ void add_bench_command(Command &root) {
       .one_of(names)
       .option("--quick", arguments.options.quick, "Small sizes and few rounds, as a check")
       .option("--only PATTERN", arguments.options.only,
-              "Run only the clients whose NAME or NAME/SIZE matches, with * and ? as wildcards")
+              "Run only the clients whose NAME or NAME/SIZE matches, with * and ? as wildcards; "
+              "`corpus` names all libraries and applications")
       .option("--rounds COUNT", arguments.options.rounds,
               "Time each client, or the program, this often")
       .option("--json", arguments.json, "Print JSON instead of Markdown")

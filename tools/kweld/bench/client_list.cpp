@@ -61,8 +61,12 @@ Result<std::vector<Client>> read_line(const std::string &line, bool on_gpu) {
 }
 
 bool is_named_by(const Client &client, const std::string &pattern) {
-  return fnmatch(pattern.c_str(), client.name.c_str(), 0) == 0 ||
-         fnmatch(pattern.c_str(), (client.name + "/" + client.size).c_str(), 0) == 0;
+  const auto matches = [&](const std::string &name) {
+    return fnmatch(pattern.c_str(), name.c_str(), 0) == 0 ||
+           fnmatch(pattern.c_str(), (name + "/" + client.size).c_str(), 0) == 0;
+  };
+  return matches(client.name) ||
+         (client.is_in_corpus() && pattern.starts_with("corpus") && matches("corpus"));
 }
 
 Result<std::vector<Client>> wanted_clients(const Options &options, bool on_gpu) {
@@ -103,8 +107,8 @@ Result<ClientList> choose_clients(const Options &options) {
   for (const Client &client : wanted)
     if (open_to_read(client.command.front()))
       list.clients.push_back(client);
-    else if (std::ranges::count(list.missing, client.name) == 0)
-      list.missing.push_back(client.name);
+    else if (std::ranges::count(list.missing, client.name, &Client::name) == 0)
+      list.missing.push_back(client);
   return list;
 }
 

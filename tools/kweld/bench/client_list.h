@@ -13,14 +13,19 @@ struct Client {
   std::vector<std::string> command;
   /// Whether --quick runs it.
   bool is_quick = false;
+
+  /// Whether its kernels are other people's.
+  [[nodiscard]] bool is_in_corpus() const {
+    return table == "libraries" || table == "applications";
+  }
 };
 
 struct ClientList {
   /// The name of the device that the programs choose.
   std::string device;
   std::vector<Client> clients;
-  /// The names of those that were wanted, but are not installed.
-  std::vector<std::string> missing;
+  /// Those that were wanted but are not installed, each at one size.
+  std::vector<Client> missing;
 };
 
 /// The programs of the clients suite are built with the tests, and are not in a package.

@@ -46,11 +46,15 @@ Figures host_figures(const ProgramRuns &runs) {
           {"with an empty cache", excess_cell(runs.cold.seconds(), runs.plain.seconds())}};
 }
 
+Figures identity_of(const Client &client, const ProgramRuns &runs) {
+  return {{"program", client.name},
+          {"size", client.size},
+          {"launches", integer_cell(runs.kernels_submitted)},
+          {"reach the driver", integer_cell(runs.kernels_launched)}};
+}
+
 Figures figures_of(const Client &client, const ProgramRuns &runs) {
-  Figures figures{{"program", client.name},
-                  {"size", client.size},
-                  {"launches", integer_cell(runs.kernels_submitted)},
-                  {"reach the driver", integer_cell(runs.kernels_launched)}};
+  Figures figures = identity_of(client, runs);
   const Figures rest = client.table == "host" ? host_figures(runs) : speed_figures(runs);
   figures.insert(figures.end(), rest.begin(), rest.end());
   return figures;
@@ -65,10 +69,16 @@ void add_row(Table &table, const Figures &figures) {
   }
 }
 
-Result<ProgramRuns> check_results(ProgramRuns runs) {
-  if (runs.plain.outputs.size() != 1)
+bool repeats_itself(const ProgramRuns &runs) { return runs.plain.outputs.size() == 1; }
+
+bool keeps_results(const ProgramRuns &runs) {
+  return runs.warm.outputs == runs.plain.outputs && runs.cold.outputs == runs.plain.outputs;
+}
+
+Result<ProgramRuns> check_results(const Client &client, ProgramRuns runs) {
+  if (!repeats_itself(runs) && !client.is_in_corpus())
     return fail(ErrorKind::damaged, "its plain runs differ from one another");
-  if (runs.warm.outputs != runs.plain.outputs || runs.cold.outputs != runs.plain.outputs)
+  if (repeats_itself(runs) && !keeps_results(runs) && !runs.census.has_fast_math)
     return fail(ErrorKind::damaged, "it gave other results under kweld");
   return runs;
 }
@@ -83,7 +93,9 @@ std::vector<ClientRuns> sample_all(const std::vector<Client> &clients, const Opt
     rules.fewest_rounds = rules.most_rounds = std::max<std::uint64_t>(options.rounds, 1);
   std::vector<ClientRuns> all;
   for (const Client &client : clients) {
-    const auto runs = sample_program(client.command, rules).and_then(check_results);
+    rules.takes_census = client.is_in_corpus();
+    const auto runs =
+        sample_program(client.command, rules).and_then(std::bind_front(check_results, client));
     std::vector<std::string> said;
     for (const auto &[column, cell] :
          runs ? figures_of(client, *runs) : Figures{{"failed:", runs.error().message}})
@@ -105,23 +117,82 @@ Table table_of(const std::string &kind, const std::vector<ClientRuns> &all, Tabl
   return table;
 }
 
+double geometric_mean(const std::vector<double> &ratios) {
+  double log_sum = 0;
+  for (const double ratio : ratios)
+    log_sum += std::log(ratio);
+  return std::exp(log_sum / static_cast<double>(ratios.size()));
+}
+
 /// Of the speed-ups at each size.
 void add_geometric_means(Table &table, const std::string &kind,
                          const std::vector<ClientRuns> &all) {
   for (const char *size : {"small", "large"}) {
-    double log_sum = 0;
-    int count = 0;
+    std::vector<double> speedups;
     for (const auto &[client, runs] : all)
-      if (client.table == kind && client.size == size && runs) {
-        log_sum += std::log(warm_speedup(*runs));
-        ++count;
-      }
-    if (count == 0)
+      if (client.table == kind && client.size == size && runs)
+        speedups.push_back(warm_speedup(*runs));
+    if (speedups.empty())
       continue;
     auto &row = table.rows.emplace_back(std::vector<Cell>{"geometric mean", size});
     for (std::size_t i = row.size(); i < table.columns.size(); ++i)
-      row.push_back(table.columns[i] == "speed-up" ? ratio_cell(std::exp(log_sum / count)) : "");
+      row.push_back(table.columns[i] == "speed-up" ? ratio_cell(geometric_mean(speedups)) : "");
   }
+}
+
+Figures census_figures(const Census &census) {
+  const auto share = [&](std::uint64_t count) {
+    const double part = static_cast<double>(count) /
+                        static_cast<double>(std::max<std::uint64_t>(census.launches, 1));
+    return Cell(cli::formatted("%.1f%%", 100 * part), part);
+  };
+  std::vector<std::string> reasons;
+  for (const auto &[reason, count] : census.refused)
+    reasons.push_back(reason + " " + std::to_string(count));
+  return {{"alone", share(census.alone)},
+          {"refused", share(census.all_refused())},
+          {"reasons", cli::joined(reasons, ", ")}};
+}
+
+Table corpus_table(const std::vector<ClientRuns> &all, const ClientList &list) {
+  Table table{"The corpus",
+              "On " + list.device +
+                  ", with a warm cache. One more run, as under kweld explain, counts the launches "
+                  "that the program's own calls leave alone in a batch, and those that are refused "
+                  "for another reason than a dependence or no gain."};
+  const auto add = [&](Figures figures, const Census &census) {
+    std::ranges::copy(census_figures(census), std::back_inserter(figures));
+    add_row(table, figures);
+  };
+  Census total;
+  std::uint64_t launched = 0;
+  std::vector<double> speedups;
+  for (const auto &[client, runs] : all) {
+    if (!client.is_in_corpus() || !runs)
+      continue;
+    total += runs->census;
+    launched += runs->kernels_launched;
+    speedups.push_back(warm_speedup(*runs));
+    Figures figures = identity_of(client, *runs);
+    figures.insert(figures.end(), {{"speed-up", ratio_cell(speedups.back())},
+                                   {"bits", !repeats_itself(*runs) ? "vary without kweld"
+                                            : keeps_results(*runs) ? "same"
+                                                                   : "differ, with fast math"}});
+    add(figures, runs->census);
+  }
+  if (!speedups.empty())
+    add({{"program", "all"},
+         {"size", ""},
+         {"launches", integer_cell(total.launches)},
+         {"reach the driver", integer_cell(launched)},
+         {"speed-up", ratio_cell(geometric_mean(speedups))},
+         {"bits", ""}},
+        total);
+  for (const Client &client : list.missing)
+    if (client.is_in_corpus() && !speedups.empty())
+      table.rows.emplace_back(std::vector<Cell>{client.name, "skipped"})
+          .resize(table.columns.size(), "");
+  return table;
 }
 
 Table growth_table(const std::vector<ClientRuns> &all) {
@@ -154,7 +225,8 @@ Result<Tables> clients_suite(const Options &options) {
   KWELD_ASSIGN(const ClientList list, choose_clients(options));
   if (!list.missing.empty()) {
     const std::string missing =
-        "test/clients/install has not installed " + cli::joined(list.missing, ", ");
+        "test/clients/install has not installed " +
+        cli::joined(list.missing, ", ", [](const Client &each) { return each.name; });
     if (list.clients.empty())
       return fail(ErrorKind::io, missing);
     std::fprintf(stderr, "  %s\n", missing.c_str());
@@ -164,13 +236,15 @@ Result<Tables> clients_suite(const Options &options) {
   const std::string method =
       "On " + list.device +
       ". Each program times its own loop, plain and under kweld run, in turns; "
-      "the figures are medians, and the results must be equal. The first process is the whole "
+      "the figures are medians, and results that repeat must be equal. The first process is the "
+      "whole "
       "one with an empty cache. Peak memory is the host's, warm.";
   Table libraries = table_of("libraries", all, {"Unmodified programs that use libraries", method});
   add_geometric_means(libraries, "libraries", all);
   Tables tables{libraries,
                 table_of("plain", all, {"Unmodified programs in plain C", method}),
                 table_of("applications", all, {"Whole applications", method}),
+                corpus_table(all, list),
                 table_of("timed", all, {"Programs that holding launches could hurt", method}),
                 table_of("growth", all, {"Programs with many objects", method}),
                 growth_table(all),

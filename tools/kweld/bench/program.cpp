@@ -53,6 +53,21 @@ public:
     return {};
   }
 
+  /// Its results count as a warm run's, and its time does not.
+  Result<> run_census() {
+    cli::Variables variables = other_caches_of("warm");
+    variables.insert({{"KWELD_CACHE_DIR", folder_ / "warm-plans"},
+                      {"KWELD_COMPILE", "blocking"},
+                      {"KWELD_EXPLAIN", "sequences"}});
+    KWELD_ASSIGN(const cli::LayeredRun layered,
+                 cli::run_under_layer(command_, variables, child_options()));
+    ProgramRuns::Side untimed;
+    KWELD_TRY(conclude(untimed, layered.ended, "under kweld explain"));
+    runs_.warm.outputs.merge(untimed.outputs);
+    runs_.census = take_census(layered);
+    return {};
+  }
+
   Result<ProgramRuns> finish() {
     KWELD_ASSIGN(const std::string text, read_file(folder_ / "warm-stats"));
     const cli::Json stats = cli::Json::parse(text);
@@ -101,9 +116,15 @@ private:
 
   Result<> run(ProgramRuns::Side &side, const std::vector<std::string> &words,
                const cli::Variables &variables, const std::string &how) {
-    KWELD_ASSIGN(const cli::ChildExit ended,
-                 cli::run_child(words, variables,
-                                {.out = folder_ / "output", .time_limit = rules_.time_limit}));
+    KWELD_ASSIGN(const cli::ChildExit ended, cli::run_child(words, variables, child_options()));
+    return conclude(side, ended, how);
+  }
+
+  [[nodiscard]] cli::ChildOptions child_options() const {
+    return {.out = folder_ / "output", .time_limit = rules_.time_limit};
+  }
+
+  Result<> conclude(ProgramRuns::Side &side, const cli::ChildExit &ended, const std::string &how) {
     // An error would only move the suite on to its next program.
     if (rules_.isolated && ended.was_interrupted())
       throw std::runtime_error(command_.front() + " ended with " + ended.in_words());
@@ -156,6 +177,8 @@ Result<ProgramRuns> sample_program(const std::vector<std::string> &command,
        (round < rules.most_rounds && std::chrono::steady_clock::now() < enough);
        ++round)
     KWELD_TRY(runner.run_round(round));
+  if (rules.takes_census)
+    KWELD_TRY(runner.run_census());
   return runner.finish();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "tools/kweld/bench/census.h"
 #include "tools/kweld/bench/harness.h"
 
 #include <set>
@@ -26,6 +27,8 @@ struct ProgramRuns {
   /// Of the last warm run.
   std::uint64_t kernels_submitted = 0;
   std::uint64_t kernels_launched = 0;
+  /// Empty unless the rules ask for it.
+  Census census;
 };
 
 struct SampleRules {
@@ -37,6 +40,8 @@ struct SampleRules {
   bool isolated = false;
   /// The seconds that one run may take. 0 is no limit.
   unsigned time_limit = 0;
+  /// Adds a last run, as under `kweld explain`, to see why launches stay apart.
+  bool takes_census = false;
 };
 
 /// The three take turns.
