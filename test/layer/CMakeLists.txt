@@ -2,6 +2,7 @@ kweld_library(kweld_spy_layer MODULE SOURCES spy.cpp DEPS deps::opencl_headers)
 
 kweld_library(layer_cases OBJECT
   SOURCES
+    command_buffers_test.cpp
     events_test.cpp
     host.cpp
     launches_test.cpp
@@ -13,6 +14,7 @@ kweld_library(layer_cases OBJECT
     waits_test.cpp
   DEPS kweld_test_support deps::opencl_loader deps::system)
 set_target_properties(layer_cases PROPERTIES UNITY_BUILD ON)
+target_compile_definitions(layer_cases PRIVATE CL_ENABLE_BETA_EXTENSIONS)
 
 kweld_test(layer_test SOURCES images_test.cpp logic_test.cpp DEPS layer_cases kweld_record
   NEEDS kweld_layer kweld_spy_layer kweld-jit kweld-prepare)
