@@ -3,6 +3,7 @@
 #include "jit/input/readers.h"
 #include "jit/ir/modules.h"
 #include "jit/ir/signature.h"
+#include "jit/ir/spirv_binary.h"
 #include "passes/arithmetic.h"
 
 #include <llvm/IR/AttributeMask.h>
@@ -65,11 +66,16 @@ Result<> add_unit(llvm::LLVMContext &context, const TranslationUnit &unit,
                   const std::string &link_options, const Target &target,
                   std::vector<IncludedFile> *tried, ReadProgram &program) {
   KWELD_TRY(check_limit(unit.code.size(), max_program_bytes, "bytes"));
+  // A driver that takes no source never sees the options of one, but does heed those of SPIR-V.
+  Dialect dialect = target.dialect;
+  dialect.compiles_source |= unit.language == Language::spirv;
   KWELD_ASSIGN(const BuildOptions options,
-               parse_build_options(unit.options + " " + link_options, target.dialect));
+               parse_build_options(unit.options + " " + link_options, dialect));
   CompiledUnit compiled;
   if (unit.language == Language::spirv) {
     KWELD_ASSIGN(compiled.module, read_spirv(context, unit));
+    if (!target.dialect.compiles_source)
+      llvm::append_range(program.loaded.contractible, contractible_kernels(unit.code));
   } else {
     KWELD_ASSIGN(compiled, compile_opencl_c(context, unit, options, target, tried));
     if (target.device.address_bits == 32 && !widen_addresses(*compiled.module))

@@ -19,6 +19,8 @@ struct LoadedProgram {
   std::unique_ptr<llvm::Module> module;
   /// Whether options or fast-math flags let the driver rearrange arithmetic or flush denormals.
   bool relaxed_math = false;
+  /// The kernels in which the driver contracts any product into a sum, as it sees fit.
+  std::vector<std::string> contractible;
   /// Whether it was built with `-cl-opt-disable`, under which drivers round in their own ways.
   bool unoptimized = false;
   /// As in `Inspection`. Those functions are only declared.

@@ -9,6 +9,7 @@
 #include <llvm/ADT/SmallPtrSet.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Operator.h>
 
 namespace kweld::jit {
 
@@ -66,8 +67,18 @@ std::optional<Obstacle> obstacle_in(Function &kernel, bool refuses_floats, const
   return std::nullopt;
 }
 
-void normalize(Function &function, LoadedKernel &kernel, const LoadedProgram &program,
-               Context &context) {
+/// A quotient is a product with a reciprocal.
+bool is_product_in_sum(const Instruction &instruction) {
+  const auto is_sum = [](const User *user) {
+    return is_contained({Instruction::FAdd, Instruction::FSub}, Operator::getOpcode(user)) ||
+           Operator::getOpcode(user) == Instruction::FNeg;
+  };
+  return is_contained({Instruction::FMul, Instruction::FDiv}, instruction.getOpcode()) &&
+         any_of(instruction.users(), is_sum);
+}
+
+void normalize(Function &function, const std::string &name, LoadedKernel &kernel,
+               const LoadedProgram &program, Context &context) {
   if (const DISubprogram *source = function.getSubprogram())
     kernel.location = (source->getFilename() + ":" + Twine(source->getLine())).str();
   // Instructions keep their lines, and copies of the function need no debug information of their
@@ -78,11 +89,13 @@ void normalize(Function &function, LoadedKernel &kernel, const LoadedProgram &pr
     context.runner.run(pipeline::normalize, function);
     context.runner.run(pipeline::unroll_and_contract, function);
   }
-  kernel.has_fast_math =
-      program.relaxed_math && any_of(instructions(function), passes::computes_with_floats);
+  const bool is_relaxed =
+      program.relaxed_math || (is_contained(program.contractible, name) &&
+                               any_of(instructions(function), is_product_in_sum));
+  kernel.has_fast_math = is_relaxed && any_of(instructions(function), passes::computes_with_floats);
   const RelaxedMath allowed = context.request.options.relaxed_math;
   kernel.obstacle = obstacle_in(function,
-                                (program.relaxed_math && allowed == RelaxedMath::nowhere) ||
+                                (is_relaxed && allowed == RelaxedMath::nowhere) ||
                                     (program.unoptimized && allowed != RelaxedMath::across_kernels),
                                 *context.target);
 }
@@ -101,7 +114,7 @@ Result<> load_program_kernels(const Program &program, KernelRange kernels,
     kernel.exact_division = exact_division;
     kernel.function = all->getFunction(unique_name(key));
     if (kernel.function)
-      normalize(*kernel.function, kernel, loaded, context);
+      normalize(*kernel.function, key.second, kernel, loaded, context);
     else
       kernel.obstacle = {Reason::unreadable_program, "",
                          loaded.unread.empty() ? "it has no such kernel"

@@ -102,6 +102,40 @@ bool is_harmless(llvm::StringRef complaint) {
          complaint.contains("OpLoopMerge") || complaint.contains("specified multiple times");
 }
 
+/// DPC++ tells by these how the host names a device global. SPIRV-Tools does not know the first
+/// form, and all that matters here is that such a variable is no constant.
+std::string without_host_access(const std::string &bytes) {
+  constexpr std::uint32_t capability = 6146, host_access = 6147, last_decoration = 6149;
+  const std::vector<std::uint32_t> words = words_of(bytes);
+  std::vector<SpirvInstruction> all;
+  std::set<std::uint32_t> reached;
+  const auto decoration_of = [](const SpirvInstruction &each) {
+    return each.op == spv::Op::OpDecorate && each.words.size() > 2 ? each.words[2] : 0;
+  };
+  for (std::size_t at = header_bytes / 4; at < words.size(); at += all.back().words.size()) {
+    const std::size_t length = words[at] >> spv::WordCountShift;
+    if (length == 0 || length > words.size() - at)
+      return bytes;
+    all.push_back({spv::Op{words[at] & spv::OpCodeMask}, {&words[at], length}, 4 * at});
+    if (const std::uint32_t decoration = decoration_of(all.back());
+        decoration == host_access ||
+        spv::Decoration{decoration} == spv::Decoration::HostAccessINTEL)
+      reached.insert(words[at + 1]);
+  }
+  if (reached.empty())
+    return bytes;
+  std::string kept = bytes.substr(0, header_bytes);
+  for (const SpirvInstruction &each : all) {
+    const std::uint32_t decoration = decoration_of(each);
+    if (!(each.op == spv::Op::OpCapability && each.words.back() == capability) &&
+        !(decoration >= host_access && decoration <= last_decoration) &&
+        !(spv::Decoration{decoration} == spv::Decoration::Constant &&
+          reached.contains(each.words[1])))
+      kept.append(bytes, each.position, 4 * each.words.size());
+  }
+  return kept;
+}
+
 void set_default(char *instruction, const std::string &bytes) {
   constexpr std::size_t literal_position = 12;
   if (*instruction == static_cast<char>(spv::Op::OpSpecConstant))
@@ -152,9 +186,21 @@ std::string settle_contraction(std::string_view bytes, bool allowed) {
   return fault.empty() ? kept : std::string(bytes);
 }
 
+std::vector<std::string> contractible_kernels(const std::string &bytes) {
+  std::map<std::uint32_t, std::string> kernels;
+  parse(words_of(without_host_access(bytes)), [&](const SpirvInstruction &each) {
+    if (each.op == spv::Op::OpEntryPoint)
+      kernels[each.words[2]] = reinterpret_cast<const char *>(&each.words[3]);
+    if (each.op == spv::Op::OpExecutionMode && each.has(2, spv::ExecutionMode::ContractionOff))
+      kernels.erase(each.words[1]);
+  });
+  const auto names = llvm::make_second_range(kernels);
+  return {names.begin(), names.end()};
+}
+
 Result<std::string> specialize_spirv(const TranslationUnit &unit) {
-  KWELD_ASSIGN(const SpirvSummary summary, validate_spirv(unit.code));
-  std::string code = unit.code;
+  std::string code = without_host_access(unit.code);
+  KWELD_ASSIGN(const SpirvSummary summary, validate_spirv(code));
   for (const auto &[id, bytes] : unit.specializations) {
     const std::string name = "specialization constant " + std::to_string(id);
     bool found = false;

@@ -35,6 +35,9 @@ Result<SpirvSummary> validate_spirv(std::string_view bytes);
 /// each, or none if contraction is allowed.
 std::string settle_contraction(std::string_view bytes, bool allowed);
 
+/// The kernels of a valid module that have no ContractionOff.
+std::vector<std::string> contractible_kernels(const std::string &bytes);
+
 /// The unit's validated module, with the values that the unit gives as its constants' defaults.
 Result<std::string> specialize_spirv(const TranslationUnit &unit);
 

@@ -265,6 +265,29 @@ TEST_CASE(
   check_error(load(program), ErrorKind::build_failed, "truncated");
 }
 
+TEST_CASE("a device global of DPC++ can be read, and is no constant, since the host writes it") {
+  const Program program = assembled(R"(
+    OpCapability Addresses
+    OpCapability Kernel
+    OpCapability !6146
+    OpMemoryModel Physical64 OpenCL
+    OpEntryPoint Kernel %k "k"
+    OpName %bias "bias"
+    OpDecorate %bias Constant
+    OpDecorate %bias !6147 !2 "bias"
+    %void = OpTypeVoid
+    %int = OpTypeInt 32 0
+    %pointer = OpTypePointer CrossWorkgroup %int
+    %zero = OpConstantNull %int
+    %bias = OpVariable %pointer CrossWorkgroup %zero
+    %type = OpTypeFunction %void
+    %k = OpFunction %void None %type
+    %entry = OpLabel
+    OpReturn
+    OpFunctionEnd)");
+  CHECK(contains(value_of(load(program)).ir, "addrspace(1) global i32 0"));
+}
+
 TEST_CASE("SPIR-V that is cut anywhere, or is none, is refused") {
   Program program = spirv_program(plain_kernel);
   std::string &code = program.units[0].code;
