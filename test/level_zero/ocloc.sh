@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # ocloc.sh COMMAND...: runs COMMAND on the test driver, then compiles every SPIR-V module that the
-# driver was given with Intel's GPU compiler, for each chip in OCLOC_DEVICES.
+# driver was given with Intel's GPU compiler, for each chip in OCLOC_DEVICES. OCLOC_KERNEL picks
+# the modules that have a kernel of that name.
 set -euo pipefail
 
 if ! command -v ocloc >/dev/null; then
@@ -19,6 +20,7 @@ for device in ${OCLOC_DEVICES:-tgllp dg2 pvc}; do
   compiled=0 skipped=0 failed=0
   for module in *.spv; do
     text=$(spirv-dis "$module")
+    [[ $text == *"OpEntryPoint Kernel %"*" \"${OCLOC_KERNEL:-}"* ]] || continue
     # The test driver offers doubles. Most of Intel's chips do not, and kweld gives those none.
     if [[ $device != pvc && $text == *"OpCapability Float64"* ]]; then
       ((++skipped))
@@ -32,5 +34,6 @@ for device in ${OCLOC_DEVICES:-tgllp dg2 pvc}; do
     fi
   done
   echo "$device: $compiled compiled, $failed failed, $skipped left out for using doubles"
+  ((compiled > 0)) || status=1
 done
 exit $status

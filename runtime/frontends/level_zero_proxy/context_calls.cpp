@@ -18,11 +18,23 @@ ze_result_t create_context(auto create, ze_driver_handle_t driver, auto... rest)
   return result;
 }
 
+/// Memory that is imported may be another allocation's too.
+template <class Argument> bool may_import(Argument argument) {
+  if constexpr (requires { argument->pNext; })
+    for (const auto *link = static_cast<const ze_base_desc_t *>(argument->pNext); link;
+         link = static_cast<const ze_base_desc_t *>(link->pNext))
+      if (link->stype != ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC &&
+          link->stype != ZE_STRUCTURE_TYPE_MEMORY_COMPRESSION_HINTS_EXT_DESC)
+        return true;
+  return false;
+}
+
 template <MemoryKind kind>
 ze_result_t allocate(auto callee, ze_context_handle_t handle, auto... rest) {
   const ze_result_t result = callee(handle, rest...);
   const std::tuple arguments(rest...);
-  if (const auto context = objects->contexts.find(handle); context && result == ZE_RESULT_SUCCESS) {
+  if (const auto context = objects->contexts.find(handle);
+      context && result == ZE_RESULT_SUCCESS && !(may_import(rest) || ...)) {
     Storage storage{.address = *std::get<void **>(arguments), .is_usm = true, .kind = kind};
     storage.size = std::get<(kind == MemoryKind::shared ? 2 : 1)>(arguments);
     context->add_pointer(std::move(storage));

@@ -22,21 +22,32 @@ bool can_hold(ListState &list, const Append &append) {
                              (list.in_order || !signal->is_counter_based)));
 }
 
-void join_awaited_lane(ListState &list, const Append &append) {
+std::shared_ptr<Lane> heir_of(std::shared_ptr<Lane> lane) {
+  while (lane && !lane->heir.expired())
+    lane = lane->heir.lock();
+  return lane;
+}
+
+bool shares_engine(const ListState &one, const ListState &other) {
+  return one.engine.ordinal == other.engine.ordinal && one.engine.index == other.engine.index &&
+         one.engine.priority == other.engine.priority;
+}
+
+/// The list's lane and those that it waits for become one. Their other lists follow when they next
+/// have a command.
+void join_awaited_lanes(ListState &list, const Append &append) {
   const auto own = list.lane.lock();
-  std::shared_ptr<Lane> wanted;
+  auto wanted = heir_of(own);
   for (auto *handle : append.waits) {
-    const auto lane = objects->events.peek(handle)->lane.lock();
-    if (lane && lane == own)
-      return;
-    if (lane && lane->home.engine.ordinal == list.engine.ordinal &&
-        lane->home.engine.index == list.engine.index &&
-        lane->home.engine.priority == list.engine.priority)
-      wanted = lane;
+    const auto awaited = heir_of(objects->events.peek(handle)->lane.lock());
+    if (!awaited || awaited == wanted || !shares_engine(awaited->home, list))
+      continue;
+    if (wanted)
+      wanted->heir = awaited;
+    wanted = awaited;
   }
-  if (!wanted || (own && own->home.in_call) || !prepare_to_pass(list, {another_list}, true))
-    return;
-  list.lane = wanted;
+  if (wanted != own && !(own && own->home.in_call) && prepare_to_pass(list, {another_list}, true))
+    list.lane = wanted;
 }
 
 /// The program's own events are waited for at once: a counter-based one may soon mean another
@@ -132,7 +143,7 @@ Lane *lane_for(ListState &list, const Append &append) {
   if (list.passes_through || !list.queue() ||
       list.engine.ordinal != list.context->capabilities.compute.ordinal || !can_hold(list, append))
     return nullptr;
-  join_awaited_lane(list, append);
+  join_awaited_lanes(list, append);
   if (list.lane.expired()) {
     if (!list.own_lane)
       list.own_lane = std::make_shared<Lane>(list);

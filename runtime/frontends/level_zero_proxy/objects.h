@@ -62,6 +62,8 @@ struct Lane {
 
   ListState &home;
   record::Recorder recorder;
+  /// The lane that its lists are to move to.
+  std::weak_ptr<Lane> heir;
 };
 
 /// The end of a command that is, or was, held.

@@ -130,7 +130,9 @@ Result<> Script::append_steps(ze_command_list_handle_t list, bool in_order,
     KWELD_TRY(check(barrier(), appending));
     KWELD_TRY(check(replay ? (*replay)(list) : append_use(std::get<EventUse>(step)), appending));
   }
-  return check(barrier(), appending);
+  // Once the program has seen the last signal, it may destroy the list.
+  const auto *last = std::get_if<EventUse>(&steps_.back());
+  return last && last->kind == EventUse::Kind::signal ? Result<>() : check(barrier(), appending);
 }
 
 Result<> Script::make_fused_list() {

@@ -8,7 +8,8 @@ namespace {
 Profile profile_of(Model model) {
   const std::vector<const char *> recent = {
       ZE_GLOBAL_OFFSET_EXP_NAME, ZE_EVENT_POOL_COUNTER_BASED_EXP_NAME,
-      ZE_KERNEL_MAX_GROUP_SIZE_PROPERTIES_EXT_NAME, ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME};
+      ZE_KERNEL_MAX_GROUP_SIZE_PROPERTIES_EXT_NAME, ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME,
+      ZE_IMMEDIATE_COMMAND_LIST_APPEND_EXP_NAME};
   switch (model) {
   case Model::offload: {
     Profile profile{

@@ -97,21 +97,29 @@ ze_result_t create_queue(ze_context_handle_t context, ze_device_handle_t device,
   return result;
 }
 
-ze_result_t execute_lists(ze_command_queue_handle_t queue, std::uint32_t count,
-                          ze_command_list_handle_t *lists, ze_fence_handle_t fence) {
+/// Gives all their commands.
+std::vector<CommandPtr> submit_lists(ze_command_list_handle_t target,
+                                     std::span<ze_command_list_handle_t> lists) {
   const std::scoped_lock lock(state().mutex);
-  Command end{.is_fence = true};
-  for (auto *list : std::span(lists, count)) {
+  std::vector<CommandPtr> submitted;
+  for (auto *list : lists) {
     require(list->is_closed, "a list was executed before it was closed");
-    require(list->copy_engine == queue->copy_engine, "a list is for another kind of engine");
+    require(list->copy_engine == target->copy_engine, "a list is for another kind of engine");
     CommandPtr previous;
     for (Command command : list->commands) {
       command.uses.push_back(list);
       if (list->in_order && previous)
         command.after.push_back(previous);
-      end.after.push_back(previous = submit(queue, std::move(command)));
+      submitted.push_back(previous = submit(target, std::move(command)));
     }
   }
+  return submitted;
+}
+
+ze_result_t execute_lists(ze_command_queue_handle_t queue, std::uint32_t count,
+                          ze_command_list_handle_t *lists, ze_fence_handle_t fence) {
+  Command end{.is_fence = true, .after = submit_lists(queue, {lists, count})};
+  const std::scoped_lock lock(state().mutex);
   if (fence) {
     require(!fence->signaller, "a fence was used again without a reset");
     fence->signaller = submit(queue, std::move(end));
@@ -198,6 +206,15 @@ ze_result_t append_signal(ze_command_list_handle_t list, ze_event_handle_t event
   Appending call(list);
   call.command.follows_all = true;
   return call.submit(event, 0, nullptr);
+}
+
+ze_result_t append_lists(ze_command_list_handle_t list, std::uint32_t count,
+                         ze_command_list_handle_t *lists, ze_event_handle_t signal,
+                         std::uint32_t wait_count, ze_event_handle_t *waits) {
+  if (wait_count > 0)
+    append_wait(list, wait_count, waits);
+  submit_lists(list, {lists, count});
+  return signal ? append_signal(list, signal) : ZE_RESULT_SUCCESS;
 }
 
 ze_result_t append_reset(ze_command_list_handle_t list, ze_event_handle_t event) {
@@ -314,6 +331,12 @@ DRIVER_TABLE(CommandList, ze_command_list_dditable_t) {
   table->pfnAppendMemoryCopy = DRIVER_ENTRY(zeCommandListAppendMemoryCopy, append_copy);
   table->pfnAppendMemoryFill = DRIVER_ENTRY(zeCommandListAppendMemoryFill, append_fill);
   table->pfnAppendLaunchKernel = DRIVER_ENTRY(zeCommandListAppendLaunchKernel, append_launch);
+  return ZE_RESULT_SUCCESS;
+}
+
+DRIVER_TABLE(CommandListExp, ze_command_list_exp_dditable_t) {
+  table->pfnImmediateAppendCommandListsExp =
+      DRIVER_ENTRY(zeCommandListImmediateAppendCommandListsExp, append_lists);
   return ZE_RESULT_SUCCESS;
 }
 

@@ -10,8 +10,10 @@ kweld_library(level_zero_host SOURCES host.cpp kernels.spv sub_groups.spv
 target_compile_definitions(level_zero_host PRIVATE KWELD_SPIRV_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
 
 kweld_executable(level_zero_chain SOURCES chain.cpp DEPS level_zero_host)
-kweld_test(level_zero_proxy_test SOURCES proxy_test.cpp DEPS level_zero_host LABELS level_zero_proxy
+kweld_test(level_zero_proxy_test SOURCES closed_lists_test.cpp immediate_lists_test.cpp processes_test.cpp
+  DEPS level_zero_host LABELS level_zero_proxy
   NEEDS kweld_level_zero_proxy kweld_level_zero_driver kweld-jit kweld_cli level_zero_chain)
+set_target_properties(level_zero_proxy_test PROPERTIES UNITY_BUILD ON)
 
 set(check "${CMAKE_CURRENT_SOURCE_DIR}/check.sh" $<TARGET_FILE:kweld_cli>)
 foreach(list immediate closed)

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Installs two releases of DPC++, builds the SYCL client with their default options, and checks it
 # under the proxy, with buffers and with USM, on each Level Zero adapter. If there is an ocloc, it
-# compiles all that the test driver was given. With --hardware, it uses this machine's GPU instead.
+# compiles the fused kernels. With --hardware, it uses this machine's GPU instead.
 set -euo pipefail
 folder=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 # shellcheck source=test/clients/outside.sh
@@ -48,6 +48,8 @@ done
 
 if [[ ${1:-} != --hardware ]]; then
   export ZE_ENABLE_ALT_DRIVERS=$build_dir/lib/libkweld_level_zero_driver.so POCL_WORK_GROUP_SPECIALIZATION=0
-  if command -v ocloc >/dev/null; then exec "$folder/../ocloc.sh" "$0" --checks-only; fi
+  if command -v ocloc >/dev/null; then
+    OCLOC_KERNEL=kweld_fused exec "$folder/../ocloc.sh" "$0" --checks-only
+  fi
 fi
 check_all
