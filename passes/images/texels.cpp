@@ -69,10 +69,11 @@ bool TexelFormat::is_unsigned() const {
 }
 
 bool TexelFormat::is_known() const {
-  if (lanes_.empty() || is_integer())
-    return !lanes_.empty();
-  if (format_.channel <= ChannelType::unorm16)
-    return rules_.scaling != ImageRules::Scaling::unknown;
+  if (lanes_.empty())
+    return false;
+  // Narrow integers count with the normalized ones: not every driver saturates them as it should.
+  if (is_integer() || format_.channel <= ChannelType::unorm16)
+    return channel_bits_ == 32 || rules_.scaling != ImageRules::Scaling::unknown;
   return format_.channel == ChannelType::half ? rules_.rounds_halves : rules_.keeps_floats;
 }
 

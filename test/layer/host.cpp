@@ -67,8 +67,10 @@ Host::Host(cl_command_queue_properties properties) {
   [[maybe_unused]] static const bool loaded = (load_layers(), true);
   std::array<cl_platform_id, 8> platforms{};
   ok(clGetPlatformIDs(platforms.size(), platforms.data(), nullptr));
+  const cl_device_type type =
+      std::getenv("LAYER_TEST_ON_GPU") ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU;
   for (std::size_t i = 0; !device && platforms.at(i); ++i)
-    clGetDeviceIDs(platform = platforms[i], CL_DEVICE_TYPE_CPU, 1, &device, nullptr);
+    clGetDeviceIDs(platform = platforms[i], type, 1, &device, nullptr);
   context = created(clCreateContext, nullptr, 1, &device, nullptr, nullptr);
   queue = make_queue(properties);
   program = build(add_and_times);

@@ -9,7 +9,7 @@
 // `fill<COUNT>(buffer,NUMBER)` and `copy<BYTES>(to,from)` are the two transfers. Buffers hold 4096
 // bytes, unless `--size=buffer,BYTES` comes first. Launches after `--then` are not planned: the
 // tool says how the plan fits them. `--images=CHANNEL,WIDTHxHEIGHT,NAME...` makes RGBA images, with
-// a channel type of unorm8, uint8 or float.
+// a channel type of unorm8, uint8, uint32 or float.
 
 #include "jit/planner.h"
 #include "runtime/model/encoding.h"
@@ -51,7 +51,9 @@ public:
   void add_images(StringRef text) {
     const auto [channel, rest] = text.split(',');
     Image image;
-    if (channel != "float")
+    if (channel == "uint32")
+      image.format.channel = ChannelType::uint32;
+    else if (channel != "float")
       image.format = {.channel = channel == "uint8" ? ChannelType::uint8 : ChannelType::unorm8,
                       .texel_bytes = 4};
     Extent extent{1, 1, 1};

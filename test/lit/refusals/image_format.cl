@@ -1,7 +1,9 @@
-// OpenCL fixes how integers are converted, and leaves the rest to the driver.
+// Only 32-bit integers need no conversion, and each driver converts in its own way.
 // RUN: %plan --other-driver --images=unorm8,64x32,a,t,b 'floats<64x32>(t,a)' 'floats<64x32>(b,t)' | %check
-// CHECK: refusal: image_format in 'floats' and 'floats'
 // RUN: %plan --other-driver --images=uint8,64x32,a,t,b 'integers<64x32>(t,a)' 'integers<64x32>(b,t)' \
+// RUN:   | %check
+// CHECK: refusal: image_format
+// RUN: %plan --other-driver --images=uint32,64x32,a,t,b 'integers<64x32>(t,a)' 'integers<64x32>(b,t)' \
 // RUN:   | %check --check-prefix=FUSED
 // RUN: %plan --other-driver --images=unorm8,64x32,a,t,b 'floats<64x32>(t,a)' 'floats<64x32>(b,a)' \
 // RUN:   | %check --check-prefix=FUSED
