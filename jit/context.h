@@ -10,6 +10,7 @@ namespace kweld::jit {
 
 using passes::Box;
 using passes::Condition;
+using passes::GroupShape;
 using passes::Guarded;
 using passes::Obstacle;
 using passes::Proof;
@@ -31,13 +32,21 @@ struct Context {
   const std::vector<Program> &programs;
   const Device &device;
   const bool keep_ir;
-  const std::unique_ptr<const Target> target = target_for(device);
+  const std::unique_ptr<const Target> target = target_for(served_device());
   const Profile &profile = target->profile;
   llvm::LLVMContext llvm;
   PassRunner runner;
   passes::FormulaTable table;
   passes::Representatives representatives;
   passes::StageContext stages{runner.analyses(), table, representatives};
+
+private:
+  [[nodiscard]] Device served_device() const {
+    Device served = device;
+    if (request.options.exported)
+      served.chosen_format = device.written_format();
+    return served;
+  }
 };
 
 } // namespace kweld::jit

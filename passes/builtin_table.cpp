@@ -23,7 +23,8 @@ constexpr std::pair<BuiltinEffects, llvm::StringLiteral> builtin_rows[] = {
      "convert_{char,uchar,short,ushort,int,uint,long,ulong,half,float,double}{,2,3,4,8,16}{,_sat}"
      "{,_rte,_rtz,_rtp,_rtn} "
      "vstore{,2,3,4,8,16} vstore{,a}_half{,2,3,4,8,16}{,_rte,_rtz,_rtp,_rtn} "
-     "__kweld_{recip,divide_add} __kweld_{read_image,write_image,encode_texel,decode_texel} "
+     "__kweld_{recip,divide_add,native_divide_add} __kweld_rounded_{add,divide,sqrt} "
+     "__kweld_{read_image,write_image,encode_texel,decode_texel} "
      "__kweld_{value,product,negated}_{plus,minus}_{value,product,negated}"},
     {{pure, true}, "vload{,2,3,4,8,16} vload{,a}_half{,2,3,4,8,16}"},
     {{pure, false, true}, "get_work_dim get_global_{id,size,offset,linear_id}"},
@@ -31,6 +32,7 @@ constexpr std::pair<BuiltinEffects, llvm::StringLiteral> builtin_rows[] = {
      "get_{,enqueued_}local_size get_local_{,linear_}id get_group_id get_num_groups"},
     {{atomic},
      "{atom,atomic}_{add,sub,inc,dec,min,max,and,or,xor,xchg,cmpxchg} atomic_init "
+     "__kweld_{signal,acquire} "
      "atomic_fetch_{add,sub,min,max,and,or,xor}{,_explicit} "
      "atomic_{load,store,exchange,flag_clear,flag_test_and_set}{,_explicit} "
      "atomic_compare_exchange_{strong,weak}{,_explicit}"},
@@ -39,7 +41,7 @@ constexpr std::pair<BuiltinEffects, llvm::StringLiteral> builtin_rows[] = {
      "get_{,enqueued_}num_sub_groups get_{,max_}sub_group_size get_sub_group_{,local_}id "
      "get_sub_group_{eq,ge,gt,le,lt}_mask"},
     {{collective},
-     "barrier async_work_group_{,strided_}copy wait_group_events "
+     "barrier async_work_group_{,strided_}copy wait_group_events __kweld_{barrier_of,vote} "
      "{work,sub}_group_{barrier,all,any,broadcast} "
      "{work_group,sub_group,sub_group_non_uniform}_{reduce,scan_inclusive,scan_exclusive}_"
      "{add,min,max,mul,and,or,xor,logical_and,logical_or,logical_xor} "

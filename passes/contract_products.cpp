@@ -1,9 +1,16 @@
 #include "passes/passes.h"
 
+#include "passes/analysis/effects.h"
 #include "passes/arithmetic.h"
+#include "passes/builtins.h"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Scalar/DCE.h>
+#include <llvm/Transforms/Scalar/EarlyCSE.h>
+#include <llvm/Transforms/Scalar/Scalarizer.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
 namespace kweld::passes {
@@ -29,9 +36,17 @@ bool feeds_only_sums(const llvm::Value &value) {
 struct Summand {
   llvm::Instruction *product = nullptr;
   bool negated = false;
+  /// Of those negations, by an instruction of its own.
+  bool is_behind_negation = false;
 };
 
-bool is_quotient(const llvm::Value &value) { return calls_builtin(value, "_Z11half_divide"); }
+bool is_native_quotient(const llvm::Value &value) {
+  return calls_builtin(value, "_Z13native_divide");
+}
+
+bool is_quotient(const llvm::Value &value) {
+  return calls_builtin(value, "_Z11half_divide") || is_native_quotient(value);
+}
 
 bool is_contractible_product(const llvm::Instruction &product) {
   return (product.getOpcode() == llvm::Instruction::FMul || is_quotient(product)) &&
@@ -45,12 +60,17 @@ Summand summand_of(llvm::Instruction &sum, unsigned side) {
     value = llvm::cast<llvm::UnaryOperator>(value)->getOperand(0);
   auto *product = llvm::dyn_cast<llvm::Instruction>(value);
   if (product && is_contractible_product(*product) && feeds_only_sums(*product))
-    return {product, negated};
+    return {product, negated, product != sum.getOperand(side)};
   return {};
 }
 
 /// Of two products, NVIDIA's compiler contracts the one with no other use, else the earlier one.
-bool is_preferred(const llvm::Instruction &right, const llvm::Instruction &left, bool subtracted) {
+bool is_preferred(const Summand &right_side, const Summand &left_side, bool subtracted) {
+  const llvm::Instruction &right = *right_side.product;
+  const llvm::Instruction &left = *left_side.product;
+  if (right_side.is_behind_negation != left_side.is_behind_negation &&
+      (!subtracted || left_side.is_behind_negation))
+    return left_side.is_behind_negation;
   if (subtracted)
     return false;
   if (is_quotient(right) || is_quotient(left))
@@ -66,8 +86,7 @@ llvm::Value *contract_sum(llvm::Instruction &sum, llvm::IRBuilder<> &builder) {
   const Summand left = summand_of(sum, 0);
   const Summand right = summand_of(sum, 1);
   const bool subtracts = sum.getOpcode() == llvm::Instruction::FSub;
-  const bool takes_right =
-      right.product && (!left.product || is_preferred(*right.product, *left.product, subtracts));
+  const bool takes_right = right.product && (!left.product || is_preferred(right, left, subtracts));
   const Summand term = takes_right ? right : left;
   if (!term.product)
     return nullptr;
@@ -78,9 +97,12 @@ llvm::Value *contract_sum(llvm::Instruction &sum, llvm::IRBuilder<> &builder) {
   if (subtracts && !takes_right)
     addend = builder.CreateFNeg(addend);
   llvm::Value *other = term.product->getOperand(1);
-  return is_quotient(*term.product)
-             ? call_on_floats(builder, "__kweld_divide_add", {factor, other, addend})
-             : make_fma(builder, factor, other, addend);
+  if (!is_quotient(*term.product))
+    return make_fma(builder, factor, other, addend);
+  return call_on_floats(builder,
+                        is_native_quotient(*term.product) ? "__kweld_native_divide_add"
+                                                          : "__kweld_divide_add",
+                        {factor, other, addend});
 }
 
 bool carries_product(const llvm::PHINode &carried) {
@@ -91,9 +113,66 @@ bool carries_product(const llvm::PHINode &carried) {
          });
 }
 
+bool moves_lanes(const llvm::Value *value) {
+  return llvm::isa<llvm::InsertElementInst, llvm::ExtractElementInst, llvm::ShuffleVectorInst>(
+      value);
+}
+
+llvm::Value *divide_by_lane(llvm::Instruction &quotient, llvm::IRBuilder<> &builder) {
+  if (!is_quotient(quotient) || !quotient.getType()->isVectorTy())
+    return nullptr;
+  llvm::Value *lanes = llvm::PoisonValue::get(quotient.getType());
+  for (unsigned lane = 0; lane < lanes_of(quotient.getType()); ++lane)
+    lanes = builder.CreateInsertElement(
+        lanes,
+        call_on_floats(builder, builtin_name(llvm::cast<llvm::CallInst>(quotient)),
+                       {builder.CreateExtractElement(quotient.getOperand(0), lane),
+                        builder.CreateExtractElement(quotient.getOperand(1), lane)}),
+        lane);
+  return lanes;
+}
+
+/// The driver has no vectors, so a product may meet a sum in another lane.
+void expose_lanes(llvm::Function &function, llvm::FunctionAnalysisManager &analyses) {
+  if (llvm::none_of(llvm::instructions(function), [](const llvm::Instruction &each) {
+        return is_contractible_product(each) && llvm::any_of(each.users(), moves_lanes);
+      }))
+    return;
+  rewrite_arithmetic(function, divide_by_lane);
+  llvm::FunctionPassManager passes;
+  passes.addPass(llvm::ScalarizerPass());
+  passes.addPass(llvm::EarlyCSEPass());
+  passes.addPass(llvm::DCEPass());
+  analyses.invalidate(function, llvm::PreservedAnalyses::none());
+  passes.run(function, analyses);
+}
+
+/// Whether it is contracted depends on how far the driver unrolls a loop, or on whether it gives a
+/// subtraction a negated copy of a product that has other uses.
+bool is_unpredictable(const llvm::Instruction &product, const llvm::DominatorTree &dominators) {
+  constexpr unsigned most_uses = 4;
+  const auto is_carried = [&](const llvm::User *user) {
+    const auto *carried = llvm::dyn_cast<llvm::PHINode>(user);
+    return carried && dominators.dominates(carried->getParent(), product.getParent()) &&
+           carries_product(*carried);
+  };
+  const auto subtracts_it = [&](const llvm::User *user) {
+    return llvm::isa<llvm::UnaryOperator>(user) ||
+           (is_contractible_sum(user) && user->getOperand(1) == &product &&
+            llvm::cast<llvm::Instruction>(user)->getOpcode() == llvm::Instruction::FSub);
+  };
+  const bool has_constant = llvm::isa<llvm::Constant>(product.getOperand(0)) ||
+                            llvm::isa<llvm::Constant>(product.getOperand(1));
+  return llvm::any_of(product.users(), is_carried) ||
+         (product.hasNUsesOrMore(2) && has_constant &&
+          llvm::any_of(product.users(), subtracts_it)) ||
+         llvm::count_if(product.users(), is_contractible_sum) > most_uses;
+}
+
 } // namespace
 
 void expose_products(llvm::Function &function, llvm::FunctionAnalysisManager &analyses) {
+  expose_lanes(function, analyses);
   constexpr std::size_t most_unrolled_instructions = 7000;
   for (llvm::Loop *loop : analyses.getResult<llvm::LoopAnalysis>(function).getLoopsInPreorder()) {
     if (!loop->isInnermost() || llvm::none_of(loop->getHeader()->phis(), carries_product) ||
@@ -110,6 +189,10 @@ void expose_products(llvm::Function &function, llvm::FunctionAnalysisManager &an
 }
 
 void contract_products(llvm::Function &function) {
+  const llvm::DominatorTree dominators(function);
+  for (const llvm::Instruction &product : llvm::instructions(function))
+    if (is_contractible_product(product) && is_unpredictable(product, dominators))
+      function.addFnAttr(unpredictable_attribute, location_of(product));
   rewrite_arithmetic(function, contract_sum);
   forbid_contraction(function);
 }

@@ -98,6 +98,12 @@ void normalize(Function &function, const std::string &name, LoadedKernel &kernel
                                 (is_relaxed && allowed == RelaxedMath::nowhere) ||
                                     (program.unoptimized && allowed != RelaxedMath::across_kernels),
                                 *context.target);
+  if (const Attribute doubt = function.getFnAttribute(passes::unpredictable_attribute);
+      doubt.isValid() && !kernel.obstacle && !program.relaxed_math &&
+      allowed != RelaxedMath::across_kernels)
+    kernel.obstacle = {Reason::relaxed_math, doubt.getValueAsString().str(),
+                       "whether the driver contracts this product cannot be foreseen: write it "
+                       "with fma(), or under FP_CONTRACT OFF"};
 }
 
 Result<> load_program_kernels(const Program &program, KernelRange kernels,

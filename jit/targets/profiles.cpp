@@ -28,6 +28,10 @@ void describe_cpu(const Device &device, Profile &profile) {
   profile.longest_group_row = 1024;
   profile.vector_width = 8;
   profile.library_work = 1 << 20;
+  profile.tile_bytes = 1 << 20;
+  if (device.extensions.find("__opencl_c_atomic_order_acq_rel") != std::string::npos &&
+      device.extensions.find("__opencl_c_atomic_scope_device") != std::string::npos)
+    profile.barrier_seconds = 0.5e-6;
 }
 
 /// Vendors count compute units differently, so these are a middling GPU's.

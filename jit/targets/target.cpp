@@ -39,7 +39,14 @@ passes::Arithmetic Target::arithmetic() const {
 }
 
 bool Target::provides(const llvm::Function &declaration) const {
-  return writes_source() ? opencl_c::has_function(declaration) : provides_natively(declaration);
+  return writes_source() || needs_source(declaration) ? opencl_c::has_function(declaration)
+                                                      : provides_natively(declaration);
+}
+
+bool Target::writes_source_for(const llvm::Module &module) const {
+  return writes_source() || llvm::any_of(module, [&](const llvm::Function &function) {
+           return function.isDeclaration() && !function.use_empty() && needs_source(function);
+         });
 }
 
 Result<DeviceCode> Target::emit(llvm::Module &module) const {
@@ -48,7 +55,7 @@ Result<DeviceCode> Target::emit(llvm::Module &module) const {
   llvm::StripDebugInfo(module);
   keep_only_kernels(module);
   KWELD_TRY(check_resolvable(module, *this));
-  if (!writes_source())
+  if (!writes_source_for(module))
     return write_natively(module);
   const std::string prelude = prepare_source(module);
   return opencl_c::write(module, device, prelude);

@@ -42,6 +42,9 @@ struct Objection {
   std::string detail;
 };
 
+/// How a resident kernel's work-groups hand each other their stores.
+enum class DeviceOrdering : std::uint8_t { ordered_atomics, fences, own_builtins };
+
 /// One kind of device: its profile, its arithmetic, its driver's faults and its emitter. No other
 /// part of the compiler asks which vendor it serves.
 class Target {
@@ -75,6 +78,8 @@ public:
   [[nodiscard]] bool writes_source() const {
     return device.written_format() == CodeFormat::opencl_c;
   }
+  /// The same, or for this module's sake alone.
+  [[nodiscard]] bool writes_source_for(const llvm::Module &module) const;
   /// Compiles an optimized spir64 module, whose arithmetic is pinned, and leaves it unusable. What
   /// the device lacks is `unsupported`; code that kweld should have been able to write is
   /// `damaged`.
@@ -83,8 +88,11 @@ public:
   const Device device;
   const Profile profile;
   Dialect dialect;
+  DeviceOrdering ordering = DeviceOrdering::ordered_atomics;
 
 private:
+  /// Whether a kernel that calls this is written as OpenCL C, though the device takes other code.
+  [[nodiscard]] virtual bool needs_source(const llvm::Function &) const { return false; }
   [[nodiscard]] virtual bool provides_natively(const llvm::Function &declaration) const = 0;
   /// The module has only kernels, and calls only what is provided.
   virtual Result<DeviceCode> write_natively(llvm::Module &module) const = 0;

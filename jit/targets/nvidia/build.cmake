@@ -1,5 +1,3 @@
-find_program(KWELD_CLANG NAMES clang-19 clang HINTS "${LLVM_TOOLS_BINARY_DIR}" REQUIRED)
-
 set(ptx_builtins "${CMAKE_CURRENT_BINARY_DIR}/ptx_builtins.bc")
 file(GLOB library "${CMAKE_CURRENT_LIST_DIR}/library/*.cl")
 add_custom_command(OUTPUT "${ptx_builtins}"
@@ -17,4 +15,5 @@ if(NOT KWELD_LIBDEVICE)
 endif()
 
 kweld_embed(ptx_builtins "${ptx_builtins}")
+kweld_embed(ptx_own_source "${CMAKE_CURRENT_LIST_DIR}/library/own.cl")
 kweld_embed(libdevice "${libdevice}")

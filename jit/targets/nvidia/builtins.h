@@ -38,6 +38,8 @@ void lower_builtins_for_ptx(llvm::Module &module);
 
 /// library/ptx.cl, as bitcode that the build embeds.
 std::string_view ptx_builtins();
+/// library/own.cl, as text.
+std::string_view ptx_own_source();
 /// NVIDIA's math library. Empty if the build did not find it.
 std::string_view libdevice();
 

@@ -19,8 +19,12 @@ std::unique_ptr<llvm::Module> with_ptx_address_spaces(llvm::Module &module);
 /// Nothing optimizes these accesses afterwards.
 void hint_streamed_accesses(llvm::Module &module, llvm::TargetMachine &machine);
 
-/// Even under FP_CONTRACT OFF, the driver contracts a quotient or a math function's last product
-/// into a sum. This makes such sums calls, and returns the OpenCL C that defines what is called.
-std::string pin_sums_for_source(llvm::Module &module);
+/// The driver's compiler contracts across statements and into its built-ins, and Clang only within
+/// one statement. FP_CONTRACT OFF protects the program's own products, and no others.
+void mark_contractions(llvm::Module &module, bool of_products);
+
+/// Makes calls of the operations that the driver would round otherwise than the module says, and
+/// returns the OpenCL C that defines what is called.
+std::string pin_for_source(llvm::Module &module);
 
 } // namespace kweld::jit

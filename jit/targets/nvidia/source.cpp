@@ -1,57 +1,65 @@
 #include "jit/targets/nvidia/ptx.h"
 
 #include "jit/ir/modules.h"
+#include "jit/targets/nvidia/builtins.h"
 #include "passes/arithmetic.h"
-#include "passes/builtins.h"
 
 #include <llvm/IR/IntrinsicInst.h>
 
 namespace kweld::jit {
 namespace {
 
-constexpr const char *source_prelude = R"(#define __kweld_recip(x) (1.0f / (x))
-#define __kweld_divide_add(x, y, z) ((x) / (y) + (z))
-float __kweld_add_float(float x, float y) {
-  float sum;
-  __asm("add.rn.f32 %0, %1, %2;" : "=f"(sum) : "f"(x), "f"(y));
-  return sum;
-}
-)";
-
 bool may_end_in_product(const llvm::Value *value) {
   if (llvm::isa<llvm::UnaryOperator, llvm::ExtractElementInst>(value))
     return may_end_in_product(llvm::cast<llvm::User>(value)->getOperand(0));
-  return llvm::isa<llvm::CallInst>(value) && !llvm::isa<llvm::IntrinsicInst>(value);
+  return passes::calls_builtin(*value, "_Z11half_divide") ||
+         passes::calls_builtin(*value, "_Z13native_divide");
 }
 
-llvm::Value *rounded_sum(llvm::Instruction &sum, llvm::IRBuilder<> &builder) {
-  const bool subtracts = sum.getOpcode() == llvm::Instruction::FSub;
-  if ((!subtracts && sum.getOpcode() != llvm::Instruction::FAdd) ||
-      !sum.getType()->getScalarType()->isFloatTy() ||
-      llvm::none_of(sum.operand_values(), may_end_in_product))
+/// kweld's own built-ins take scalars.
+llvm::Value *call_by_lane(llvm::IRBuilder<> &builder, llvm::StringRef name,
+                          llvm::ArrayRef<llvm::Value *> operands) {
+  return from_lanes(builder, operands[0]->getType(), [&](unsigned lane) {
+    llvm::SmallVector<llvm::Value *> scalars;
+    for (llvm::Value *operand : operands)
+      scalars.push_back(lane_of(builder, operand, lane));
+    return passes::call_on_floats(builder, name, scalars);
+  });
+}
+
+llvm::Value *pinned(llvm::Instruction &instruction, llvm::IRBuilder<> &builder) {
+  if (!instruction.getType()->getScalarType()->isFloatTy())
     return nullptr;
-  llvm::Value *left = sum.getOperand(0);
-  llvm::Value *right = subtracts ? builder.CreateFNeg(sum.getOperand(1)) : sum.getOperand(1);
-  if (!sum.getType()->isVectorTy())
-    return passes::call_on_floats(builder, "__kweld_add_float", {left, right});
-  llvm::Value *lanes = left;
-  for (unsigned i = 0; i < passes::lanes_of(sum.getType()); ++i)
-    lanes = builder.CreateInsertElement(
-        lanes,
-        passes::call_on_floats(
-            builder, "__kweld_add_float",
-            {builder.CreateExtractElement(left, i), builder.CreateExtractElement(right, i)}),
-        i);
-  return lanes;
+  llvm::SmallVector<llvm::Value *> operands(instruction.operand_values());
+  if (auto *call = llvm::dyn_cast<llvm::CallInst>(&instruction)) {
+    operands.pop_back();
+    const llvm::StringRef name = passes::builtin_name(*call);
+    if (name == "sqrt" || call->getIntrinsicID() == llvm::Intrinsic::sqrt)
+      return call_by_lane(builder, "__kweld_rounded_sqrt", operands);
+    return name.starts_with("__kweld_") ? call_by_lane(builder, name, operands) : nullptr;
+  }
+  if (instruction.getOpcode() == llvm::Instruction::FDiv)
+    return call_by_lane(builder, "__kweld_rounded_divide", operands);
+  // Even under FP_CONTRACT OFF, the driver contracts an approximate quotient into a sum.
+  const bool subtracts = instruction.getOpcode() == llvm::Instruction::FSub;
+  if ((!subtracts && instruction.getOpcode() != llvm::Instruction::FAdd) ||
+      llvm::none_of(operands, may_end_in_product) ||
+      instruction.getModule()->getModuleFlag(relaxed_math_flag))
+    return nullptr;
+  return call_by_lane(builder, "__kweld_rounded_add",
+                      {operands[0], subtracts ? builder.CreateFNeg(operands[1]) : operands[1]});
 }
 
 } // namespace
 
-std::string pin_sums_for_source(llvm::Module &module) {
+std::string pin_for_source(llvm::Module &module) {
   for (llvm::Function &function : module)
-    if (is_kernel(function) && !module.getModuleFlag(relaxed_math_flag))
-      passes::rewrite_arithmetic(function, rounded_sum);
-  return source_prelude;
+    if (!function.isDeclaration())
+      passes::rewrite_arithmetic(function, pinned);
+  const bool calls_own = llvm::any_of(module, [](const llvm::Function &function) {
+    return function.getName().contains("__kweld_") && !function.use_empty();
+  });
+  return calls_own ? std::string(ptx_own_source()) : "";
 }
 
 } // namespace kweld::jit

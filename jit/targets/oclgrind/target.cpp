@@ -7,6 +7,7 @@ std::unique_ptr<jit::Target> make(const Device &device) {
   // It drops what its precompiled header was not built with.
   target->dialect.ignored_options = "-cl-fast-relaxed-math -cl-finite-math-only "
                                     "-cl-single-precision-constant -cl-unsafe-math-optimizations";
+  target->ordering = jit::DeviceOrdering::fences;
   return target;
 }
 

@@ -27,13 +27,26 @@ kernel void ranks(global int *n) {
 }
 kernel void prints(global int *n) { printf("%d", atomic_cmpxchg(n, 0, I)); }
 
-// RUN: %plan --ptx 'map<256>(t)' 'angle<256>(t)' | %check --check-prefix=BITS
+// RUN: %plan --ptx 'map<256>(t)' 'angle<256>(t)' | %check --check-prefix=SOURCE
+// SOURCE: acos(
+// SOURCE: may differ:;
+// RUN: %plan --ptx --exported 'map<256>(t)' 'angle<256>(t)' | %check --check-prefix=BITS
 // RUN: %plan --relaxed 'map<256>(t)' 'map<256>(t)' | %check --check-prefix=BITS
 // BITS: may differ: last bits;
-// RUN: %plan --ptx 'map<256>(t)' 'map<256>(t)' 'angle<256/64>(u)' 'whole<256>(v)' \
+// RUN: %plan --ptx --only-ptx 'map<256>(t)' 'map<256>(t)' 'angle<256/64>(u)' 'whole<256>(v)' \
 // RUN:   | %check --check-prefix=BITS
 // RUN: %plan --ptx 'map<256>(t)' 'map<256>(t)' | %check --check-prefix=SAME
-// RUN: %plan --ptx 'angle<256>(t)' | %check --check-prefix=SAME
+// RUN: %plan --ptx --only-ptx 'angle<256>(t)' | %check --check-prefix=SAME
 // RUN: %plan 'map<256>(t)' 'angle<256>(t)' | %check --check-prefix=SAME
 // RUN: %plan --relaxed 'whole<256>(t)' 'whole<256>(t)' | %check --check-prefix=SAME
 kernel void angle(global float *t) { t[I] = acos(t[I]); }
+
+// NVIDIA's compiler contracts this product in some rounds of the loop, which it unrolls in part.
+// RUN: %plan --ptx 'map<256>(t)' 'decays<256>(t,9)' | %check --check-prefix=UNFORESEEN
+// UNFORESEEN: refusal: {{.*}}relaxed_math{{.*}}cannot be foreseen
+// RUN: %plan --ptx --relaxed 'map<256>(t)' 'decays<256>(t,9)' | %check --check-prefix=BITS
+kernel void decays(global float *t, int rounds) {
+  float sum = t[I];
+  for (int i = 0; i < rounds; ++i) sum = (sum + i) * 0.9f;
+  t[I] = sum;
+}

@@ -40,12 +40,14 @@ Comparison on_another_driver() {
   return Comparison(*device);
 }
 
-Comparison on_nvidia() {
+Comparison on_nvidia(std::optional<CodeFormat> format = CodeFormat::ptx) {
   const auto device =
       find_device([](const Device &found) { return found.format == CodeFormat::ptx; });
   if (!device)
     SKIP("there is no NVIDIA GPU");
-  return Comparison(*device);
+  Comparison comparison(*device);
+  comparison.described.chosen_format = format;
+  return comparison;
 }
 
 Family exactly(Family family) {
@@ -67,7 +69,7 @@ constexpr const char *work_item_kernel = R"(
 constexpr const char *memory_kernel = R"(
   typedef struct { char tag; double weight; int table[3]; } Record;
   constant int primes[4] = {2, 3, 5, 7};
-  constant float extremes[4] = {INFINITY, 1e-42f, -0.0f, 1.5f};
+  constant float extremes[4] = {1.0f / 0.0f, 1e-42f, -0.0f, 1.5f};
   kernel void k(global int *out, constant int *in, local int4 *scratch, Record record, float3 v) {
     local int copied[128], total;
     const int i = get_global_id(0), l = get_local_id(0);
@@ -210,12 +212,27 @@ TEST_CASE("on NVIDIA, integer functions and conversions agree with the driver's"
   comparison.check_family(conversions());
 }
 
-TEST_CASE("on NVIDIA, OpenCL C gives the driver's bits", "[.nvidia_source]") {
-  Comparison comparison = through_source(on_nvidia());
+TEST_CASE("on NVIDIA, each function gives the driver's bits by default", "[nvidia]") {
+  const Family family = GENERATE(math("float"), math("double"), approximations(),
+                                 geometry("float", 3), geometry("double", 2), integers("long"),
+                                 beside_sums("float"), beside_sums("double"));
+  // One at a time, since a single function may take the whole kernel to OpenCL C.
+  Comparison comparison = on_nvidia(std::nullopt);
+  for (const Calculation &calculation : family.calculations)
+    comparison.check_family({family.element, family.lanes, {{calculation.code}}});
+}
+
+TEST_CASE("on NVIDIA, OpenCL C gives the driver's bits", "[nvidia]") {
+  Comparison comparison = on_nvidia(CodeFormat::opencl_c);
   for (const Family &family :
-       {contractions("float"), contractions("double"), math("float"), math("double"),
-        approximations(), geometry("float", 3), integers("long"), conversions()})
+       {math("float"), math("double"), approximations(), geometry("float", 3), integers("long"),
+        conversions(), beside_sums("float")})
     comparison.check_family(exactly(family));
+  for (const Family &family :
+       {contractions("float"), contractions("double"), contractions("float", 4)}) {
+    comparison.check_family(family);
+    comparison.check_family(family, "-cl-fp32-correctly-rounded-divide-sqrt");
+  }
   check_memory_kernel(comparison);
 }
 

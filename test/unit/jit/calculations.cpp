@@ -38,12 +38,16 @@ std::string source_of(const Family &family) {
 Family contractions(const std::string &type, unsigned lanes) {
   Family family{type, lanes};
   add_each(family, "r = @",
-           "a*b+c c-a*b a*b+c*d a*b-c*d a*b+c*d+a a*b+c*d+a*d -(a*b)+c mad(a,b,c) fma(a,b,c) a/b "
+           "a*b+c c-a*b a*b+c*d a*b-c*d a*b+c*d+a a*b+c*d+a*d -(a*b)+c -(a*b)-c*d -(a*b)+c*d "
+           "-a*b+c*d mad(a,b,c) fma(a,b,c) a/b "
            "a/b+c a/3 a/4+c 1/a -1/a sqrt(a) 1/sqrt(a) b/sqrt(a) a*2+c (a+b)+c a*(E)0.1*(E)0.3");
   for (const char *code : {
            "T t = a * b; r = t + c",
            "T t = a * b; r = c - t",
            "T t = -(a * b); r = t + c",
+           "T t = -(a * b); r = t - c * d",
+           "T t = -(a * b); r = t + c * d",
+           "r = (T)(*(global E *)in * (E)0.3) + c",
            "T t = a * b; r = t + c * d",
            "T t = a * b, u = c * d; r = t + u",
            "T t = a * b, u = c * d; r = u + t",
@@ -123,6 +127,19 @@ Family approximations() {
     add_each(family, "r = " + kind + "@(a, b)", "divide");
     add_each(family, "r = " + kind + "@(a, b)", "powr", kind == "half_" ? 4 : 0);
   }
+  return family;
+}
+
+Family beside_sums(const std::string &type) {
+  Family family{type};
+  add_each(family, "r = @",
+           "dot(a,b)+c mix(a*d,b,c) mix(a,b*d,c) distance(a*b,c) log(a)+c exp(a)*b+c "
+           "exp(-fabs((T)0.127005))*a");
+  if (type == "float")
+    add_each(
+        family, "r = @",
+        "native_log(a)+c c-native_log10(a) native_tan(a)+c native_divide(a,b)+c half_divide(a,b)-c "
+        "smoothstep(a*b,(T)3,c) pow(a,b)+c atan(a*b)*c+d");
   return family;
 }
 

@@ -31,6 +31,9 @@ Family contractions(const std::string &type, unsigned lanes = 1);
 Family contractions_in_loops(const std::string &type);
 Family math(const std::string &type, unsigned lanes = 1);
 Family approximations();
+/// Built-ins that begin with a sum or end in a product, which a driver may contract across the
+/// call.
+Family beside_sums(const std::string &type);
 Family geometry(const std::string &type, unsigned lanes);
 Family integers(const std::string &type, unsigned lanes = 1);
 Family conversions();

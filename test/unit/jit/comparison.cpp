@@ -113,7 +113,8 @@ Comparison::Comparison(DriverDevice &device)
 std::shared_ptr<Module> Comparison::translated(const Program &program) {
   static const auto compiler = make_service_compiler();
   const DeviceCode code = value_of(compiler->translate(program, described));
-  REQUIRE(code.format == described.written_format());
+  REQUIRE((code.format == described.written_format() ||
+           (code.format == CodeFormat::opencl_c && !described.chosen_format)));
   REQUIRE((code.bytes != program.units[0].code));
   return value_of(context_->load(code));
 }

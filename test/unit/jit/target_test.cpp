@@ -22,7 +22,9 @@ Result<DeviceCode> emit_ir(const std::string &text, const Device &device) {
 }
 
 std::string ptx_of(const std::string &source, const std::string &options = "") {
-  return value_of(translate(source_program(source, options), nvidia_device())).bytes;
+  Device device = nvidia_device();
+  device.chosen_format = CodeFormat::ptx;
+  return value_of(translate(source_program(source, options), device)).bytes;
 }
 
 constexpr const char *multiply_then_add = R"(

@@ -31,23 +31,11 @@ HALF_IS(rsqrt, native_rsqrt)
 HALF_IS(sqrt, native_sqrt)
 DEFINE(float, half_powr, float x, float y) { return powr_f(x, y); }
 
-// What `x / y`, `x / y + z` and `1 / x` become. LLVM has no intrinsics for them.
+// What `x / y` becomes. LLVM has no intrinsic for it.
 DEFINE(float, half_divide, float x, float y) {
   float quotient;
   __asm("div.full.f32 %0, %1, %2;" : "=f"(quotient) : "f"(x), "f"(y));
   return quotient;
-}
-DEFINE(float, __kweld_divide_add, float x, float y, float z) {
-  float sum;
-  __asm("{ .reg .f32 q; div.full.f32 q, %1, %2; add.f32 %0, q, %3; }"
-        : "=f"(sum)
-        : "f"(x), "f"(y), "f"(z));
-  return sum;
-}
-DEFINE(float, __kweld_recip, float x) {
-  float inverse;
-  __asm("rcp.approx.f32 %0, %1;" : "=f"(inverse) : "f"(x));
-  return inverse;
 }
 
 #define FAST_GEOMETRY(Vector, code)                                                                \

@@ -21,7 +21,13 @@ typedef unsigned long ulong;
   Result OWN(name)(__VA_ARGS__) __asm("ocl." #name "." TEXT(CODE));                                \
   Result OWN(name)(__VA_ARGS__)
 
+#define OWN_FUNCTION(Result, name, code, parameters)                                               \
+  Result name parameters __asm("ocl." #name "." #code);                                            \
+  Result name parameters
+#define OWN_GLOBAL
+
 #include "integers.cl"
+#include "own.cl"
 #include "work_items.cl"
 
 #define T float
