@@ -63,6 +63,12 @@ CallInst *call_id_query(IRBuilderBase &builder, StringRef name, unsigned dimensi
                            builder.getInt32(dimension));
 }
 
+void emit_barrier(IRBuilderBase &builder) {
+  constexpr unsigned local_and_global_fence = 3;
+  call_builtin(builder, "_Z7barrierj", builder.getVoidTy(),
+               builder.getInt32(local_and_global_fence));
+}
+
 unsigned lanes_of(const Type *type) {
   const auto *vector = dyn_cast<FixedVectorType>(type);
   return vector ? vector->getNumElements() : 1;

@@ -24,6 +24,9 @@ llvm::CallInst *call_pure_builtin(llvm::IRBuilderBase &builder, llvm::StringRef 
 llvm::CallInst *call_id_query(llvm::IRBuilderBase &builder, llvm::StringRef name,
                               unsigned dimension);
 
+/// For local and global memory.
+void emit_barrier(llvm::IRBuilderBase &builder);
+
 /// A scalar has one.
 unsigned lanes_of(const llvm::Type *type);
 

@@ -48,7 +48,6 @@ void fuse_bodies(Function &function) {
   const std::vector<Directive> body = take(function, "kweld.body");
   if (body.empty())
     return;
-  constexpr unsigned local_and_global_fence = 3;
   IRBuilder<> builder(function.getEntryBlock().getTerminator());
   std::vector<Value *> item = emit_item(builder);
   // What follows each open region, and the item there.
@@ -66,8 +65,7 @@ void fuse_bodies(Function &function) {
       item[0] = after_open_regions.back().second;
       after_open_regions.pop_back();
     } else if (name == "barrier") {
-      call_builtin(builder, "_Z7barrierj", builder.getVoidTy(),
-                   builder.getInt32(local_and_global_fence));
+      emit_barrier(builder);
     } else if (name == "reshape") {
       run_reshaped(builder, *stage_numbered(*function.getParent(), numbers[0]), item,
                    ArrayRef(numbers).drop_front());

@@ -1,12 +1,8 @@
 #include "passes/stage_passes.h"
 
-#include "passes/analysis/form_reader.h"
 #include "passes/vocabulary.h"
 
 #include <llvm/ADT/SmallSet.h>
-#include <llvm/Analysis/ScalarEvolution.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicInst.h>
 
 namespace kweld::passes {
 
@@ -15,72 +11,6 @@ using namespace llvm;
 namespace {
 
 constexpr std::int64_t widest_vector_bytes = 16;
-
-/// Decides comparisons that move with the first dimension, for all of a stage's items at once.
-class EdgeTests {
-public:
-  EdgeTests(Stage &stage, StageContext &context, Proof &proof)
-      : stage_(stage), proof_(proof), table_(context.table), anywhere_(stage.geometry),
-        evolution_(context.analyses.getResult<ScalarEvolutionAnalysis>(*stage.function)) {}
-
-  void remove() {
-    for (Instruction &instruction : make_early_inc_range(instructions(*stage_.function)))
-      if (Value *outcome = constant_outcome(instruction)) {
-        evolution_.forgetValue(&instruction);
-        replace_and_erase(&instruction, outcome);
-      }
-  }
-
-private:
-  Value *constant_outcome(Instruction &instruction) {
-    if (!instruction.getType()->isIntegerTy() || instruction.getNumOperands() < 2)
-      return nullptr;
-    Value *left = instruction.getOperand(0);
-    Value *right = instruction.getOperand(1);
-    if (const auto *test = dyn_cast<ICmpInst>(&instruction)) {
-      if (always(test->getPredicate(), left, right))
-        return ConstantInt::getTrue(test->getType());
-      return always(test->getInversePredicate(), left, right)
-                 ? ConstantInt::getFalse(test->getType())
-                 : nullptr;
-    }
-    if (const auto *clamp = dyn_cast<MinMaxIntrinsic>(&instruction)) {
-      const auto wins = ICmpInst::getNonStrictPredicate(clamp->getPredicate());
-      if (always(wins, left, right))
-        return left;
-      return always(wins, right, left) ? right : nullptr;
-    }
-    const auto *call = dyn_cast<IntrinsicInst>(&instruction);
-    const bool subtracts = call && call->getIntrinsicID() == Intrinsic::usub_sat &&
-                           always(ICmpInst::ICMP_UGE, left, right);
-    return subtracts ? IRBuilder<>(&instruction).CreateSub(left, right) : nullptr;
-  }
-
-  bool always(ICmpInst::Predicate predicate, Value *left, Value *right) {
-    if (!left->getType()->isIntegerTy() || left->getType()->getIntegerBitWidth() > 64)
-      return false;
-    if (ICmpInst::isEquality(predicate))
-      return predicate == ICmpInst::ICMP_NE &&
-             (always(ICmpInst::ICMP_SLT, left, right) || always(ICmpInst::ICMP_SGT, left, right));
-    if (ICmpInst::isGT(predicate) || ICmpInst::isGE(predicate))
-      std::swap(left, right);
-    return proof_.attempt([&] {
-      FormReader reader(evolution_, table_, stage_.geometry, anywhere_, proof_);
-      const bool is_signed = ICmpInst::isSigned(predicate);
-      const Affine margin = reader.exact(evolution_.getSCEV(right), is_signed) -
-                            reader.exact(evolution_.getSCEV(left), is_signed);
-      const int needed = ICmpInst::isStrictPredicate(predicate) ? 1 : 0;
-      return margin.only_items() && margin.find(item_atom(0)) &&
-             proof_.assume(needed <= margin.interval().low);
-    });
-  }
-
-  Stage &stage_;
-  Proof &proof_;
-  FormulaTable &table_;
-  Scope anywhere_;
-  ScalarEvolution &evolution_;
-};
 
 /// Accesses whose addresses differ by constants alone, in the order in which they run.
 using Row = SmallVector<const Access *>;
@@ -143,7 +73,7 @@ Stage join_neighbours(Function &body, const Box &extent, StageContext &context, 
     item[0] = builder.CreateAdd(first, builder.getInt64(next));
     inline_stage_at(builder, body, item);
   }
-  EdgeTests(joined, context, proof).remove();
+  remove_edge_tests(joined, 1, context, proof);
   return joined;
 }
 

@@ -26,6 +26,8 @@ void pin_arithmetic(llvm::Function &function, Arithmetic arithmetic);
 /// Contracts products into sums across statements, as NVIDIA's compiler would, and then forbids any
 /// more. That compiler does so last of all, so run this once the kernel's loops are unrolled.
 void contract_products(llvm::Function &function);
+/// What that leaves on a function where the choice cannot be foreseen, with the product's line.
+inline constexpr llvm::StringLiteral unpredictable_attribute = "kweld-unpredictable-contraction";
 
 /// Asks for a loop to be unrolled in full where a product would then meet a sum of another
 /// iteration. NVIDIA's compiler unrolls far longer loops than LLVM does by default.
@@ -107,6 +109,10 @@ void hoist_loads(llvm::Function &function, llvm::FunctionAnalysisManager &analys
 /// Moves constant offsets out of masks and shifts, as in `(x | 4) & m` to `(x & m) + 4`. Addresses
 /// that differ by a constant then have one base, so that their accesses can merge into a vector.
 void split_offsets(llvm::Function &function);
+
+/// Ends a counted loop early where all that it does is under `if (i < n)` or `if (i == n)`, as in a
+/// step of a tree reduction whose items have become a loop.
+void shorten_loops(llvm::Function &function, llvm::FunctionAnalysisManager &analyses);
 
 /// Rather than keep a value over a barrier, PoCL may compute it again afterwards, loads included,
 /// and does not ask whether their memory has changed. This makes such loads volatile, which it

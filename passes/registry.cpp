@@ -69,6 +69,7 @@ void register_passes(PassBuilder &builder) {
   name_pass(builder, "kweld-schedule", schedule);
   name_pass(builder, "kweld-hoist-loads", hoist_loads);
   name_pass(builder, "kweld-split-offsets", split_offsets);
+  name_pass(builder, "kweld-shorten-loops", shorten_loops);
   name_pass(builder, "kweld-pin-loads", pin_loads);
   name_pass<Module>(builder, "kweld-collect-parameters", collect_parameters);
 }

@@ -59,21 +59,18 @@ std::optional<Stage> dissolve_groups(const Stage &stage, Proof &proof) {
   if (!stage.geometry.local || items_cooperate(*stage.function))
     return std::nullopt;
   // Dividing by a constant is cheap, and programs rarely change a kernel's group size.
-  Box local;
-  for (unsigned dimension = 0; dimension < 3; ++dimension) {
-    const auto size = proof.fix((*stage.geometry.local)[dimension]);
-    if (size < 1)
-      return std::nullopt;
-    local[dimension] = *size;
-  }
-  Stage dissolved{clone_stage(*stage.function), {stage.geometry.extent, local}};
+  const auto local = fixed_shape(*stage.geometry.local, proof);
+  if (!local)
+    return std::nullopt;
+  const auto &[x, y, z] = *local;
+  Stage dissolved{clone_stage(*stage.function), {stage.geometry.extent, Box{x, y, z}}};
   for (const auto &[symbol, opcode] : {std::pair(Symbol::local_id, Instruction::URem),
                                        std::pair(Symbol::group_id, Instruction::UDiv)})
     for (CallInst *id : uses_of(*dissolved.function, symbol)) {
       IRBuilder<> builder(id);
       const unsigned dimension = symbol_of(id)->index;
       replace_and_erase(id, builder.CreateBinOp(opcode, emit(builder, Symbol::item, dimension),
-                                                builder.getInt64(*local[dimension].as_constant())));
+                                                builder.getInt64((*local)[dimension])));
     }
   return dissolved;
 }

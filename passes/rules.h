@@ -16,6 +16,8 @@ enum class Rule : std::uint8_t {
   launch_order,
   live_stores,
   stable_inputs,
+  device_barrier,
+  halo,
 };
 
 /// Always true. The tests link a compiler with another definition, to show that they notice when

@@ -2,6 +2,10 @@
 
 #include "passes/analysis/coverage.h"
 
+namespace llvm {
+class Loop;
+}
+
 /// The passes that rewrite an analysed stage. What they assume stays in the proof.
 namespace kweld::passes {
 
@@ -54,6 +58,19 @@ std::optional<Stage> attach_map(const Stage &host, Direction direction, const St
 /// Writes each address that depends only on the item from its summary, so that stages which reach
 /// the same bytes by different arithmetic have the same code for it. The summary is then stale.
 void canonicalize_addresses(Stage &stage, StageContext &context);
+
+/// Decides the tests and clamps that move with one of the first `dimensions`, where they come out
+/// alike for all items.
+void remove_edge_tests(Stage &stage, unsigned dimensions, StageContext &context, Proof &proof);
+
+/// Has the items of a group take each iteration of the loop together, so that a CPU runs along
+/// their neighbouring accesses. Only `serialize_groups` can compile the result. False if it cannot.
+bool run_in_lockstep(llvm::Function &stage, const llvm::Loop &loop,
+                     llvm::FunctionAnalysisManager &analyses);
+
+/// Makes each item run one whole work-group of `size`, in loops from barrier to barrier. The stage
+/// must have only uniform barriers. On false, it is of no further use.
+bool serialize_groups(llvm::Function &stage, const GroupShape &size);
 
 /// How many items that lie side by side in the first dimension become one.
 inline constexpr std::int64_t neighbours = 4;

@@ -225,6 +225,23 @@ Instruction *enter_if(IRBuilderBase &builder, Value *condition) {
   return after;
 }
 
+CountedLoop enter_loop(IRBuilderBase &builder, Value *first, Value *end, Value *step) {
+  Instruction *after = enter_if(builder, builder.CreateICmpSLT(first, end));
+  BasicBlock *before = builder.GetInsertBlock();
+  BasicBlock *body = before->splitBasicBlock(builder.GetInsertPoint());
+  Instruction *exit = body->getTerminator();
+  builder.SetInsertPoint(exit);
+  PHINode *counter = builder.CreatePHI(first->getType(), 2);
+  auto *next = cast<Instruction>(
+      builder.CreateNSWAdd(counter, step ? step : ConstantInt::get(first->getType(), 1)));
+  builder.CreateCondBr(builder.CreateICmpSLT(next, end), body, after->getParent());
+  exit->eraseFromParent();
+  counter->addIncoming(first, before);
+  counter->addIncoming(next, body);
+  builder.SetInsertPoint(next);
+  return {counter, after};
+}
+
 Value *redirect_to_private_copy(Instruction &access) {
   AllocaInst *copy = IRBuilder<>(&*access.getFunction()->getEntryBlock().begin())
                          .CreateAlloca(getLoadStoreType(&access));

@@ -86,6 +86,16 @@ llvm::Value *emit_inside(llvm::IRBuilderBase &builder, llvm::ArrayRef<llvm::Valu
 /// Moves the builder into a new block that runs if `condition` holds. Returns what follows it.
 llvm::Instruction *enter_if(llvm::IRBuilderBase &builder, llvm::Value *condition);
 
+struct CountedLoop {
+  llvm::Value *counter;
+  llvm::Instruction *after;
+};
+
+/// Moves the builder into a loop from `first` to below `end`, which are signed. `step` defaults
+/// to 1.
+CountedLoop enter_loop(llvm::IRBuilderBase &builder, llvm::Value *first, llvm::Value *end,
+                       llvm::Value *step = nullptr);
+
 /// Points a load or a store at new private memory, and returns that.
 llvm::Value *redirect_to_private_copy(llvm::Instruction &access);
 

@@ -123,6 +123,14 @@ bool prove_same(const Affine &left, const Affine &right, Proof &proof) {
   });
 }
 
+std::optional<GroupShape> fixed_shape(const Box &group, Proof &proof) {
+  GroupShape shape{};
+  for (const auto &[fixed, size] : llvm::zip(shape, group))
+    if (fixed = proof.fix(size).value_or(0); fixed < 1)
+      return std::nullopt;
+  return shape;
+}
+
 Uniform volume(const Box &box) { return box[0] * box[1] * box[2]; }
 
 bool same_box(const Box &left, const Box &right) {

@@ -90,6 +90,11 @@ bool prove_same(const Affine &left, const Affine &right, Proof &proof);
 /// The extents of a box of work-items. Unused dimensions have extent 1.
 using Box = std::array<Uniform, 3>;
 
+using GroupShape = std::array<std::int64_t, 3>;
+
+/// Assumes that a work-group has the size that it has in the sample.
+std::optional<GroupShape> fixed_shape(const Box &group, Proof &proof);
+
 Uniform volume(const Box &box);
 bool same_box(const Box &left, const Box &right);
 

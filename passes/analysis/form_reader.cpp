@@ -84,8 +84,11 @@ std::optional<std::vector<Affine>> FormReader::facts(const ICmpInst &comparison,
     const Affine difference = exact(large, true) - exact(small, true);
     if (predicate == ICmpInst::ICMP_EQ)
       return std::vector{difference, difference * -1};
-    if (difference.interval().high.is(0))
-      return std::vector{difference * -1 + Affine::of(-1)};
+    // Not to be at one end of a range is to lie beside it.
+    for (const Affine &rest : {difference * -1, difference})
+      if (rest.interval().low.is(0) ||
+          (rest.only_items() && !rest.is_uniform() && proof_.assume_case(rest.interval().low == 0)))
+        return std::vector{rest + Affine::of(-1)};
     return std::nullopt;
   }
   if (ICmpInst::isGT(predicate) || ICmpInst::isGE(predicate)) {
@@ -326,6 +329,12 @@ std::optional<bool> FormReader::outcome_of(Value *condition) {
             return all_of(*needed, [&](const Affine &fact) { return is_never_negative(fact); });
           }))
         return outcome;
+  // Two values differ if one is always the smaller.
+  if (const auto *test = dyn_cast<ICmpInst>(condition); test && test->isEquality())
+    for (const Affine &margin :
+         facts(*test, test->isTrueWhenEqual()).value_or(std::vector<Affine>()))
+      if (is_never_negative(margin + Affine::of(-1)))
+        return !test->isTrueWhenEqual();
   return std::nullopt;
 }
 

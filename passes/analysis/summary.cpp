@@ -120,20 +120,30 @@ void summarize(Stage &stage, StageContext &context, Proof &proof) {
   }
 }
 
+Affine offset_within(const Scope &scope, const Stage &stage, const Access &access,
+                     StageContext &context, Proof &proof) {
+  IndexAnalysis indices(*stage.function, context.analyses, context.table, stage.geometry, proof);
+  const SCEV *distance = access.touch.size
+                             ? distance_from_start(indices, *access.touch.pointer, access.memory)
+                             : nullptr;
+  return distance ? indices.reader_in(scope).modular(distance) : access.offset;
+}
+
+Value *emit_uniform(IRBuilderBase &builder, const Uniform &value, FormulaTable &table) {
+  if (const auto constant = value.as_constant())
+    return builder.getInt64(*constant);
+  return emit(builder, Symbol::formula, table.formula_of(value));
+}
+
 Value *emit_form(Instruction &before, const Affine &form, FormulaTable &table,
                  unsigned item_shift) {
   IRBuilder<> builder(&before);
-  const auto emit_uniform = [&](const Uniform &value) -> Value * {
-    if (const auto constant = value.as_constant())
-      return builder.getInt64(*constant);
-    return emit(builder, Symbol::formula, table.formula_of(value));
-  };
-  Value *sum = emit_uniform(form.symbolic);
+  Value *sum = emit_uniform(builder, form.symbolic, table);
   for (const unsigned dimension : {2, 1, 0})
     if (const Term *term = form.find(item_atom(dimension)))
       sum = builder.CreateAdd(sum,
                               builder.CreateMul(emit(builder, Symbol::item, dimension + item_shift),
-                                                emit_uniform(term->scale)));
+                                                emit_uniform(builder, term->scale, table)));
   return form.literal == 0 ? sum : builder.CreateAdd(sum, builder.getInt64(form.literal));
 }
 

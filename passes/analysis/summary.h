@@ -3,6 +3,7 @@
 #include "passes/analysis/effects.h"
 #include "passes/analysis/scope.h"
 
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/PassManager.h>
 
 #include <memory>
@@ -47,6 +48,13 @@ struct StageContext {
 
 /// Fills in `stage.accesses`.
 void summarize(Stage &stage, StageContext &context, Proof &proof);
+
+/// The access's offset where `scope` holds too. The stage must just have been summarized.
+Affine offset_within(const Scope &scope, const Stage &stage, const Access &access,
+                     StageContext &context, Proof &proof);
+
+/// As 64-bit code.
+llvm::Value *emit_uniform(llvm::IRBuilderBase &builder, const Uniform &value, FormulaTable &table);
 
 /// The form's value as 64-bit code. It may have no terms but items.
 llvm::Value *emit_form(llvm::Instruction &before, const Affine &form, FormulaTable &table,
