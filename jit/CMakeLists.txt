@@ -32,15 +32,27 @@ target_compile_definitions(kweld_jit_io PRIVATE "KWELD_LLVM_SPIRV=\"${KWELD_LLVM
 kweld_embed(opencl_base_header "${KWELD_OPENCL_BASE_HEADER}")
 cmake_path(REPLACE_FILENAME KWELD_OPENCL_BASE_HEADER opencl-c.h OUTPUT_VARIABLE whole_header)
 kweld_embed(opencl_whole_header "${whole_header}")
+find_program(KWELD_CLANG NAMES clang-19 clang HINTS "${LLVM_TOOLS_BINARY_DIR}" REQUIRED)
+set(skeleton "${CMAKE_CURRENT_BINARY_DIR}/skeleton.bc")
+add_custom_command(OUTPUT "${skeleton}"
+  DEPENDS resident/skeleton.cl
+  COMMAND "${KWELD_CLANG}" --no-default-config --target=spir64 -cl-std=CL3.0 -O0 -Wall -Werror
+          -Xclang -disable-O0-optnone
+          -Xclang -cl-ext=-all,+__opencl_c_int64,+__opencl_c_atomic_order_acq_rel,+__opencl_c_atomic_scope_device
+          -emit-llvm -c -o "${skeleton}" "${CMAKE_CURRENT_SOURCE_DIR}/resident/skeleton.cl"
+  COMMENT "Compiling the skeleton of resident kernels")
+kweld_embed(resident_skeleton "${skeleton}")
 file(GLOB build_steps CONFIGURE_DEPENDS targets/*/build.cmake)
 foreach(steps IN LISTS build_steps)
   include("${steps}")
 endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS
-     analyse/*.cpp cost/*.cpp emit/*.cpp legality/*.cpp partition/*.cpp schedule/*.cpp)
+     analyse/*.cpp cost/*.cpp emit/*.cpp legality/*.cpp partition/*.cpp resident/*.cpp
+     schedule/*.cpp tiles/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/translate\\.cpp$")
-kweld_library(kweld_jit_plan SOURCES ${sources} planner.cpp printers.cpp DEPS kweld_jit_io)
+kweld_library(kweld_jit_plan SOURCES ${sources} planner.cpp printers.cpp spans.cpp
+  DEPS kweld_jit_io)
 set_target_properties(kweld_jit_plan PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
 
 kweld_library(kweld_jit_server SOURCES server.cpp DEPS kweld_jit_plan kweld_protocol)

@@ -5,6 +5,7 @@
 #include "jit/emit/emit.h"
 #include "jit/legality/internalization.h"
 #include "jit/printers.h"
+#include "jit/spans.h"
 
 namespace kweld::jit {
 namespace {
@@ -18,6 +19,11 @@ public:
     for (const Launches &part : partition.parts)
       llvm::append_range(order_, part);
     later_ = order_;
+  }
+
+  void add_step(Step step, Plan &plan) {
+    later_ = later_.drop_front(step.launches.size());
+    plan.steps.push_back(std::move(step));
   }
 
   void add_steps(const Launches &part, Plan &plan) {
@@ -44,8 +50,7 @@ public:
       return std::move(*kernel);
     };
     if (auto kernel = proof_.attempt(compile_part); kernel || part.size() == 1) {
-      later_ = later_.drop_front(part.size());
-      plan.steps.push_back({part, std::move(kernel)});
+      add_step({part, std::move(kernel)}, plan);
       return;
     }
     const auto middle = culprit ? std::max(llvm::find(part, *culprit), part.begin() + 1)
@@ -60,8 +65,11 @@ private:
   Condition rescheduling_pays(std::uint32_t launch) {
     const LaunchShape &shape = context_.request.launches[launch];
     const auto &guarded = graph_.launches[launch].node;
-    if (!guarded || Sample::likely(*guarded).needs_groups)
+    if (!guarded)
       return Condition(0);
+    if (const Node &node = Sample::likely(*guarded); node.needs_groups)
+      return has_portable_groups(&node) ? CostModel(context_).lockstep_pays(node.stage)
+                                        : Condition(0);
     if (Sample::likely(*guarded).flattened)
       return Condition(context_.profile.runs_items_in_turn ? 1 : 0);
     return shape.local_at
@@ -79,18 +87,9 @@ private:
       scheduled->kernel.dumps = {{"cluster.txt", to_text(*cluster)},
                                  {"before.ll", stages_as_text(*cluster, context_.request)},
                                  {"after.ll", to_text(*scheduled)}};
-    const std::vector<ByteRange> worth_specializing = scheduled->worth_specializing;
-    auto kernel = emit(std::move(*scheduled), part, graph_, *context_.target);
-    if (!kernel)
-      return kernel;
-    if (context_.keep_ir)
-      kernel->dumps.push_back(
-          {std::array{"spv", "ptx", "", "cl"}[static_cast<int>(kernel->code.format)],
-           kernel->code.bytes});
-    llvm::append_range(plan.refusals, notes_on_properties(*cluster, graph_));
-    for (const ByteRange &range : worth_specializing)
-      if (!llvm::is_contained(plan.worth_specializing, range))
-        plan.worth_specializing.push_back(range);
+    auto kernel = emit(std::move(*scheduled), part, graph_, context_, plan);
+    if (kernel)
+      llvm::append_range(plan.refusals, notes_on_properties(*cluster, graph_));
     return kernel;
   }
 
@@ -115,8 +114,16 @@ Plan compile_steps(const Graph &graph, const Partition &partition, ClusterFormer
     if (launch.node && launch.assumes_null)
       proof.use(*launch.node);
   StepCompiler compiler(graph, partition, former, context, proof);
-  for (const Launches &part : partition.parts)
-    compiler.add_steps(part, plan);
+  std::vector<Span> spans = compile_spans(partition, graph, former, context, proof, plan);
+  auto span = spans.begin();
+  for (std::size_t part = 0; part < partition.parts.size();) {
+    if (span == spans.end() || span->first_part != part) {
+      compiler.add_steps(partition.parts[part++], plan);
+      continue;
+    }
+    part += span->parts;
+    compiler.add_step(std::move(span++->step), plan);
+  }
 
   for (const Step &step : plan.steps)
     for (const std::uint32_t launch : step.launches) {

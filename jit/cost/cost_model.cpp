@@ -178,6 +178,29 @@ Condition CostModel::regrouping_pays(const Uniform &items) const {
   return static_cast<std::int64_t>(least) <= items && 1 <= items % 4;
 }
 
+const passes::Term *CostModel::grid_stride_of(const passes::Access &access) {
+  const passes::Term *step = term_holding(passes::item_atom(0), access);
+  if (!step || !Sample::likely(step->scale == access.size))
+    return nullptr;
+  const auto *stride = llvm::find_if(access.offset.terms, [&](const passes::Term &term) {
+    return term.atom.kind == passes::Atom::Kind::counter &&
+           Sample::likely(16 * access.size <= term.scale);
+  });
+  return stride == access.offset.terms.end() ? nullptr : stride;
+}
+
+Condition CostModel::lockstep_pays(const Stage &stage) const {
+  // An item that runs its loop alone moves a cache line for each element.
+  constexpr double line_bytes = 64;
+  for (const passes::Access &access : stage.accesses)
+    if (const passes::Term *stride = grid_stride_of(access);
+        stride && profile_.prefers_loops && stride->range.high.is_defined())
+      return 1 <= stride->range.high &&
+             static_cast<std::int64_t>(seconds({.launches = 4}) / seconds({.bytes = line_bytes})) <=
+                 passes::volume(stage.geometry.extent) * (stride->range.high + 1);
+  return Condition(0);
+}
+
 bool CostModel::can_coarsen(llvm::Function &body, std::int64_t factor, std::size_t bodies) const {
   const auto private_bytes = static_cast<double>(factor * private_array_bytes(body));
   return !has_loop(body) &&

@@ -36,6 +36,10 @@ public:
                                  llvm::ArrayRef<const Stage *> with_barriers) const;
   /// Compiling a lone kernel anew, whose size leaves the driver only tiny work-groups.
   [[nodiscard]] Condition regrouping_pays(const Uniform &items) const;
+  /// Having a CPU run a group's items through each iteration of a grid-stride loop together.
+  [[nodiscard]] Condition lockstep_pays(const Stage &stage) const;
+  /// The term of the loop that strides far, where neighbouring items have neighbouring bytes.
+  static const passes::Term *grid_stride_of(const passes::Access &access);
 
   /// The items that each thread should take, where `bodies` such functions share a kernel.
   [[nodiscard]] std::int64_t coarsening_for(llvm::Function &body, std::size_t bodies) const;

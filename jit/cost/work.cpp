@@ -1,11 +1,15 @@
 #include "jit/cost/work.h"
 
 #include "jit/cost/estimate.h"
+#include "passes/analysis/index_analysis.h"
 #include "passes/delegated_sums.h"
 #include "passes/vocabulary.h"
+#include "runtime/model/cost.h"
 
+#include <llvm/ADT/MapVector.h>
 #include <llvm/Analysis/CFG.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
 
 namespace kweld::jit {
 
@@ -38,6 +42,13 @@ std::int64_t operations_of(Function &function) {
 std::int64_t divisions_in(const Function &function) {
   return count_if(instructions(function), [](const Instruction &instruction) {
     return instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1));
+  });
+}
+
+std::int64_t tests_in(const Function &function) {
+  return count_if(instructions(function), [](const Instruction &instruction) {
+    return isa<ICmpInst, MinMaxIntrinsic>(instruction) || instruction.isIntDivRem() ||
+           instruction.getOpcode() == Instruction::And;
   });
 }
 
@@ -82,6 +93,36 @@ double executions(const passes::Access &access, const passes::Stage &stage, doub
     if (atom.kind == passes::Atom::Kind::counter)
       count *= range.high.is_defined() ? Sample::estimate(range.high) + 1 : unknown_trips;
   return count;
+}
+
+Uniform femtoseconds_of(const Stage &stage, Context &context) {
+  constexpr std::int64_t unknown_trips = 64;
+  return Sample::likely(*Proof::run([&](Proof &proof) -> tl::expected<Uniform, bool> {
+    passes::IndexAnalysis indices(*stage.function, context.runner.analyses(), context.table,
+                                  stage.geometry, proof);
+    MapVector<const Loop *, Work> by_loop;
+    DenseSet<std::tuple<const Loop *, std::uint32_t, unsigned>> moved;
+    for (Instruction &instruction : instructions(*stage.function)) {
+      const Loop *loop = indices.loops.getLoopFor(instruction.getParent());
+      by_loop[loop].operations += static_cast<double>(instruction_work(instruction));
+      for (const passes::Touch &touch : passes::touches_of(instruction))
+        if (const auto *size = dyn_cast_or_null<ConstantInt>(touch.size);
+            size && !touch.memories.empty() &&
+            moved.insert({loop, touch.memories[0], touch.writes}).second)
+          by_loop[loop].bytes += static_cast<double>(size->getZExtValue());
+    }
+    Uniform each = 0;
+    for (const auto &[loop, work] : by_loop) {
+      Uniform time = femtoseconds_in(seconds_of(work, context.profile));
+      if (loop)
+        for (const auto &[counter, range] : indices.scope_of(*loop->getHeader()).loops())
+          time = time * (Sample::likely(range.high <= 1 << 30) ? range.high + 1 : unknown_trips);
+      each = each + time;
+    }
+    // A few long-running items leave most of the device idle.
+    return each *
+           greatest(passes::volume(stage.geometry.extent), context.profile.resident_items / 16);
+  }));
 }
 
 } // namespace kweld::jit

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "passes/analysis/summary.h"
+#include "jit/context.h"
 
 namespace kweld::jit {
 
@@ -9,6 +9,9 @@ std::int64_t operations_of(llvm::Function &function);
 
 /// Of integers, by anything but a constant.
 std::int64_t divisions_in(const llvm::Function &function);
+
+/// Comparisons, choices and divisions of integers.
+std::int64_t tests_in(const llvm::Function &function);
 
 bool has_loop(const llvm::Function &function);
 
@@ -23,5 +26,13 @@ double items_of(const passes::Stage &stage);
 /// How often all work-items together execute an access in the sample. A loop that has no known
 /// bound counts as `unknown_trips`.
 double executions(const passes::Access &access, const passes::Stage &stage, double unknown_trips);
+
+/// Formulas are integers, so they count time in these.
+inline std::int64_t femtoseconds_in(double seconds) {
+  return static_cast<std::int64_t>(seconds * 1e15) + 1;
+}
+
+/// What the stage takes on the whole device, at any values. Only an estimate, so it needs no guard.
+Uniform femtoseconds_of(const Stage &stage, Context &context);
 
 } // namespace kweld::jit

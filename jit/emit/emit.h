@@ -6,9 +6,10 @@
 
 namespace kweld::jit {
 
-/// Has the target compile the kernel of these launches.
+/// Has the target compile the kernel of these launches, and tells `plan` what is worth
+/// specializing.
 tl::expected<FusedKernel, Cut> emit(ScheduledKernel scheduled, const Launches &launches,
-                                    const Graph &graph, const Target &target);
+                                    const Graph &graph, const Context &context, Plan &plan);
 
 /// Makes the premises the plan's guards, and gives it a table of only the formulas that it uses.
 Plan with_guards(Plan plan, const passes::Premises &premises, passes::FormulaTable &table);

@@ -35,6 +35,20 @@ inline constexpr std::string_view optimize =
     "kweld-elide-stores,instcombine<no-verify-fixpoint>,sroa,gvn,jump-threading,gvn,"
     "kweld-elide-stores,dse,adce,simplifycfg";
 
+/// In place of that, where the analysis must read the result.
+inline constexpr std::string_view optimize_plainly =
+    "kweld-internalize,kweld-propagate-constants,simplifycfg,early-cse,kweld-forward-stores,"
+    "kweld-elide-stores,sroa,early-cse,dse,adce,simplifycfg,loop-simplify";
+
+/// On a stage whose items each run a whole work-group.
+inline constexpr std::string_view tidy_serial =
+    "sroa,early-cse,instsimplify,simplifycfg,loop-mssa(licm,loop-deletion),simplifycfg,"
+    "loop-mssa(licm),instsimplify,loop-simplify,kweld-shorten-loops,adce";
+
+/// On a resident kernel's module.
+inline constexpr std::string_view inline_skeleton =
+    "always-inline,globaldce,function(sroa,instsimplify,simplifycfg,early-cse,adce)";
+
 /// On a stage that runs several neighbouring items, once their addresses are shared.
 inline constexpr std::string_view share_loads = "instcombine<no-verify-fixpoint>,gvn,adce";
 

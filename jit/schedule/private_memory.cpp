@@ -36,7 +36,7 @@ bool fit_private_memory(Function &kernel, Threads &threads, const Cluster &clust
                         const Context &context, Proof &proof) {
   const Device &device = context.device;
   const bool in_turn = context.profile.runs_items_in_turn;
-  const bool keeps_values = in_turn && cluster.layout.needs_groups;
+  const bool keeps_values = in_turn && cluster.layout.needs_groups && !threads.is_serial;
   const std::int64_t bytes = item_bytes(kernel, keeps_values);
   const std::int64_t room = context.profile.max_private_bytes;
   if (bytes * (in_turn ? static_cast<std::int64_t>(device.max_group_size) : 1) <= room)

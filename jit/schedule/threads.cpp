@@ -112,12 +112,21 @@ Threads side_by_side(const Layout &layout, llvm::ArrayRef<Component> components,
 
 } // namespace
 
-Threads assign_threads(const Layout &layout, llvm::ArrayRef<Component> components,
-                       llvm::ArrayRef<llvm::Function *> bodies, Context &context, Proof &proof) {
+Threads assign_threads(const Cluster &cluster, llvm::ArrayRef<Component> components,
+                       llvm::ArrayRef<llvm::Function *> bodies, Placement placement,
+                       Context &context, Proof &proof) {
+  const Layout &layout = cluster.layout;
+  const Profile &profile = context.profile;
   if (layout.needs_groups)
-    return {{{"groups", {passes::stage_number(*bodies[0])}}}, layout.extent, layout.local};
-  const bool chunked = context.profile.prefers_loops &&
-                       llvm::none_of(bodies, [](llvm::Function *body) { return has_loop(*body); });
+    return proof
+        .attempt([&] { return in_serial_groups(cluster, *bodies[0], placement, context, proof); })
+        .value_or(
+            Threads{{{"groups", {passes::stage_number(*bodies[0])}}}, layout.extent, layout.local});
+  const bool chunked =
+      placement == Placement::phase
+          ? profile.runs_items_in_turn
+          : profile.prefers_loops &&
+                llvm::none_of(bodies, [](llvm::Function *body) { return has_loop(*body); });
   Threads threads = chunked ? in_chunks(layout, components, bodies, context)
                             : side_by_side(layout, components, bodies, context, proof);
   // A range that was trimmed to nothing still needs a launch that drivers accept.

@@ -12,11 +12,26 @@ struct Threads {
   std::optional<Box> local;
   /// Whether some threads run several items, in straight-line code.
   bool is_coarsened = false;
+  /// Whether each thread runs a whole work-group of the cluster.
+  bool is_serial = false;
 };
 
+/// Whether the driver launches a kernel, or a resident kernel runs it.
+enum class Placement : std::uint8_t { launch, phase };
+
 /// `bodies` has the fused code of each component.
-Threads assign_threads(const Layout &layout, llvm::ArrayRef<Component> components,
-                       llvm::ArrayRef<llvm::Function *> bodies, Context &context, Proof &proof);
+Threads assign_threads(const Cluster &cluster, llvm::ArrayRef<Component> components,
+                       llvm::ArrayRef<llvm::Function *> bodies, Placement placement,
+                       Context &context, Proof &proof);
+
+/// Whether the node's items need no more of a work-group than local memory and barriers that they
+/// all reach, and wait for no other group.
+bool has_portable_groups(const Node *node);
+
+/// For a CPU: threads that each run one work-group of `body`. Absent where the driver had better do
+/// that, or must.
+std::optional<Threads> in_serial_groups(const Cluster &cluster, llvm::Function &body,
+                                        Placement placement, Context &context, Proof &proof);
 
 /// Whether the device has room for the kernel's private memory. Where items run in turn, a whole
 /// work-group's is on one stack, so where the size of groups is free and matters, this fixes a

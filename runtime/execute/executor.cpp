@@ -217,7 +217,8 @@ Result<bool> Executor::bind_workspace(const Run &run, std::size_t index) {
     return false;
   const auto clear = [&](Allocation &fresh) {
     return issue(false, reports_[index], [&](const Ordering &order) {
-      return queue_.fill(fresh, 0, counter_bytes, std::string_view("\0\0\0\0", 4), order);
+      static constexpr std::array<char, counter_bytes> zeros{};
+      return queue_.write(fresh, 0, zeros.data(), zeros.size(), order);
     });
   };
   KWELD_ASSIGN(arguments_[source - sources.begin()].memory,

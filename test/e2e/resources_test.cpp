@@ -61,7 +61,8 @@ TEST_CASE_METHOD(Fusing, "private arrays that fit one by one need not fit togeth
   CHECK(content(b) == table([](int i) { return 2 * i + 30; }));
 }
 
-TEST_CASE_METHOD(Fusing, "loops and barriers that may be skipped are fused a few at a time",
+TEST_CASE_METHOD(Fusing,
+                 "loops and barriers that may be skipped do not swamp the driver's compiler",
                  "[F19]") {
   if (hides_pocl())
     SKIP("PoCL takes minutes over this unless kweld knows that it is the driver");
@@ -81,8 +82,8 @@ TEST_CASE_METHOD(Fusing, "loops and barriers that may be skipped are fused a few
     for (int i = 0; i < 16; ++i)
       q.parallel_for(nd_range<1>{items, group_items}, step, b, 5);
   });
-  CHECK(counts.kernels_launched <= (runs_on_pocl() ? 4 : 1));
-  CHECK(refusal_names(counts) == (runs_on_pocl() ? Names{"resource_limit"} : Names{}));
+  CHECK(counts.kernels_launched == 1);
+  CHECK(counts.refusals.empty());
 }
 
 } // namespace kweld::test

@@ -1,7 +1,8 @@
 // Plans the launches named on the command line, over the kernels of one file, and prints the plan.
 //
 //   kweld-plan FILE [--gpu | --ptx] [--ir] [--no-barriers] [--dead=t,u] [--source] [--32-bit]
-//              [--relaxed | --no-fast-math] [--other-driver] [--options=...] LAUNCH...
+//              [--relaxed | --no-fast-math] [--other-driver] [--options=...] [--only-ptx]
+//              [--exported] [--resident] LAUNCH... [--times=N]
 //   LAUNCH   = name<GLOBAL[/LOCAL][+OFFSET]>(ARGUMENT,...), with sizes such as 64x32
 //   ARGUMENT = buffer[+BYTES][:private|:local] | local:BYTES | [const:]NUMBER, as 3, 3l or 3.0f
 //            | sampler:STATE
@@ -9,7 +10,8 @@
 // `fill<COUNT>(buffer,NUMBER)` and `copy<BYTES>(to,from)` are the two transfers. Buffers hold 4096
 // bytes, unless `--size=buffer,BYTES` comes first. Launches after `--then` are not planned: the
 // tool says how the plan fits them. `--images=CHANNEL,WIDTHxHEIGHT,NAME...` makes RGBA images, with
-// a channel type of unorm8, uint8, uint32 or float.
+// a channel type of unorm8, uint8, uint32 or float. `--times` repeats the launches before it. The
+// CPU can have resident kernels only with `--resident`.
 
 #include "jit/planner.h"
 #include "runtime/model/encoding.h"
@@ -138,6 +140,7 @@ Device nvidia_device() {
   device.format_version = 90;
   device.opencl_version = 120;
   device.compute_units = 132;
+  device.max_group_size = 1024;
   device.local_memory_bytes = 49152;
   device.max_parameter_bytes = 32764;
   return device;
@@ -163,10 +166,18 @@ void print_step(const Step &step, const Plan &plan, const BoundRequest &bound,
   for (unsigned dimension = 0; dimension < kernel.dimensions; ++dimension)
     outs() << ' ' << numbers[kernel.global[dimension]];
   outs() << (kernel.local ? " in given groups;\n" : ";\n");
+  if (!kernel.structure.empty())
+    outs() << "  " << kernel.structure << ";\n";
   for (const Dump &dump : kernel.dumps)
     outs() << (dump.name.ends_with(".ll") ? dump.content : "");
   if (kernel.code.format != CodeFormat::spirv)
     outs() << kernel.code.bytes;
+}
+
+void repeat(std::vector<Launch> &launches, int times) {
+  const std::vector<Launch> once = launches;
+  while (--times > 0)
+    llvm::append_range(launches, once);
 }
 
 BoundRequest bind(const Batch &batch) {
@@ -191,6 +202,14 @@ int main(int argc, char **argv) {
       job.device.kind = DeviceKind::gpu;
     else if (word == "--ptx")
       job.device = nvidia_device();
+    else if (word == "--only-ptx")
+      job.device.chosen_format = CodeFormat::ptx;
+    else if (word == "--resident")
+      job.device.extensions += " __opencl_c_atomic_order_acq_rel __opencl_c_atomic_scope_device";
+    else if (word == "--exported")
+      batches[0].options.exported = true;
+    else if (word.consume_front("--times="))
+      repeat(batches.back().launches, std::stoi(word.str()));
     else if (word == "--ir")
       job.keep_ir = true;
     else if (word == "--no-barriers")

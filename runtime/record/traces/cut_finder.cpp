@@ -9,7 +9,7 @@ namespace {
 /// Several iterations to a batch, so that stores which the next one overwrites can be dropped.
 constexpr std::size_t batch_length(std::size_t period) {
   constexpr std::size_t aim = 32;
-  constexpr std::size_t max_iterations = 16;
+  constexpr std::size_t max_iterations = 32;
   return period * std::clamp<std::size_t>(aim / period, 1, max_iterations);
 }
 

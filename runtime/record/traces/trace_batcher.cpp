@@ -13,7 +13,7 @@ constexpr std::chrono::milliseconds slow_sample{10};
 
 /// Less work than this is no loss to an idle device.
 constexpr Nanoseconds work_worth_issuing = 500'000;
-constexpr Nanoseconds long_work = 10'000'000;
+constexpr Nanoseconds long_work = 4'000'000;
 constexpr std::size_t max_deferred_launches = 1024;
 
 /// It parses the launches into the longest listed traces, while the cut finder looks for better.

@@ -30,6 +30,14 @@ std::uint64_t steps_to_fuse(const Dispatch &dispatch) {
   return steps;
 }
 
+/// The compiler keeps a resident kernel short, but must guess at loops that the data bound.
+bool is_long_resident(const Plan &plan, const TrialTiming &trial) {
+  constexpr Nanoseconds longest = 500'000'000;
+  return trial.plain_time > longest && std::ranges::any_of(plan.steps, [](const Step &step) {
+           return step.fused && !step.fused->structure.empty();
+         });
+}
+
 Kind refuse(Reason reason, Kind kind) {
   report_refusal({.reason = reason});
   return kind;
@@ -125,6 +133,9 @@ Result<Kind> PlanGate::judge(const Dispatch &dispatch, Choice &choice) {
       return fail(ErrorKind::driver, record.difference);
     return Kind::refused;
   }
+  if (!settings().verify && is_long_resident(dispatch.plan, record.trial) &&
+      context_->device().kind != DeviceKind::cpu)
+    return refuse(Reason::resource_limit, Kind::refused);
   if (const std::uint64_t bytes =
           record.trial.speedup != 0 ? Trial::bytes_needed(dispatch.bound) : 0;
       bytes <= 2 * record.bytes && record.bytes <= 2 * bytes)

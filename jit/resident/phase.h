@@ -1,0 +1,34 @@
+#pragma once
+
+#include "jit/schedule/schedule.h"
+
+namespace kweld::jit {
+
+/// A kernel that is to run inside a resident one, whose work-groups loop over its own.
+struct Phase {
+  ScheduledKernel scheduled;
+  Box groups{1, 1, 1};
+  GroupShape local{1, 1, 1};
+  /// An estimate, for the whole device.
+  Uniform femtoseconds;
+  /// It has a loop that a CPU driver runs for several items at once, and a resident kernel does
+  /// not.
+  bool loses_vectors = false;
+  bool has_barrier = false;
+  bool has_local_memory = false;
+
+  [[nodiscard]] std::int64_t items() const { return local[0] * local[1] * local[2]; }
+  [[nodiscard]] llvm::Function &function() const {
+    return *scheduled.module->getFunction(scheduled.kernel.entry);
+  }
+};
+
+/// Absent unless each node `has_portable_groups`.
+std::optional<Phase> phase_of(const Cluster &cluster, const Graph &graph, Context &context,
+                              Proof &proof);
+
+/// `stage` runs as it is on each work-item of these groups.
+Phase phase_of(llvm::Function &stage, const Box &groups, const GroupShape &local,
+               const Launches &launches, const Graph &graph, Context &context);
+
+} // namespace kweld::jit

@@ -1,0 +1,189 @@
+#include "jit/tiles/tiling.h"
+
+#include "jit/cost/estimate.h"
+#include "jit/cost/work.h"
+#include "jit/tiles/slices.h"
+#include "passes/rules.h"
+
+#include <cmath>
+
+namespace kweld::jit {
+
+using namespace llvm;
+using passes::Affine;
+using passes::Interval;
+
+namespace {
+
+/// A field that no sweep runs along lies in one row.
+constexpr std::int64_t endless_row = std::int64_t{1} << 36;
+
+/// The rows of a field that a slice touches, counted from the slice's own.
+struct Reach {
+  std::size_t sweep;
+  std::uint32_t memory;
+  bool writes;
+  std::int64_t low;
+  std::int64_t high;
+};
+
+std::int64_t estimate_of(const Uniform &value) {
+  return static_cast<std::int64_t>(Sample::estimate(value));
+}
+
+/// Finds how far apart, on the ring of slices, two that touch the same byte can be.
+class SlopeFinder {
+public:
+  SlopeFinder(const Grid &grid, Proof &proof)
+      : grid_(grid), axis_(grid.dimensions - 1), proof_(proof) {
+    for (const GridSweep &sweep : grid.sweeps)
+      ring = greatest(ring, sweep.stage.geometry.extent[axis_]);
+  }
+
+  /// How many sweeps keep the slope within `steepest`.
+  std::size_t run(std::int64_t steepest) {
+    for (const GridSweep &sweep : grid_.sweeps)
+      for (const auto &[access, pieces] : zip(sweep.stage.accesses, sweep.pieces))
+        if (!pieces.empty() && !is_one_slice(sweep))
+          first_rows_.try_emplace(access.memory, rows_of(access, pieces[0], 0).low);
+    for (const auto &[number, sweep] : enumerate(grid_.sweeps)) {
+      origins.push_back(origin_of(sweep));
+      for (const auto &[access, pieces] : zip(sweep.stage.accesses, sweep.pieces))
+        for (const passes::Piece &piece : pieces)
+          if (!add_reach(number, access, piece) || slope > steepest)
+            return number;
+    }
+    return grid_.sweeps.size();
+  }
+
+  Uniform ring = 1;
+  std::int64_t slope = 1;
+  /// The slice at which each sweep starts.
+  std::vector<Uniform> origins;
+
+private:
+  [[nodiscard]] bool is_one_slice(const Sweep &sweep) const {
+    return sweep.stage.geometry.extent[axis_].is(1);
+  }
+
+  Interval rows_of(const passes::Access &access, const passes::Piece &piece,
+                   const Uniform &origin) {
+    Uniform row = grid_.strides.at(access.memory)[axis_];
+    if (!proof_.assume_case(1 <= row))
+      row = endless_row;
+    const Affine own = Affine::of(passes::item_atom(axis_), piece.items[axis_]) * row;
+    const Interval bytes = (piece.offset - own).interval();
+    return {divide_down(bytes.low, row) - origin,
+            divide_down(bytes.high + access.size - 1, row) - origin};
+  }
+
+  /// A point source or a sweep along one edge runs with the slice that it touches.
+  Uniform origin_of(const GridSweep &sweep) {
+    if (is_one_slice(sweep))
+      for (const auto &[access, pieces] : zip(sweep.stage.accesses, sweep.pieces))
+        if (const auto first = first_rows_.find(access.memory); first != first_rows_.end())
+          return greatest(least(rows_of(access, pieces[0], 0).low - first->second, ring - 1), 0);
+    return 0;
+  }
+
+  bool add_reach(std::size_t number, const passes::Access &access, const passes::Piece &piece) {
+    const Interval rows = rows_of(access, piece, origins[number]);
+    Uniform first = first_rows_.try_emplace(access.memory, rows.low).first->second;
+    if (!rows.low.is_defined() || !rows.high.is_defined() || !first.is_defined())
+      return false;
+    const double turns = Sample::estimate(rows.low - first) / Sample::estimate(ring);
+    first = first + ring * std::lround(turns);
+    const Reach reach{number, access.memory, access.touch.writes, estimate_of(rows.low - first),
+                      estimate_of(rows.high - first)};
+    if (!proof_.assume(reach.low <= rows.low - first && rows.high - first <= reach.high))
+      return false;
+    for (const Reach &earlier : reaches_)
+      if (earlier.sweep != number && earlier.memory == reach.memory &&
+          (earlier.writes || reach.writes))
+        slope = std::max(
+            slope, divideCeilSigned(std::max(earlier.high - reach.low, reach.high - earlier.low),
+                                    static_cast<std::int64_t>(number - earlier.sweep)));
+    const auto is_same = [&](const Reach &other) {
+      return std::tie(other.sweep, other.memory, other.writes, other.low, other.high) ==
+             std::tie(reach.sweep, reach.memory, reach.writes, reach.low, reach.high);
+    };
+    if (none_of(reaches_, is_same))
+      reaches_.push_back(reach);
+    return true;
+  }
+
+  const Grid &grid_;
+  unsigned axis_;
+  Proof &proof_;
+  std::map<std::uint32_t, Uniform> first_rows_;
+  std::vector<Reach> reaches_;
+};
+
+/// Of all the memories that a slice touches.
+Uniform slice_bytes(const Grid &grid, const Uniform &ring) {
+  std::map<std::uint32_t, Uniform> spans;
+  for (const GridSweep &sweep : grid.sweeps)
+    for (const passes::Access &access : sweep.stage.accesses)
+      if (const Interval bytes = access.bytes();
+          (bytes.high - bytes.low).is_defined() &&
+          Sample::likely(spans[access.memory] + 1 <= bytes.high - bytes.low))
+        spans[access.memory] = bytes.high - bytes.low;
+  Uniform total = 0;
+  for (const auto &[memory, bytes] : spans)
+    total = total + bytes;
+  return total / ring + 1;
+}
+
+} // namespace
+
+tl::expected<Tiling, Shortfall> tile_in_bands(const Grid &grid, const Graph &graph,
+                                              Context &context, Proof &proof) {
+  // Where so few overflow a core's own cache, the shared one still serves.
+  constexpr std::int64_t fewest_cached = 8;
+  const std::int64_t cores = std::max<std::int64_t>(context.device.compute_units, 2);
+  const std::int64_t count = std::ssize(grid.sweeps);
+  SlopeFinder found(grid, proof);
+  const std::int64_t band = estimate_of(found.ring) / cores;
+  if (const std::size_t fit = found.run(std::min(band / 4, 4 * passes::widest_edge));
+      fit < grid.sweeps.size())
+    return tl::unexpected(Shortfall{fit});
+
+  const Uniform bytes = slice_bytes(grid, found.ring);
+  const Uniform wave = greatest(context.profile.tile_bytes / 32 / bytes, 1);
+  const std::int64_t cached =
+      (context.profile.tile_bytes / estimate_of(bytes) - estimate_of(wave)) / found.slope;
+  const std::int64_t passes =
+      divideCeil(count, std::min(std::max(cached, fewest_cached), band / (2 * found.slope) + 1));
+  const std::int64_t depth = divideCeil(count, passes);
+  // Two seams must not meet.
+  const std::int64_t narrowest = std::max<std::int64_t>(2 * (depth - 1) * found.slope, 1);
+  if (!proof.assume(cores * narrowest <= found.ring))
+    return tl::unexpected(Shortfall{});
+
+  Tiling tiling;
+  Residence &residence = tiling.residence;
+  InteriorFinder interiors(context, proof);
+  for (const auto &[sweep, origin] : zip(grid.sweeps, found.origins)) {
+    Phase &phase = tiling.phases.emplace_back(
+        phase_of(*write_slices(sweep.stage, interiors.of(sweep.stage, sweep.launches),
+                               grid.dimensions, origin, context),
+                 {found.ring, 1, 1}, {1, 1, 1}, sweep.launches, graph, context));
+    phase.femtoseconds = femtoseconds_of(sweep.stage, context);
+    residence.phases.push_back(&phase);
+  }
+  const Uniform units = cores * least(greatest(found.ring / (4 * cores * narrowest), 1), 4);
+  for (std::uint32_t first = 0; first < count; first += depth) {
+    const auto end = static_cast<std::uint32_t>(std::min(first + depth, count));
+    residence.stretches.insert(residence.stretches.end(), 2, {first, end, end, units});
+  }
+  residence.groups = cores;
+  residence.bands = {found.ring,
+                     passes::enforced(passes::Rule::halo) ? found.slope : found.slope - 1, wave};
+  tiling.description = "tiled in time: " + std::to_string(count) + " phases, " +
+                       std::to_string(depth) + " at a time on bands that narrow by " +
+                       std::to_string(found.slope) + " with each";
+  proof.watch(bytes <= 4 * estimate_of(bytes));
+  return tiling;
+}
+
+} // namespace kweld::jit

@@ -1,0 +1,93 @@
+#include "jit/tiles/sweep.h"
+
+#include "jit/analyse/node_builder.h"
+#include "jit/schedule/gains.h"
+#include "jit/schedule/schedule.h"
+#include "passes/builtins.h"
+#include "passes/stage_passes.h"
+
+#include <llvm/IR/InstIterator.h>
+
+namespace kweld::jit {
+
+using namespace llvm;
+
+namespace {
+
+/// Where the launch's sizes, offsets and scalars are among the values. Those it lacks are empty.
+std::vector<ByteRange> slots_of(const LaunchShape &launch) {
+  std::vector<ByteRange> slots;
+  const auto add = [&](std::optional<std::uint32_t> at, std::uint32_t size) {
+    slots.push_back({at.value_or(0), at ? size : 0});
+  };
+  for (const auto &at : {std::optional(launch.global_at), launch.offset_at, launch.local_at})
+    add(at, 8 * launch.dimensions);
+  for (const ArgumentShape &argument : launch.arguments) {
+    slots.push_back(argument.value);
+    add(argument.pointer.offset_at, 8);
+  }
+  return slots;
+}
+
+/// Has a step read each scalar that is the same in all steps from the first, so that they share it.
+void share_scalars(Function &body, const LaunchShape &launch, Context &context, Proof &proof) {
+  std::vector<std::vector<ByteRange>> steps;
+  for (const LaunchShape &other : context.request.launches)
+    if (other.program == launch.program && other.kernel == launch.kernel &&
+        other.operation == launch.operation && other.arguments.size() == launch.arguments.size())
+      steps.push_back(slots_of(other));
+  const std::vector<ByteRange> own = slots_of(launch);
+  for (CallInst *call : passes::uses_of(body, passes::Symbol::value)) {
+    const std::uint32_t at = passes::symbol_of(call)->index;
+    const std::uint32_t bytes = call->getType()->getIntegerBitWidth() / 8;
+    const auto slot =
+        find_if(own, [&](const ByteRange &each) { return at - each.position < each.size; });
+    if (slot == own.end() || steps.size() < least_repeats)
+      continue;
+    const auto place_in = [&](const std::vector<ByteRange> &step) {
+      return step[slot - own.begin()].position + (at - slot->position);
+    };
+    const auto agrees = [&](const std::vector<ByteRange> &step) {
+      return step[slot - own.begin()].size == slot->size &&
+             proof.assume_case(context.table.load(place_in(step), bytes) ==
+                               context.table.load(place_in(steps[0]), bytes));
+    };
+    if (proof.attempt([&] { return all_of(steps, agrees); }))
+      call->setArgOperand(0, IRBuilder<>(call).getInt32(place_in(steps[0])));
+  }
+}
+
+} // namespace
+
+std::optional<Sweep> sweep_of(const Cluster &cluster, const Graph &graph, Context &context,
+                              Proof &proof) {
+  const auto is_unfit = [](const Node *node) {
+    Function &function = *node->stage.function;
+    return passes::items_cooperate(function) ||
+           any_of(instructions(function), passes::synchronizes) ||
+           any_of(node->stage.accesses, [](auto &access) { return !access.touch.is_plain(); });
+  };
+  if (any_of(cluster.nodes, is_unfit))
+    return std::nullopt;
+  Function *body =
+      join_bodies({cluster.nodes, cluster.layout.extent}, cluster, graph, context, proof);
+  context.runner.run(pipeline::optimize_plainly, *body);
+  std::optional<Stage> stage = Stage{body, {cluster.layout.extent, cluster.layout.local}};
+  if (passes::needs_groups(*body))
+    stage = passes::dissolve_groups(*stage, proof);
+  if (!stage)
+    return std::nullopt;
+  stage->geometry.local.reset();
+  for (const std::uint32_t launch : cluster.launches)
+    share_scalars(*stage->function, context.request.launches[launch], context, proof);
+  context.runner.run(pipeline::tidy, *stage->function);
+  passes::summarize(*stage, context.stages, proof);
+
+  Sweep sweep{footprint_of(*stage->function, context.request), cluster.launches, *stage};
+  copy_if(cluster.dead, std::back_inserter(sweep.internalized),
+          [&](std::uint32_t memory) { return !sweep.writes[memory]; });
+  sweep.bytes_saved = bytes_saved(cluster, body);
+  return sweep;
+}
+
+} // namespace kweld::jit

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "jit/resident/assemble.h"
+#include "jit/tiles/sweep.h"
+
+#include <deque>
+
+namespace kweld::jit {
+
+/// Fewer sweeps gain nothing from a tile.
+inline constexpr std::size_t least_sweeps = 4;
+
+/// A resident kernel that runs several sweeps on one tile before it moves on.
+struct Tiling {
+  /// The residence points into these.
+  std::deque<Phase> phases;
+  Residence residence;
+  std::string description;
+  Condition pays{1};
+};
+
+/// How many of the grid's first sweeps might be tiled, where not all can.
+struct Shortfall {
+  std::size_t sweeps = 0;
+};
+
+/// For a CPU: the sweeps run in place, on bands along the last dimension that stay in the cache.
+tl::expected<Tiling, Shortfall> tile_in_bands(const Grid &grid, const Graph &graph,
+                                              Context &context, Proof &proof);
+
+/// For a GPU: each work-group copies a tile and its halo to local memory, and runs them there.
+tl::expected<Tiling, Shortfall> tile_in_local_memory(const Grid &grid, const Graph &graph,
+                                                     Context &context, Proof &proof);
+
+} // namespace kweld::jit
