@@ -6,25 +6,31 @@
 #define BROAD (TEAM * WIDTH)
 #define TILE_ITEMS (TEAM * SLICES)
 
-/// Defines `name`, which copies `lines` by DEPTH elements into a tile whose lines are its columns.
-/// Neighbouring items read neighbouring elements, and what lies outside the matrix is zero.
+/// Defines `fetch_name`, which loads an item's share of `lines` by DEPTH elements, and `put_name`,
+/// which stores that in a tile whose lines are its columns. Neighbouring items read neighbouring
+/// elements, and what lies outside the matrix is zero.
+#define EACH_SHARE(lines, along_k)                                                                 \
+  _Pragma("unroll 8") for (int i = 0; i < lines * DEPTH / TILE_ITEMS; ++i) {                       \
+    const uint cell = i * TILE_ITEMS + get_local_id(1) * TEAM + get_local_id(0);                   \
+    const int line = along_k ? cell / DEPTH : cell % lines;                                        \
+    const int step = along_k ? cell % DEPTH : cell / lines;
 #define DEFINE_TILE_LOAD(name, lines, along_k)                                                     \
-  void name(local float *tile, global const Element *from, int first, int count, int start,        \
-            int k) {                                                                               \
-    const int item = get_local_id(1) * TEAM + get_local_id(0);                                     \
-    _Pragma("unroll 8") for (int i = 0; i < lines * DEPTH / TILE_ITEMS; ++i) {                     \
-      const uint cell = i * TILE_ITEMS + item;                                                     \
-      const int line = along_k ? cell / DEPTH : cell % lines;                                      \
-      const int step = along_k ? cell % DEPTH : cell / lines;                                      \
+  void fetch_##name(float *share, global const Element *from, int first, int count, int start,     \
+                    int k) {                                                                       \
+    EACH_SHARE(lines, along_k)                                                                     \
       const size_t at = along_k ? (size_t)(first + line) * k + start + step                        \
                                 : (size_t)(start + step) * count + first + line;                   \
-      tile[step * (lines + WIDTH) + line] =                                                        \
-          first + line < count && start + step < k ? widen_one(from[at]) : 0;                      \
+      share[i] = first + line < count && start + step < k ? widen_one(from[at]) : 0;               \
+    }                                                                                              \
+  }                                                                                                \
+  void put_##name(local float *tile, const float *share) {                                         \
+    EACH_SHARE(lines, along_k)                                                                     \
+      tile[step * (lines + WIDTH) + line] = share[i];                                              \
     }                                                                                              \
   }
 
-DEFINE_TILE_LOAD(load_left, TALL, !TRANSPOSE_A)
-DEFINE_TILE_LOAD(load_right, BROAD, TRANSPOSE_B)
+DEFINE_TILE_LOAD(left, TALL, !TRANSPOSE_A)
+DEFINE_TILE_LOAD(right, BROAD, TRANSPOSE_B)
 
 /// Each item computes HELD rows by WIDTH columns of c. RAGGED says that c's rows cannot be stored
 /// in whole vectors.
@@ -36,16 +42,20 @@ KERNEL(TEAM, SLICES) tiled_product(global Element *c, global const Element *a,
   const int lane = get_local_id(0), slice = get_local_id(1), part = get_local_id(2);
   const size_t batch = get_group_id(2);
   Floats total[HELD] = {0};
-  for (int done = 0; done < k; done += PARTS * DEPTH) {
+  // The next tiles are on their way while the last ones are multiplied.
+  for (int done = 0; done - PARTS * DEPTH < k; done += PARTS * DEPTH) {
     const int start = done + part * DEPTH;
-    load_left((local float *)left[part], a + batch * a_stride, get_group_id(1) * TALL, m, start, k);
-    load_right((local float *)right[part], b + batch * b_stride, get_group_id(0) * BROAD, n, start,
-               k);
+    float of_left[TALL * DEPTH / TILE_ITEMS], of_right[BROAD * DEPTH / TILE_ITEMS];
+    fetch_left(of_left, a + batch * a_stride, get_group_id(1) * TALL, m, start, k);
+    fetch_right(of_right, b + batch * b_stride, get_group_id(0) * BROAD, n, start, k);
+    if (done > 0)
+      UNROLLED(step, DEPTH) {
+        const Floats y = right[part][step][lane];
+        UNROLLED(i, HELD) total[i] += left[part][step][slice * HELD + i] * y;
+      }
     barrier(CLK_LOCAL_MEM_FENCE);
-    UNROLLED(step, DEPTH) {
-      const Floats y = right[part][step][lane];
-      UNROLLED(i, HELD) total[i] += left[part][step][slice * HELD + i] * y;
-    }
+    put_left((local float *)left[part], of_left);
+    put_right((local float *)right[part], of_right);
     barrier(CLK_LOCAL_MEM_FENCE);
   }
 
