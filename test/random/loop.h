@@ -88,6 +88,8 @@ struct Loop {
   std::vector<Sequence> sequences;
 };
 
+inline constexpr std::size_t sequences_per_loop = 6;
+
 /// What a loop may ask of the device and of the interface that runs it.
 struct Limits {
   bool has_double = true;
@@ -97,6 +99,7 @@ struct Limits {
   /// fails on built-ins that store to private memory, and forgets a buffer's state at a fill or a
   /// copy. So it gets no vectors, and none of those.
   bool is_for_uninitialized_check = false;
+  std::size_t sequences = sequences_per_loop;
 };
 
 /// Without the programs, kernels and memories that no command uses.

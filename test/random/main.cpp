@@ -24,6 +24,8 @@ other bits fused than unfused, is reported by Oclgrind, fails or crashes.
 `reduce` prints a smaller loop with the same fault. `replay` runs what it or `print` printed.
 
   --layer           make plain OpenCL calls under the layer, instead of using the C++ API
+  --simulations     generate stencils and sums that repeat for several steps
+  --sequences N     give each loop N sequences instead of 6
   --shape gpu|cpu   make plans as for that kind of device
   --low-thresholds  take the paths for large data at small sizes
   --uninitialized   have Oclgrind check for uninitialized values too, in loops that it can follow
@@ -68,6 +70,10 @@ int summarize(const Tally &tally, const Statistics &statistics) {
   return tally.sequences != 0 && !tally.first_fault() ? 0 : 1;
 }
 
+Job::Generator generator_for(const Setup &setup) {
+  return setup.simulates ? generate_simulation : generate_loop;
+}
+
 /// Each job takes the seeds of one library. If it dies, another takes the rest of them.
 int run_campaign(const Setup &setup, Words words) {
   std::uint64_t next = number_at(words, 0);
@@ -82,7 +88,7 @@ int run_campaign(const Setup &setup, Words words) {
   std::list<Job> jobs;
   for (bool is_over = false; !jobs.empty() || (next < end && !is_over);) {
     while (jobs.size() < most_jobs && next < end && !is_over)
-      next = jobs.emplace_back(setup, generate_loop, next,
+      next = jobs.emplace_back(setup, generator_for(setup), next,
                                std::min(end, round_up(next + 1, seeds_per_library)))
                  .end;
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
@@ -99,7 +105,7 @@ int run_campaign(const Setup &setup, Words words) {
       for (const auto &[name, count] : job->statistics)
         statistics[name] += count;
       if (const std::uint64_t rest = job->progress.seed + 1; rest < job->end && !is_over)
-        jobs.emplace_back(setup, generate_loop, rest, job->end);
+        jobs.emplace_back(setup, generator_for(setup), rest, job->end);
       job = jobs.erase(job);
     }
   }
@@ -114,7 +120,7 @@ std::unique_ptr<Job> run_alone(const Setup &setup, const Loop &loop) {
 }
 
 Loop loop_for_device(const Setup &setup, std::uint64_t seed) {
-  return generate_loop(seed, run_alone(setup, {})->progress.limits);
+  return generator_for(setup)(seed, run_alone(setup, {})->progress.limits);
 }
 
 int print_reduced(Setup setup, Words words) {
@@ -136,6 +142,10 @@ int run_command(Words words) {
   for (; !words.empty() && words[0].starts_with("--"); words = words.subspan(1)) {
     if (words[0] == "--layer") {
       setup.through_layer = true;
+    } else if (words[0] == "--simulations") {
+      setup.simulates = true;
+    } else if (words[0] == "--sequences") {
+      setup.sequences = std::max<std::uint64_t>(number_at(words = words.subspan(1), 0), 1);
     } else if (words[0] == "--low-thresholds") {
       setup.lowers_thresholds = true;
     } else if (words[0] == "--uninitialized") {

@@ -16,6 +16,7 @@ using Words = std::vector<std::string>;
 
 const Words as_gpu{"--shape", "gpu", "--low-thresholds"};
 const Words as_cpu{"--shape", "cpu", "--low-thresholds"};
+const Words simulations{"--simulations", "--sequences", "2"};
 const Words through_opencl_c{"KWELD_TARGET=opencl_c"};
 
 Words operator+(Words first, const Words &more) {
@@ -58,6 +59,18 @@ void check_campaign(const Words &options, int first_seed, int loops, const Words
   CHECK(result["  buffers_internalized"] > 0);
 }
 
+/// Nearly every simulation becomes one launch, tiled or not.
+void check_simulations(const Words &options, int first_seed, int loops,
+                       const Words &variables = {}) {
+  const Summary result = sequences(
+      simulations + options + Words{std::to_string(first_seed), std::to_string(loops), "2"},
+      variables);
+  INFO("from seed " << first_seed << '\n' << result.out << result.err);
+  CHECK(result.status == 0);
+  CHECK(result["sequences"] == 2 * loops);
+  CHECK(2 * result["fused into one launch"] > result["sequences"]);
+}
+
 /// The seed only saves time: it is where the search found a fault when it was last run.
 struct Witness {
   Rule rule;
@@ -71,15 +84,19 @@ const Witness witnesses[] = {
     {Rule::stable_inputs, 23},
 };
 
+void check_is_missed(const Witness &witness, const Words &options, const Words &variables) {
+  const Summary search =
+      sequences(options + without(witness.rule) +
+                    Words{"--until-fault", std::to_string(witness.first_seed), "1000", "1", "300"},
+                variables);
+  INFO("rule " << static_cast<int>(witness.rule) << '\n' << search.out << search.err);
+  CHECK(search.status == 1);
+  CHECK(search["different"] + search["reported"] > 0);
+}
+
 void check_each_rule_is_missed(const Words &variables) {
-  for (const auto &[rule, first_seed] : witnesses) {
-    const Summary search = sequences(
-        without(rule) + Words{"--until-fault", std::to_string(first_seed), "1000", "1", "300"},
-        variables);
-    INFO("rule " << static_cast<int>(rule) << '\n' << search.out << search.err);
-    CHECK(search.status == 1);
-    CHECK(search["different"] + search["reported"] > 0);
-  }
+  for (const Witness &witness : witnesses)
+    check_is_missed(witness, {}, variables);
 }
 
 } // namespace
@@ -100,6 +117,21 @@ TEST_CASE("Oclgrind reports nothing in fused sequences", "[oclgrind]") {
   check_campaign(as_cpu + Words{"--layer"}, 38, 20, on_oclgrind());
   check_campaign(as_gpu + Words{"--layer", "--uninitialized"}, 70, 20, on_oclgrind());
   check_campaign(as_cpu + Words{"--uninitialized"}, 102, 20, on_oclgrind());
+}
+
+TEST_CASE("generated simulations give the same bits resident and tiled", "[sequences]") {
+  check_simulations({"--shape", "cpu"}, 14, 4);
+  check_simulations({"--layer"}, 31, 2, through_opencl_c);
+}
+
+TEST_CASE("Oclgrind reports nothing in resident and tiled kernels, unless a rule is missing",
+          "[oclgrind]") {
+  for (const char *shape : {"gpu", "cpu"}) {
+    check_simulations({"--shape", shape}, 14, 4, on_oclgrind());
+    for (const auto &[rule, first_seed] :
+         {Witness{Rule::device_barrier, 2}, Witness{Rule::halo, 2}})
+      check_is_missed({rule, first_seed}, simulations + Words{"--shape", shape}, on_oclgrind());
+  }
 }
 
 TEST_CASE("plans take the shape and the thresholds that a test asks for", "[oclgrind]") {

@@ -14,6 +14,11 @@ std::string_view test_variable(const char *name) {
 }
 
 void shape_as_gpu(Profile &profile) {
+  // PoCL miscompiles barriers in the branches of a loop, as a GPU's resident kernel has them.
+  if (profile.prefers_loops)
+    profile.barrier_seconds = 0;
+  profile.resident_items = 1024;
+  profile.schedule.map_threads = 64;
   profile.runs_items_in_turn = false;
   profile.prefers_loops = false;
   profile.merges_accesses = true;
@@ -33,6 +38,7 @@ void shape_as_cpu(Profile &profile) {
 /// Every size at which the cost model changes its mind comes down to some hundreds of items.
 void lower_thresholds(Profile &profile) {
   profile.launch_seconds /= 256;
+  profile.barrier_seconds /= 256;
   profile.resident_items = 2;
   profile.register_bytes = 64;
   profile.unit_cache_bytes = 0;
@@ -49,6 +55,8 @@ void adjust_for_tests(Profile &profile) {
     shape_as_cpu(profile);
   if (test_variable("KWELD_TEST_LOW_THRESHOLDS") == "1")
     lower_thresholds(profile);
+  if (test_variable("KWELD_TEST_SMALL_TILES") == "1")
+    profile.tile_bytes = 4096;
 }
 
 bool passes::enforced(Rule rule) {

@@ -203,13 +203,13 @@ Loop generate_loop(std::uint64_t seed, const Limits &limits) {
   const Library library = generate_library(seed, limits);
   Dice dice(seed);
   Loop loop{library.sources};
-  while (loop.sequences.size() < sequences_per_loop) {
+  while (loop.sequences.size() < limits.sequences) {
     loop.sequences.clear();
     const Wiring wiring = generate_wiring(dice, library);
     const std::uint64_t habits = dice.bits();
     // A thread takes several items only in rows of some hundreds.
-    const std::size_t large_turn = dice.between(0, 5 * sequences_per_loop - 1);
-    for (std::size_t turn = 0; turn < sequences_per_loop; ++turn)
+    const std::size_t large_turn = dice.between(0, 5 * limits.sequences - 1);
+    for (std::size_t turn = 0; turn < limits.sequences; ++turn)
       if (auto sequence = size_wiring(library.theme, wiring, habits, dice,
                                       turn == large_turn ? 1300 : 32, turn == 0))
         loop.sequences.push_back(std::move(*sequence));

@@ -95,6 +95,7 @@ void set_variables(const Setup &setup, const std::string &folder) {
   setenv("KWELD_JIT", (own_prefix() + "/bin/jit_for_tests").c_str(), 1);
   setenv("KWELD_TEST_SHAPE", setup.shape.c_str(), 1);
   setenv("KWELD_TEST_LOW_THRESHOLDS", setup.lowers_thresholds ? "1" : "0", 1);
+  setenv("KWELD_TEST_SMALL_TILES", setup.simulates ? "1" : "0", 1);
   setenv("KWELD_TEST_MISSING_RULE",
          setup.missing_rule ? std::to_string(*setup.missing_rule).c_str() : "", 1);
 }
@@ -106,6 +107,7 @@ void set_variables(const Setup &setup, const std::string &folder) {
   Host &host = *(setup.through_layer ? make_layer_host() : make_api_host()).release();
   progress.limits = host.limits();
   progress.limits.is_for_uninitialized_check = setup.checks_uninitialized;
+  progress.limits.sequences = setup.sequences;
   progress.has_started = true;
   if (setup.is_quiet && !std::freopen("/dev/null", "w", stderr))
     std::exit(1);

@@ -17,6 +17,8 @@ struct Setup {
   bool lowers_thresholds = false;
   std::optional<std::uint64_t> missing_rule;
   bool checks_uninitialized = false;
+  bool simulates = false;
+  std::size_t sequences = sequences_per_loop;
   bool stops_at_fault = false;
   bool is_quiet = false;
 };
