@@ -22,7 +22,7 @@ function(add_client folder source)
   add_dependencies(clients client_${name})
 endfunction()
 
-foreach(source chain8.c nothing_fuses.c solvers.cpp which_device.c)
+foreach(source chain8.c nothing_fuses.c solvers.cpp stencils.cpp which_device.c)
   add_client(plain ${source})
 endforeach()
 

@@ -7,7 +7,7 @@
 // over the original groups, and meet at a device-wide barrier where a launch used to end.
 // `tiled` (heat only) runs 8 steps on a tile with a halo before it moves on.
 #include "client.hpp"
-#include "device.h"
+#include "launch.hpp"
 
 #include <set>
 #include <string>
@@ -129,17 +129,6 @@ template <class T> T info(cl_device_id device, cl_device_info name) {
   T value{};
   check(clGetDeviceInfo(device, name, sizeof value, &value, nullptr));
   return value;
-}
-
-using Range = std::vector<std::size_t>;
-
-template <class... Args>
-void launch(cl_command_queue queue, cl_kernel kernel, const Range &global, const Range &local,
-            Args... args) {
-  cl_uint index = 0;
-  (check(clSetKernelArg(kernel, index++, sizeof args, &args)), ...);
-  check(clEnqueueNDRangeKernel(queue, kernel, global.size(), nullptr, global.data(),
-                               local.empty() ? nullptr : local.data(), 0, nullptr, nullptr));
 }
 
 } // namespace

@@ -53,9 +53,16 @@ Result<std::vector<Client>> read_line(const std::string &line, bool on_gpu) {
     Words command = cells[program];
     command[0] = clients_folder() / command[0];
     command.insert(command.end(), cells[column].begin(), cells[column].end());
+    Words by_hand;
+    for (std::size_t word = 1; word < command.size(); ++word)
+      if (const std::size_t mark = command[word].find('='); mark != std::string::npos) {
+        by_hand = command;
+        by_hand[word].erase(0, mark + 1);
+        command[word].erase(mark);
+      }
     if (!cells[column].empty())
       sizes.push_back({cells[name][0], size, cells[table][0], command,
-                       cells[quick][0] == size || cells[quick][0] == "both"});
+                       cells[quick][0] == size || cells[quick][0] == "both", by_hand});
   }
   return sizes;
 }

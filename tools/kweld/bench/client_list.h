@@ -13,6 +13,8 @@ struct Client {
   std::vector<std::string> command;
   /// Whether --quick runs it.
   bool is_quick = false;
+  /// The same work as an expert writes it. Empty if the program has no such form.
+  std::vector<std::string> by_hand;
 
   /// Whether its kernels are other people's.
   [[nodiscard]] bool is_in_corpus() const {

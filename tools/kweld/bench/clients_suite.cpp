@@ -57,6 +57,10 @@ Figures figures_of(const Client &client, const ProgramRuns &runs) {
   Figures figures = identity_of(client, runs);
   const Figures rest = client.table == "host" ? host_figures(runs) : speed_figures(runs);
   figures.insert(figures.end(), rest.begin(), rest.end());
+  if (client.table == "plain")
+    figures.emplace_back(
+        "ceiling",
+        client.by_hand.empty() ? "" : speedup_cell(runs.plain.seconds(), runs.by_hand.seconds()));
   return figures;
 }
 
@@ -94,6 +98,7 @@ std::vector<ClientRuns> sample_all(const std::vector<Client> &clients, const Opt
   std::vector<ClientRuns> all;
   for (const Client &client : clients) {
     rules.takes_census = client.is_in_corpus();
+    rules.by_hand = client.by_hand;
     const auto runs =
         sample_program(client.command, rules).and_then(std::bind_front(check_results, client));
     std::vector<std::string> said;

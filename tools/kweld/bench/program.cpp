@@ -50,6 +50,8 @@ public:
         KWELD_TRY(run_layered(runs_.cold, cold, {{"KWELD_CACHE_URL", ""}}, " with an empty cache"));
       else
         KWELD_TRY(run_layered(runs_.warm, "warm", {}));
+    if (!rules_.by_hand.empty())
+      KWELD_TRY(run(runs_.by_hand, rules_.by_hand, other_caches_of("plain"), "as written by hand"));
     return {};
   }
 

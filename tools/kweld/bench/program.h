@@ -24,6 +24,8 @@ struct ProgramRuns {
   /// With nothing in kweld's cache, and with every plan there.
   Side cold;
   Side warm;
+  /// Empty unless the rules have such a form.
+  Side by_hand;
   /// Of the last warm run.
   std::uint64_t kernels_submitted = 0;
   std::uint64_t kernels_launched = 0;
@@ -42,6 +44,8 @@ struct SampleRules {
   unsigned time_limit = 0;
   /// Adds a last run, as under `kweld explain`, to see why launches stay apart.
   bool takes_census = false;
+  /// Runs without kweld in each round, as the ceiling.
+  std::vector<std::string> by_hand;
 };
 
 /// The three take turns.
