@@ -152,6 +152,7 @@ Figures census_figures(const Census &census) {
     return Cell(cli::formatted("%.1f%%", 100 * part), part);
   };
   std::vector<std::string> reasons;
+  reasons.reserve(census.refused.size());
   for (const auto &[reason, count] : census.refused)
     reasons.push_back(reason + " " + std::to_string(count));
   return {{"alone", share(census.alone)},
