@@ -76,6 +76,21 @@ SetVector<LoadInst *> repeated_loads_of_pieces(Instruction &value, const LoopInf
   return loads;
 }
 
+/// Where a value is needed at the latest, since the driver's optimizer may put off any arithmetic.
+SmallVector<const Instruction *> last_uses(const Instruction &value) {
+  SmallVector<const Instruction *> uses;
+  SmallSetVector<const Instruction *, 16> results;
+  results.insert(&value);
+  for (std::size_t next = 0; next < results.size(); ++next)
+    for (const User *each : results[next]->users())
+      if (const auto *user = cast<Instruction>(each);
+          isa<PHINode>(user) || user->use_empty() || user->mayHaveSideEffects())
+        uses.push_back(user);
+      else
+        results.insert(user);
+  return uses;
+}
+
 SmallVector<const Value *, 2> objects_of(const Value *pointer) {
   SmallVector<const Value *, 2> objects;
   getUnderlyingObjects(pointer, objects, nullptr, 0);
@@ -97,17 +112,19 @@ void pin_loads(Function &function, FunctionAnalysisManager &analyses) {
   const auto leads_to = [&](const Instruction *from, const User *to) {
     return from != to && isPotentiallyReachable(from, cast<Instruction>(to), nullptr, &dominators);
   };
-  for (Instruction *value : Stops(function).kept_values())
+  for (Instruction *value : Stops(function).kept_values()) {
+    const auto uses = last_uses(*value);
     for (LoadInst *load : repeated_loads_of_pieces(*value, loops)) {
       const auto comes_between = [&](const Instruction *writer) {
         return leads_to(load, writer) &&
-               any_of(value->users(), [&](const User *user) { return leads_to(writer, user); });
+               any_of(uses, [&](const User *user) { return leads_to(writer, user); });
       };
       if (!load->isVolatile() &&
           any_of(objects_of(load->getPointerOperand()),
                  [&](const Value *object) { return any_of(writers[object], comes_between); }))
         load->setVolatile(true);
     }
+  }
 }
 
 } // namespace kweld::passes

@@ -61,6 +61,23 @@ join:
   ret void
 }
 
+; It may also put the division off until its result is stored.
+; CHECK-LABEL: @used_for_a_later_store(
+; CHECK: %x = load volatile
+define void @used_for_a_later_store(ptr addrspace(1) %out, ptr addrspace(1) %in) {
+  %l = call i64 @_Z12get_local_idj(i32 0)
+  %at = getelementptr i32, ptr addrspace(3) @scratch, i64 %l
+  %x = load i32, ptr addrspace(3) %at
+  call void @_Z7barrierj(i32 1)
+  %by = call i32 @own_function()
+  %y = udiv i32 %x, %by
+  store i32 0, ptr addrspace(3) @scratch
+  call void @_Z7barrierj(i32 1)
+  store i32 %y, ptr addrspace(1) %out
+  ret void
+}
+declare i32 @own_function() memory(none)
+
 ; PoCL puts barriers of its own into a loop that all work-items run alike.
 ; CHECK-LABEL: @kept_over_a_loop(
 ; CHECK: %x = load volatile
