@@ -156,7 +156,7 @@ template <class Extension> Extension *find_in_chain(const void *next, std::uint3
 }
 
 /// For a call that has no effect here.
-inline constexpr auto succeed = [](auto...) { return ZE_RESULT_SUCCESS; };
+inline constexpr auto succeed = [](const auto &...) { return ZE_RESULT_SUCCESS; };
 
 /// The API's way to give bytes: first the size, then as many as fit.
 inline ze_result_t copy_out(std::string_view bytes, std::size_t *size, void *out) {

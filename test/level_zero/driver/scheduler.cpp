@@ -37,6 +37,7 @@ bool execute(Command &command) {
 }
 
 bool run(const CommandPtr &command) {
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): running may reset what holds it.
   for (const CommandPtr kept = command; !kept->done;)
     if (!execute(*CommandPtr(kept->list->in_order ? kept->list->pending.front() : kept)))
       return false;

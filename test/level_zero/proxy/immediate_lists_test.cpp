@@ -14,6 +14,7 @@ TEST_CASE("Launches on an immediate list fuse, and keep the arguments that they 
   ok(zeKernelSetArgumentValue(program.times, 2, sizeof other, &other));
   CHECK(Program::appended() == 0);
   Program::finish(list);
+  CHECK(program.read(program.temporary) == program.line(1, 1));
   CHECK(program.read(program.out) == program.line(2, 2));
   CHECK(Program::kernels_run() == 1);
 }

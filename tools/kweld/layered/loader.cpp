@@ -101,7 +101,7 @@ std::vector<std::string> find_libraries(const std::vector<std::string> &names,
 }
 
 Result<std::string> own_library(const std::string &name, char separator) {
-  const std::string library = own_prefix() / "lib" / name;
+  std::string library = own_prefix() / "lib" / name;
   if (!open_to_read(library))
     return fail_with_errno("open the layer", library);
   if (library.find(separator) != std::string::npos)
