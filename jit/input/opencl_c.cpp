@@ -353,8 +353,11 @@ Result<CompiledUnit> compile_opencl_c(llvm::LLVMContext &context, const Translat
     return first;
   faulty.clear();
   Result<CompiledUnit> again = run(true);
-  if (!again && !faulty.empty() && target.dialect.compiles_source && (again = run(true)))
-    again->unread = first.error().message;
+  if (!again && !faulty.empty() && target.dialect.compiles_source) {
+    again = run(true);
+    if (again)
+      again->unread = first.error().message;
+  }
   return again ? std::move(again) : std::move(first);
 }
 

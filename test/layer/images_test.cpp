@@ -157,9 +157,9 @@ Floats awkward_floats() {
 }
 
 std::vector<cl_int> awkward_integers() {
-  std::vector<cl_int> values;
-  for (cl_uint i = 0; i < 4 * plane[0] * plane[1]; ++i)
-    values.push_back(static_cast<cl_int>(((1U << i / 8 % 32) - i / 256 % 3) * (i / 4 % 2 * 2 - 1)));
+  std::vector<cl_int> values(4 * plane[0] * plane[1]);
+  for (cl_uint i = 0; i < values.size(); ++i)
+    values[i] = static_cast<cl_int>(((1U << i / 8 % 32) - i / 256 % 3) * (i / 4 % 2 * 2 - 1));
   return values;
 }
 
