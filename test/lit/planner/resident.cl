@@ -13,7 +13,7 @@ kernel void gather(global int *out, global const int *a, int step) { out[I] = a[
 
 // Two launches, large ones, and a plan that another runtime launches stay apart.
 // RUN: %plan --ptx 'gather<1024>(b,a,1)' 'gather<1024>(a,b,1)' | %check --check-prefix=APART
-// RUN: %plan --ptx 'gather<9000000>(b,a,1)' 'gather<9000000>(a,b,1)' --times=2 \
+// RUN: %plan --ptx 'gather<90000000>(b,a,1)' 'gather<90000000>(a,b,1)' --times=2 \
 // RUN:   | %check --check-prefix=APART
 // RUN: %plan --ptx --exported 'gather<1024>(b,a,1)' 'gather<1024>(a,b,1)' --times=2 \
 // RUN:   | %check --check-prefix=APART
@@ -22,7 +22,7 @@ kernel void gather(global int *out, global const int *a, int step) { out[I] = a[
 
 // A plan that was made for small ranges asks for a better one at large ones.
 // RUN: %plan --ptx 'gather<1024>(b,a,1)' 'gather<1024>(a,b,1)' --times=2 \
-// RUN:   --then 'gather<9000000>(b,a,1)' 'gather<9000000>(a,b,1)' --times=2 \
+// RUN:   --then 'gather<90000000>(b,a,1)' 'gather<90000000>(a,b,1)' --times=2 \
 // RUN:   | %check --check-prefix=GROWS
 // GROWS: fit: best
 // GROWS-NEXT: fit: right
