@@ -57,7 +57,7 @@ public:
     for (const auto &[number, placed] : enumerate(cells_.sweeps))
       if (!find_cells(placed))
         return tl::unexpected(number);
-    if (!is_sound())
+    if (cells_.fields.empty() || !is_sound())
       return tl::unexpected(0);
     for_each(cells_.sweeps, [&](PlacedSweep &placed) { find_renewals(placed); });
     return std::move(cells_);

@@ -56,3 +56,14 @@ kernel void excite(global float *a, int at) { a[at] += 1; }
 // RUN: %plan --ptx --options=-DCLAMPED --size=a,268435456 --size=b,268435456 \
 // RUN:   'k<8192x8192>(b,a,8192)' 'k<8192x8192>(a,b,8192)' --times=4 | %check --check-prefix=LARGE
 // LARGE: tiled in time: 8 phases in 2 passes, up to 7 at a time
+
+// On a grid that is all edge, the steps touch no field.
+// RUN: %plan --ptx --size=a,432 --size=b,432 'inner<40x4/8x2>(b,a,36,3)' \
+// RUN:   'inner<40x4/8x2>(a,b,36,3)' --times=2 | %check --check-prefix=EMPTY
+// EMPTY-NOT: tiled in time
+// EMPTY: fit: best
+kernel void inner(global float *out, global const float *a, int n, int rows) {
+  XY;
+  if (x >= 2 && x < n - 2 && y >= 2 && y < rows - 2)
+    out[i] = a[i + n];
+}
