@@ -16,6 +16,8 @@ struct KernelFunction {
   /// Whether it is known to do nothing that the host sees, except through its arguments.
   bool is_confined = false;
   std::uint64_t launches = 0;
+  /// The largest work-group that the driver has taken. NVIDIA's takes more than its `limits` say.
+  std::atomic<std::uint64_t> accepted_group_items{0};
   /// Whether a queue that is skipping launches must look at this one's.
   std::atomic<bool> of_interest{true};
 

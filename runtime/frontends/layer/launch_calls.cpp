@@ -7,6 +7,7 @@
 #include "runtime/record/journal.h"
 
 #include <cstring>
+#include <numeric>
 
 namespace kweld::layer {
 namespace {
@@ -53,8 +54,8 @@ void prepare(ProgramState &program, KernelFunction &function) {
 }
 
 /// False for any range that some driver rejects or treats in a way of its own.
-bool describe_range(const LaunchCall &call, const ContextState &context, const KernelLimits &limits,
-                    NdRange &range) {
+bool describe_range(const LaunchCall &call, const ContextState &context,
+                    const KernelFunction &function, NdRange &range) {
   if (call.dimensions < 1 || call.dimensions > 3 || !call.global)
     return false;
   range = {.dimensions = static_cast<std::uint8_t>(call.dimensions)};
@@ -70,6 +71,9 @@ bool describe_range(const LaunchCall &call, const ContextState &context, const K
         (call.local && (range.local[i] == 0 || range.global[i] % range.local[i] != 0)))
       return false;
   }
+  KernelLimits limits = *function.limits;
+  limits.max_group_size = std::max<std::uint64_t>(
+      limits.max_group_size, function.accepted_group_items.load(std::memory_order_relaxed));
   if (limits.required_group && *limits.required_group != range.local)
     return false;
   return !call.local || group_fits(context.engine->device(), limits, range.local);
@@ -104,7 +108,7 @@ public:
     if (!function_.prepared)
       prepare(program, function_);
     Launch &launch = command_.launch;
-    if (!function_.built || !describe_range(call, context_, *function_.limits, launch.range))
+    if (!function_.built || !describe_range(call, context_, function_, launch.range))
       return false;
     // The engine would launch these apart too, but not where the journal could time them.
     if (context_.observer->explains() && function_.built->excluded()) [[unlikely]]
@@ -212,6 +216,13 @@ private:
   std::uint64_t local_bytes_ = 0;
 };
 
+void note_accepted_group(KernelFunction &function, const LaunchCall &call) {
+  const std::uint64_t items =
+      std::reduce(call.local, call.local + call.dimensions, std::uint64_t{1}, std::multiplies());
+  if (items > function.accepted_group_items.load(std::memory_order_relaxed))
+    function.accepted_group_items.store(items, std::memory_order_relaxed);
+}
+
 /// Has the journal told when the launch that the queue was just given has ended.
 void time_bypass(cl_command_queue queue, std::size_t bypass, record::Clock::time_point issued) {
   cl_event marker = nullptr;
@@ -238,6 +249,8 @@ cl_int enqueue_launch(const Enqueue &enqueue, const LaunchCall &call, auto launc
     const cl_int status = launch(each...);
     if (status == CL_SUCCESS)
       count_direct_launch();
+    if (status == CL_SUCCESS && kernel && call.local)
+      note_accepted_group(*kernel->function, call);
     if (bypass && status == CL_SUCCESS) [[unlikely]]
       time_bypass(enqueue.queue, *bypass, issued);
     return status;
