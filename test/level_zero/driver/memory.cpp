@@ -69,6 +69,11 @@ ze_result_t free_memory(ze_context_handle_t context, void *address) {
   return ZE_RESULT_SUCCESS;
 }
 
+ze_result_t free_memory_ext(ze_context_handle_t context, const ze_memory_free_ext_desc_t *,
+                            void *address) {
+  return free_memory(context, address);
+}
+
 ze_result_t get_address_range(ze_context_handle_t, const void *address, void **start,
                               std::size_t *size) {
   const std::scoped_lock lock(state().mutex);
@@ -113,6 +118,7 @@ DRIVER_TABLE(Mem, ze_mem_dditable_t) {
   table->pfnGetAddressRange = DRIVER_ENTRY(zeMemGetAddressRange, get_address_range);
   table->pfnGetAllocProperties = DRIVER_ENTRY(zeMemGetAllocProperties, describe_memory);
   table->pfnFree = DRIVER_ENTRY(zeMemFree, free_memory);
+  table->pfnFreeExt = DRIVER_ENTRY(zeMemFreeExt, free_memory_ext);
   return ZE_RESULT_SUCCESS;
 }
 
