@@ -230,6 +230,7 @@ private:
     IRBuilder<> before(end);
     before.CreateStore(before.getInt64(0), ballot_);
     std::vector<Value *> agreed;
+    agreed.reserve(kept_.size());
     for (const Kept &kept : kept_)
       agreed.push_back(kept.varies ? nullptr
                                    : before.CreateLoad(kept.saved->getAllocatedType(), kept.saved));

@@ -48,7 +48,7 @@ Speedup BatchObserver::measure(const Dispatch &dispatch) {
 
 bool BatchObserver::is_too_slow(const Dispatch &dispatch) {
   if (verdict_ == Verdict::drop) {
-    report_refusal({.reason = Reason::slower_than_parts, .detail = "timed by an earlier run"});
+    report_refusal({.reason = Reason::slower_than_parts, .detail = "by a stored timing"});
     return true;
   }
   const auto [timed, is_new] = timed_.try_emplace(dispatch.ready);
