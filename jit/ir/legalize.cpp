@@ -204,6 +204,29 @@ void split_odd_accesses(llvm::Function &function) {
   }
 }
 
+/// LLVM forwards a `float3` through an `i128`, where its unused lane would poison the others.
+void define_unused_lanes(llvm::Function &function) {
+  if (llvm::none_of(llvm::instructions(function), [](const llvm::Instruction &each) {
+        return llvm::isa<llvm::BitCastInst>(each) && is_odd_integer(*each.getType());
+      }))
+    return;
+  for (llvm::Instruction &instruction : llvm::instructions(function)) {
+    for (llvm::Use &operand : instruction.operands())
+      if (auto *constant = llvm::dyn_cast<llvm::Constant>(operand);
+          constant && constant->getType()->isVectorTy()) {
+        llvm::Type *type = constant->getType();
+        operand = llvm::Constant::replaceUndefsWith(
+            constant, llvm::Constant::getNullValue(
+                          llvm::isa<llvm::UndefValue>(constant) ? type : type->getScalarType()));
+      }
+    if (auto *shuffle = llvm::dyn_cast<llvm::ShuffleVectorInst>(&instruction)) {
+      llvm::SmallVector<int> mask(shuffle->getShuffleMask());
+      std::ranges::replace(mask, llvm::PoisonMaskElem, 0);
+      shuffle->setShuffleMask(mask);
+    }
+  }
+}
+
 /// Each of these would make the translator use an extension.
 void drop_hints(llvm::Function &function, bool keep_wrap_flags) {
   for (llvm::Instruction &instruction : llvm::instructions(function)) {
@@ -256,6 +279,7 @@ void order_blocks(llvm::Function &function) {
 Result<> legalize(llvm::Module &module, bool keep_wrap_flags) {
   for (llvm::Function &function : module) {
     remove_foreign_instructions(function);
+    define_unused_lanes(function);
     expand_block_fills(function);
     split_odd_accesses(function);
   }

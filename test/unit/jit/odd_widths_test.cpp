@@ -163,4 +163,25 @@ TEST_CASE("every operation on every odd width survives SPIR-V", "[F17]") {
   }
 }
 
+TEST_CASE("a vector's unused lane spoils no other on its way through a wide integer") {
+  const std::string text = R"(
+    define spir_kernel void @k0(ptr addrspace(1) %out, i64 %a, i64 %b) {
+      %pair = bitcast i64 %a to <2 x i32>
+      %padded = shufflevector <2 x i32> %pair, <2 x i32> poison,
+                              <4 x i32> <i32 0, i32 0, i32 1, i32 poison>
+      %wide = bitcast <4 x i32> %padded to i128
+      %used = trunc i128 %wide to i96
+      %three = bitcast i96 %used to <3 x i32>
+      %last = extractelement <3 x i32> %three, i64 2
+      %all = zext i32 %last to i64
+      store i64 %all, ptr addrspace(1) %out
+      ret void
+    })";
+  llvm::LLVMContext context;
+  const DeviceCode code =
+      value_of(kweld::jit::target_for(pocl_device())->emit(*parse_ir(context, text)));
+  const auto read = value_of(kweld::jit::read_spirv(context, {Language::spirv, code.bytes}));
+  CHECK(folded(*read, 1, 0x7'0000'0005, 0)[0].value_or(0) == 7);
+}
+
 } // namespace kweld::test::jit
