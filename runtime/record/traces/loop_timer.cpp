@@ -36,8 +36,7 @@ void LoopTimer::note(const Occurrence &occurrence) {
   Trace &trace = occurrence.trace;
   if (!running_.empty())
     collect();
-  if (measurement_ && (&trace != anchor_ || &occurrence.queue != queue_) &&
-      ++gap_ > (anchor_->occurrences > 2 ? longest_gap : longest_gap_for_a_single))
+  if (measurement_ && (&trace != anchor_ || &occurrence.queue != queue_) && ++gap_ > allowed_gap())
     end(false);
   if (!measurement_ && trace.timed)
     begin(occurrence);
@@ -51,6 +50,13 @@ void LoopTimer::note(const Occurrence &occurrence) {
   estimate_ += occurrence.estimate;
   if (&trace == anchor_ && &occurrence.queue == queue_)
     advance(occurrence);
+}
+
+/// In a plain stretch every timed loop runs plain, so it must not outlast the anchor's own.
+std::uint64_t LoopTimer::allowed_gap() const {
+  if (mode_ == TimingMode::plain)
+    return widest_gap_ + widest_gap_ / 2 + 1;
+  return anchor_->occurrences > 2 ? longest_gap : longest_gap_for_a_single;
 }
 
 void LoopTimer::begin(const Occurrence &occurrence) {
@@ -67,11 +73,12 @@ void LoopTimer::begin(const Occurrence &occurrence) {
   queue_ = &occurrence.queue;
   mode_ = TimingMode::fused;
   timing_ = false;
+  gap_ = widest_gap_ = 0;
 }
 
 /// A stretch begins only after one whole round in its own manner.
 void LoopTimer::advance(const Occurrence &occurrence) {
-  gap_ = 0;
+  widest_gap_ = std::max(widest_gap_, std::exchange(gap_, 0));
   const std::size_t stretch = mode_ == TimingMode::fused ? 0 : 1;
   const bool as_meant = occurrence.replayed == (mode_ == TimingMode::fused);
   if (!occurrence.trace.timed || (timing_ && !as_meant) ||

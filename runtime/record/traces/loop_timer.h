@@ -36,6 +36,7 @@ public:
 private:
   struct Measurement;
 
+  [[nodiscard]] std::uint64_t allowed_gap() const;
   void begin(const Occurrence &occurrence);
   void advance(const Occurrence &occurrence);
   void note_completion(const DriverEventPtr &marker, std::size_t moment);
@@ -51,6 +52,7 @@ private:
   const DriverQueue *queue_ = nullptr;
   /// Occurrences of other traces since the anchor's last.
   std::uint64_t gap_ = 0;
+  std::uint64_t widest_gap_ = 0;
   bool timing_ = false;
   Clock::time_point started_;
   /// It follows the round before the stretch, and is kept until the next round.
