@@ -4,9 +4,19 @@
 #include "passes/vocabulary.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/InstIterator.h>
 
 namespace kweld::passes {
+namespace {
+
+bool passes_on(const llvm::Value *value) {
+  return value->getType()->isFPOrFPVectorTy() &&
+         llvm::isa<llvm::UnaryOperator, llvm::SelectInst, llvm::PHINode, llvm::InsertElementInst,
+                   llvm::ExtractElementInst, llvm::ShuffleVectorInst>(value);
+}
+
+} // namespace
 
 void rewrite_arithmetic(
     llvm::Function &function,
@@ -39,10 +49,45 @@ llvm::Value *call_on_floats(llvm::IRBuilder<> &builder, llvm::StringRef name,
   return call_pure_builtin(builder, mangle_builtin(name, parameters), type, operands);
 }
 
+llvm::Value *call_by_lane(llvm::IRBuilder<> &builder, llvm::StringRef name,
+                          llvm::ArrayRef<llvm::Value *> operands) {
+  return from_lanes(builder, operands[0]->getType(), [&](unsigned lane) {
+    llvm::SmallVector<llvm::Value *> scalars;
+    for (llvm::Value *operand : operands)
+      scalars.push_back(lane_of(builder, operand, lane));
+    return call_on_floats(builder, name, scalars);
+  });
+}
+
 bool calls_builtin(const llvm::Value &value, llvm::StringRef mangled_prefix) {
   const auto *call = llvm::dyn_cast<llvm::CallInst>(&value);
   const llvm::Function *callee = call ? call->getCalledFunction() : nullptr;
   return callee && callee->isDeclaration() && callee->getName().starts_with(mangled_prefix);
+}
+
+bool may_be_product(const llvm::Value *value) {
+  llvm::SmallSetVector<const llvm::Value *, 8> sources;
+  sources.insert(value);
+  for (std::size_t i = 0; i < sources.size(); ++i)
+    if (passes_on(sources[i]))
+      for (const llvm::Value *operand : llvm::cast<llvm::User>(sources[i])->operand_values())
+        sources.insert(operand);
+  return llvm::any_of(sources, [](const llvm::Value *each) {
+    return llvm::is_contained({llvm::Instruction::FMul, llvm::Instruction::FDiv},
+                              llvm::Operator::getOpcode(each)) ||
+           calls_builtin(*each, "_Z11half_divide") || calls_builtin(*each, "_Z13native_divide");
+  });
+}
+
+bool may_meet_sum(const llvm::Value &value) {
+  llvm::SmallSetVector<const llvm::Value *, 8> users(value.user_begin(), value.user_end());
+  for (std::size_t i = 0; i < users.size(); ++i)
+    if (passes_on(users[i]))
+      users.insert(users[i]->user_begin(), users[i]->user_end());
+  return llvm::any_of(users, [](const llvm::Value *each) {
+    return llvm::is_contained({llvm::Instruction::FAdd, llvm::Instruction::FSub},
+                              llvm::Operator::getOpcode(each));
+  });
 }
 
 bool computes_with_floats(const llvm::Instruction &instruction) {

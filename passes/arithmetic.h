@@ -17,7 +17,16 @@ llvm::Value *make_fma(llvm::IRBuilder<> &builder, llvm::Value *a, llvm::Value *b
 llvm::Value *call_on_floats(llvm::IRBuilder<> &builder, llvm::StringRef name,
                             llvm::ArrayRef<llvm::Value *> operands);
 
+/// The same, one lane at a time.
+llvm::Value *call_by_lane(llvm::IRBuilder<> &builder, llvm::StringRef name,
+                          llvm::ArrayRef<llvm::Value *> operands);
+
 bool calls_builtin(const llvm::Value &value, llvm::StringRef mangled_prefix);
+
+/// Whether a driver may find a product or a quotient there, behind negations, choices and lanes.
+bool may_be_product(const llvm::Value *value);
+/// Whether the value may reach a sum in the same ways.
+bool may_meet_sum(const llvm::Value &value);
 
 /// Whether it takes a float, other than to store it.
 bool computes_with_floats(const llvm::Instruction &instruction);

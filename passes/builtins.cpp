@@ -2,6 +2,7 @@
 
 #include "passes/vocabulary.h"
 
+#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 
@@ -72,6 +73,22 @@ void emit_barrier(IRBuilderBase &builder) {
 unsigned lanes_of(const Type *type) {
   const auto *vector = dyn_cast<FixedVectorType>(type);
   return vector ? vector->getNumElements() : 1;
+}
+
+Value *lane_of(IRBuilderBase &builder, Value *packed, unsigned lane) {
+  if (!packed->getType()->isVectorTy())
+    return packed;
+  Value *known = findScalarElement(packed, lane);
+  return known ? known : builder.CreateExtractElement(packed, lane);
+}
+
+Value *from_lanes(IRBuilderBase &builder, Type *type, function_ref<Value *(unsigned)> make_lane) {
+  if (!type->isVectorTy())
+    return make_lane(0);
+  Value *vector = PoisonValue::get(type);
+  for (unsigned lane = 0; lane < lanes_of(type); ++lane)
+    vector = builder.CreateInsertElement(vector, make_lane(lane), lane);
+  return vector;
 }
 
 bool synchronizes(const Instruction &instruction) {

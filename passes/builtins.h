@@ -29,6 +29,10 @@ void emit_barrier(llvm::IRBuilderBase &builder);
 
 /// A scalar has one.
 unsigned lanes_of(const llvm::Type *type);
+/// A scalar is its own every lane.
+llvm::Value *lane_of(llvm::IRBuilderBase &builder, llvm::Value *packed, unsigned lane);
+llvm::Value *from_lanes(llvm::IRBuilderBase &builder, llvm::Type *type,
+                        llvm::function_ref<llvm::Value *(unsigned)> make_lane);
 
 /// Whether the instruction may let a work-item see another's stores.
 bool synchronizes(const llvm::Instruction &instruction);

@@ -121,15 +121,8 @@ bool moves_lanes(const llvm::Value *value) {
 llvm::Value *divide_by_lane(llvm::Instruction &quotient, llvm::IRBuilder<> &builder) {
   if (!is_quotient(quotient) || !quotient.getType()->isVectorTy())
     return nullptr;
-  llvm::Value *lanes = llvm::PoisonValue::get(quotient.getType());
-  for (unsigned lane = 0; lane < lanes_of(quotient.getType()); ++lane)
-    lanes = builder.CreateInsertElement(
-        lanes,
-        call_on_floats(builder, builtin_name(llvm::cast<llvm::CallInst>(quotient)),
-                       {builder.CreateExtractElement(quotient.getOperand(0), lane),
-                        builder.CreateExtractElement(quotient.getOperand(1), lane)}),
-        lane);
-  return lanes;
+  return call_by_lane(builder, builtin_name(llvm::cast<llvm::CallInst>(quotient)),
+                      {quotient.getOperand(0), quotient.getOperand(1)});
 }
 
 /// The driver has no vectors, so a product may meet a sum in another lane.
@@ -169,6 +162,24 @@ bool is_unpredictable(const llvm::Instruction &product, const llvm::DominatorTre
          llvm::count_if(product.users(), is_contractible_sum) > most_uses;
 }
 
+/// The driver may move a choice between products past the sum, or their multiplication past it.
+bool chooses_product(const llvm::Instruction &choice) {
+  const auto values =
+      llvm::drop_begin(choice.operand_values(), llvm::isa<llvm::SelectInst>(choice));
+  return llvm::isa<llvm::SelectInst, llvm::PHINode>(choice) &&
+         llvm::all_of(values, may_be_product) && llvm::any_of(choice.users(), is_contractible_sum);
+}
+
+/// Which of two products the driver takes depends on the uses that it has yet to contract.
+bool has_rival_products(llvm::Instruction &sum) {
+  if (!is_contractible_sum(&sum))
+    return false;
+  const llvm::Instruction *left = summand_of(sum, 0).product;
+  const llvm::Instruction *right = summand_of(sum, 1).product;
+  return left && right &&
+         (left->hasNUsesOrMore(2 + (left == right)) || right->hasNUsesOrMore(2 + (left == right)));
+}
+
 } // namespace
 
 void expose_products(llvm::Function &function, llvm::FunctionAnalysisManager &analyses) {
@@ -190,9 +201,10 @@ void expose_products(llvm::Function &function, llvm::FunctionAnalysisManager &an
 
 void contract_products(llvm::Function &function) {
   const llvm::DominatorTree dominators(function);
-  for (const llvm::Instruction &product : llvm::instructions(function))
-    if (is_contractible_product(product) && is_unpredictable(product, dominators))
-      function.addFnAttr(unpredictable_attribute, location_of(product));
+  for (llvm::Instruction &each : llvm::instructions(function))
+    if ((is_contractible_product(each) && is_unpredictable(each, dominators)) ||
+        chooses_product(each) || has_rival_products(each))
+      function.addFnAttr(unpredictable_attribute, location_of(each));
   rewrite_arithmetic(function, contract_sum);
   forbid_contraction(function);
 }

@@ -4,12 +4,14 @@
 #include "jit/ir/modules.h"
 #include "passes/arithmetic.h"
 #include "passes/builtins.h"
+#include "passes/watch_folding.h"
 #include "support/assert.h"
 
 #include <llvm/ADT/SmallPtrSet.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Operator.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 namespace kweld::jit {
 
@@ -77,6 +79,20 @@ bool is_product_in_sum(const Instruction &instruction) {
          any_of(instruction.users(), is_sum);
 }
 
+/// The line of a rounding that depends on what the driver's optimizer finds constant.
+std::optional<std::string> doubtful_folding(Function &function, Context &context) {
+  ValueToValueMapTy values;
+  Function *copy = CloneFunction(&function, values);
+  std::optional<std::string> line;
+  if (passes::watch_folding(*copy, context.target->arithmetic())) {
+    context.runner.run(pipeline::fold, *copy);
+    line = passes::folded_in(*copy);
+  }
+  context.runner.analyses().clear(*copy, copy->getName());
+  copy->eraseFromParent();
+  return line;
+}
+
 void normalize(Function &function, const std::string &name, LoadedKernel &kernel,
                const LoadedProgram &program, Context &context) {
   if (const DISubprogram *source = function.getSubprogram())
@@ -84,8 +100,10 @@ void normalize(Function &function, const std::string &name, LoadedKernel &kernel
   // Instructions keep their lines, and copies of the function need no debug information of their
   // own.
   function.setSubprogram(nullptr);
-  passes::pin_arithmetic(function, context.target->arithmetic());
   if (function.getInstructionCount() <= max_kernel_instructions) {
+    if (const auto line = doubtful_folding(function, context))
+      function.addFnAttr(passes::unpredictable_attribute, *line);
+    passes::pin_arithmetic(function, context.target->arithmetic());
     context.runner.run(pipeline::normalize, function);
     context.runner.run(pipeline::unroll_and_contract, function);
   }

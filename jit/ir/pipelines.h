@@ -12,6 +12,11 @@ namespace pipeline {
 /// On a program: one function for each kernel, in registers.
 inline constexpr std::string_view flatten_calls = "always-inline,globaldce,function(sroa)";
 
+/// On a copy of a kernel, to see what a driver's optimizer may find constant.
+inline constexpr std::string_view fold =
+    "kweld-lower-builtins,instcombine<no-verify-fixpoint>,gvn,sccp,correlated-propagation,"
+    "simplifycfg,instcombine<no-verify-fixpoint>";
+
 /// On a kernel, once its arithmetic is pinned.
 inline constexpr std::string_view normalize = "kweld-lower-builtins,kweld-narrow-increments";
 

@@ -19,14 +19,15 @@ using namespace llvm;
 namespace {
 
 /// What the instruction needs, besides its operands.
-Known own_need(const Instruction &instruction) {
+Known own_need(const Instruction &instruction, Constancy::Case outlook) {
   if (const auto *load = dyn_cast<LoadInst>(&instruction)) {
     const auto *table = dyn_cast<GlobalVariable>(getUnderlyingObject(load->getPointerOperand()));
     return table && table->isConstant() ? Known::from_source : Known::at_run_time;
   }
   if (const auto *call = dyn_cast<CallBase>(&instruction)) {
     const StringRef name = builtin_name(*call);
-    if (name == "get_local_size" || name == "get_enqueued_local_size")
+    if (name == "get_local_size" || name == "get_enqueued_local_size" ||
+        (name == "get_global_offset" && outlook == Constancy::at_best))
       return Known::with_group_size;
     if (effects_of(*call).asks_range || builtin_kind(*call) != BuiltinKind::pure)
       return Known::at_run_time;
@@ -51,14 +52,20 @@ SmallPtrSet<const BasicBlock *, 8> lasting_loops(Function &kernel, DominatorTree
   return headers;
 }
 
-/// The branches that decide which way leads to the block.
-SmallVector<const Instruction *> branches_before(const BasicBlock &block,
-                                                 const DominatorTree &dominators) {
+} // namespace
+
+bool heads_loop(const BasicBlock &block, const DominatorTree &dominators) {
+  return any_of(predecessors(&block), [&](const BasicBlock *from) {
+    return dominators.isReachableFromEntry(from) && dominators.dominates(&block, from);
+  });
+}
+
+SmallVector<Instruction *> branches_before(BasicBlock &block, const DominatorTree &dominators) {
   const BasicBlock *fork = dominators[&block]->getIDom()->getBlock();
-  SmallSetVector<const BasicBlock *, 8> between(pred_begin(&block), pred_end(&block));
-  SmallVector<const Instruction *> branches;
+  SmallSetVector<BasicBlock *, 8> between(pred_begin(&block), pred_end(&block));
+  SmallVector<Instruction *> branches;
   for (std::size_t i = 0; i < between.size(); ++i) {
-    const BasicBlock *each = between[i];
+    BasicBlock *each = between[i];
     branches.push_back(each->getTerminator());
     if (each != fork)
       between.insert(pred_begin(each), pred_end(each));
@@ -66,26 +73,30 @@ SmallVector<const Instruction *> branches_before(const BasicBlock &block,
   return branches;
 }
 
-} // namespace
-
 /// Optimistic, as sparse conditional constant propagation is: values only ever become later.
-Constancy::Constancy(Function &kernel) {
+Constancy::Constancy(Function &kernel, Case outlook) {
   DominatorTree dominators(kernel);
   const auto lasting = lasting_loops(kernel, dominators);
   const ReversePostOrderTraversal<Function *> blocks(&kernel);
   for (bool changed = true; std::exchange(changed, false);)
-    for (const BasicBlock *block : blocks) {
-      Known choice = lasting.contains(block) ? Known::at_run_time : Known::from_source;
-      const auto is_back_edge = [&](const BasicBlock *from) {
-        return dominators.isReachableFromEntry(from) && dominators.dominates(block, from);
-      };
-      if (!block->phis().empty() && none_of(predecessors(block), is_back_edge))
+    for (BasicBlock *block : blocks) {
+      Known way = lasting.contains(block) ? Known::at_run_time : Known::from_source;
+      const bool joins = !block->phis().empty() && !heads_loop(*block, dominators);
+      if (joins)
         for (const Instruction *branch : branches_before(*block, dominators))
-          choice = std::max(choice, of(branch));
+          way = std::max(way, of(branch));
       for (const Instruction &instruction : *block) {
-        Known known = isa<PHINode>(instruction) ? choice : own_need(instruction);
+        const bool is_phi = isa<PHINode>(instruction);
+        const bool selects = isa<SelectInst>(instruction);
+        SmallVector<Known> operands;
         for (const Value *operand : instruction.operand_values())
-          known = std::max(known, of(operand));
+          operands.push_back(of(operand));
+        if (outlook == at_best && (selects || (is_phi && joins))) {
+          const auto values = drop_begin(operands, selects);
+          std::ranges::fill(values, std::ranges::min(values));
+        }
+        operands.push_back(is_phi ? way : own_need(instruction, outlook));
+        const Known known = std::ranges::max(operands);
         changed = std::exchange(known_[&instruction], known) != known || changed;
       }
     }

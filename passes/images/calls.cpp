@@ -3,7 +3,6 @@
 #include "passes/builtins.h"
 #include "passes/vocabulary.h"
 
-#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/Module.h>
 
 namespace kweld::passes {
@@ -91,13 +90,6 @@ Value *pack_lanes(IRBuilderBase &builder, ArrayRef<Value *> lanes) {
   for (const auto &[lane, scalar] : enumerate(lanes))
     packed = builder.CreateInsertElement(packed, scalar, lane);
   return packed;
-}
-
-Value *lane_of(IRBuilderBase &builder, Value *packed, unsigned lane) {
-  if (!packed->getType()->isVectorTy())
-    return packed;
-  Value *known = findScalarElement(packed, lane);
-  return known ? known : builder.CreateExtractElement(packed, lane);
 }
 
 std::string mangled(const Type *type, bool is_unsigned) {

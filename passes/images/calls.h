@@ -39,7 +39,6 @@ bool picks_texels(std::uint32_t sampler);
 llvm::Value *emit_extent(llvm::IRBuilderBase &builder, const ImageShape &image, unsigned dimension);
 /// A scalar, or two or four lanes, as image functions take coordinates.
 llvm::Value *pack_lanes(llvm::IRBuilderBase &builder, llvm::ArrayRef<llvm::Value *> lanes);
-llvm::Value *lane_of(llvm::IRBuilderBase &builder, llvm::Value *packed, unsigned lane);
 
 /// Of a scalar or a vector, as in a function's name.
 std::string mangled(const llvm::Type *type, bool is_unsigned = false);

@@ -178,20 +178,6 @@ Lowering lowering_of(const BuiltinName &builtin) {
 
 } // namespace
 
-llvm::Value *lane_of(llvm::IRBuilder<> &builder, llvm::Value *value, unsigned lane) {
-  return value->getType()->isVectorTy() ? builder.CreateExtractElement(value, lane) : value;
-}
-
-llvm::Value *from_lanes(llvm::IRBuilder<> &builder, llvm::Type *type,
-                        llvm::function_ref<llvm::Value *(unsigned)> make_lane) {
-  if (!type->isVectorTy())
-    return make_lane(0);
-  llvm::Value *vector = llvm::PoisonValue::get(type);
-  for (unsigned lane = 0; lane < lanes_of(type); ++lane)
-    vector = builder.CreateInsertElement(vector, make_lane(lane), lane);
-  return vector;
-}
-
 bool can_lower_for_ptx(const llvm::Function &declaration) {
   return lowering_of(builtin_called(declaration)) != nullptr;
 }

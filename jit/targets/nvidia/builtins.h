@@ -7,6 +7,8 @@
 namespace kweld::jit {
 
 using passes::BuiltinName;
+using passes::from_lanes;
+using passes::lane_of;
 using passes::lanes_of;
 
 /// One call of a built-in function, and a builder that inserts before it.
@@ -25,11 +27,6 @@ using Lowering = llvm::Value *(*)(const BuiltinCall &);
 /// Each is null for a built-in that is not of its kind.
 Lowering atomic_lowering(const BuiltinName &builtin);
 Lowering conversion_lowering(const BuiltinName &builtin);
-
-/// A scalar is its own every lane.
-llvm::Value *lane_of(llvm::IRBuilder<> &builder, llvm::Value *value, unsigned lane);
-llvm::Value *from_lanes(llvm::IRBuilder<> &builder, llvm::Type *type,
-                        llvm::function_ref<llvm::Value *(unsigned)> make_lane);
 
 bool can_lower_for_ptx(const llvm::Function &declaration);
 

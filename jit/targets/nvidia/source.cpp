@@ -9,22 +9,13 @@
 namespace kweld::jit {
 namespace {
 
+using passes::call_by_lane;
+
 bool may_end_in_product(const llvm::Value *value) {
   if (llvm::isa<llvm::UnaryOperator, llvm::ExtractElementInst>(value))
     return may_end_in_product(llvm::cast<llvm::User>(value)->getOperand(0));
   return passes::calls_builtin(*value, "_Z11half_divide") ||
          passes::calls_builtin(*value, "_Z13native_divide");
-}
-
-/// kweld's own built-ins take scalars.
-llvm::Value *call_by_lane(llvm::IRBuilder<> &builder, llvm::StringRef name,
-                          llvm::ArrayRef<llvm::Value *> operands) {
-  return from_lanes(builder, operands[0]->getType(), [&](unsigned lane) {
-    llvm::SmallVector<llvm::Value *> scalars;
-    for (llvm::Value *operand : operands)
-      scalars.push_back(lane_of(builder, operand, lane));
-    return passes::call_on_floats(builder, name, scalars);
-  });
 }
 
 llvm::Value *pinned(llvm::Instruction &instruction, llvm::IRBuilder<> &builder) {

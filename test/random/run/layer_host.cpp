@@ -69,6 +69,7 @@ cl_icd_dispatch through_loader() {
   KWELD_CALL(clCreateBuffer), KWELD_CALL(clCreateSubBuffer), KWELD_CALL(clReleaseMemObject);
   KWELD_CALL(clEnqueueNDRangeKernel), KWELD_CALL(clEnqueueReadBuffer);
   KWELD_CALL(clEnqueueFillBuffer), KWELD_CALL(clEnqueueCopyBuffer);
+  KWELD_CALL(clEnqueueWriteBuffer);
 #undef KWELD_CALL
   return table;
 }
@@ -96,10 +97,11 @@ public:
       if (command.kind == Command::Kind::kernel)
         kernel_of(sources, command);
     Buffers buffers(sequence.memories.size());
-    for (const Command &command : sequence.commands) {
+    for (const Command &command : sequence.commands)
       for (const Argument &argument : command.arguments)
         if (argument.kind == Argument::Kind::pointer && !buffers[argument.memory].whole)
           buffers[argument.memory].whole = make_buffer(sequence.memories[argument.memory]);
+    for (const Command &command : sequence.commands) {
       if (command.kind == Command::Kind::kernel)
         launch(kernel_of(sources, command), command, buffers);
       else
@@ -156,9 +158,15 @@ private:
     return kernel.get();
   }
 
+  /// NVIDIA's driver mixes up the sub-buffers of one that has yet to reach the device, as one made
+  /// with CL_MEM_COPY_HOST_PTR has.
   Owned<cl_mem> make_buffer(const Memory &memory) const {
-    return create("buffer", cl_.clReleaseMemObject, cl_.clCreateBuffer, context_.get(),
-                  CL_MEM_COPY_HOST_PTR, memory.size, memory.initial_bytes().data());
+    auto buffer = create("buffer", cl_.clReleaseMemObject, cl_.clCreateBuffer, context_.get(), 0,
+                         memory.size, nullptr);
+    check_status(cl_.clEnqueueWriteBuffer(queue(), buffer.get(), CL_TRUE, 0, memory.size,
+                                          memory.initial_bytes().data(), 0, nullptr, nullptr),
+                 "clEnqueueWriteBuffer");
+    return buffer;
   }
 
   /// One launch must not use both a buffer and a sub-buffer of it.
