@@ -39,8 +39,13 @@ std::optional<Detour> detour_around(const Loop &loop, const DominatorTree &domin
     return std::nullopt;
   Detour detour{fork->getBlock(), join->getBlock(),
                 blocks_between(*fork->getBlock(), join->getBlock())};
+  // Items that came in from the side would not be together with the rest.
+  const auto is_within = [&](BasicBlock *block) {
+    return block == detour.fork || detour.blocks.contains(block);
+  };
   const bool is_closed = all_of(detour.blocks, [&](BasicBlock *block) {
-    return dominators.properlyDominates(detour.fork, block) && none_of(*block, synchronizes);
+    return block != detour.fork && all_of(predecessors(block), is_within) &&
+           none_of(*block, synchronizes);
   });
   return is_closed && detour.blocks.contains(loop.getHeader()) ? std::optional(detour)
                                                                : std::nullopt;

@@ -1,12 +1,13 @@
 #include "passes/watch_folding.h"
 
 #include "passes/analysis/constancy.h"
+#include "passes/analysis/effects.h"
 #include "passes/arithmetic.h"
 #include "passes/builtins.h"
-#include "passes/vocabulary.h"
 
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
 #include <llvm/IR/PatternMatch.h>
 
 namespace kweld::passes {

@@ -49,6 +49,13 @@ const char *const steps = R"(
     XY;
     if (x > 0 && y > 0 && y < n - 1) out[i] += 0.1f * (a[i - 1] - a[i + n] + a[i - n]);
   }
+  kernel void two_loops(G out, G a, int strict) {
+    for (int i = get_global_id(0); i < 21; i += get_global_size(0)) out[i] = a[(int)a[i] & 31];
+    bool found = strict;
+    for (int i = get_global_id(0); i < 651; i += get_global_size(0))
+      if (a[i ^ 64] + a[i] > 0.25f) found = true;
+    if (found) out[704 + get_group_id(0) * 64 + get_local_id(0)] += 1;
+  }
   kernel void excite(G a, int at, float strength) { a[at] += strength; })";
 
 Floats wave(std::size_t count) {
@@ -138,6 +145,19 @@ TEST_CASE_METHOD(Resident, "a kernel whose barrier some items may miss keeps its
                      static_cast<int>(items));
   });
   CHECK(counts.kernels_launched == 3);
+}
+
+TEST_CASE_METHOD(Resident, "items that skip one grid-stride loop still meet the rest in the next",
+                 "[F8]") {
+  const buffer<float> from = holding(wave(1024));
+  const buffer<float> to = holding(wave(1024));
+  const statistics counts = fuse_like_unfused(from, [&] {
+    for (int step = 0; step < 2; ++step) {
+      q.parallel_for(nd_range<1>(128, 64), kernel_of(steps, "two_loops"), to, from, 0);
+      q.parallel_for(nd_range<1>(128, 64), kernel_of(steps, "two_loops"), from, to, 0);
+    }
+  });
+  CHECK(counts.kernels_launched == 1);
 }
 
 TEST_CASE_METHOD(Resident, "many steps of a stencil are one launch", "[F1]") {
