@@ -37,6 +37,15 @@ struct Command {
   std::vector<HeldEvent *> markers;
   /// It could not be held after all, and only keeps its place.
   bool withdrawn = false;
+
+  /// Makes it a launch of the kernel, whose arguments have yet to be described.
+  void start_kernel(KernelFunction &kernel, std::uint64_t program_key, std::size_t arguments) {
+    function = &kernel;
+    program = program_key;
+    storages.clear();
+    launch.operation = Operation::kernel;
+    launch.arguments.resize(arguments);
+  }
 };
 
 /// Absent unless the storage is tracked, and the part lies within it.

@@ -63,15 +63,19 @@ void *relay_for(const std::string &name, void *function, RelayHook before) {
   return reinterpret_cast<void *>(entries[free - relays().begin()]);
 }
 
+void issue_everything(const std::string &name) {
+  for (const auto &session : all_sessions()) {
+    const Lock lock(*session);
+    session->flush_all(name);
+  }
+}
+
 void stand_aside(const std::string &name, void (*release_events)()) {
   static std::atomic<bool> done{false};
   if (done)
     return;
   recording_disabled = true;
-  for (const auto &session : all_sessions()) {
-    const Lock lock(*session);
-    session->flush_all(name);
-  }
+  issue_everything(name);
   release_events();
   if (!done.exchange(true))
     note_refusal(Reason::unknown_extension, name);

@@ -17,4 +17,7 @@ void *relay_for(const std::string &name, void *function, RelayHook before);
 /// `release_events` must make the program's events stand for themselves.
 void stand_aside(const std::string &name, void (*release_events)());
 
+/// Issues what every session holds, for the call of that name.
+void issue_everything(const std::string &name);
+
 } // namespace kweld::record

@@ -117,11 +117,7 @@ public:
       return refuse(Reason::unreadable_program, program.unreadable);
 
     command_.type = call.type;
-    command_.function = &function_;
-    command_.program = program.key;
-    command_.storages.clear();
-    launch.operation = Operation::kernel;
-    launch.arguments.resize(kernel_.arguments.size());
+    command_.start_kernel(function_, program.key, kernel_.arguments.size());
     local_bytes_ = function_.limits->local_memory_bytes;
     for (std::size_t i = 0; i < kernel_.arguments.size(); ++i)
       if (!describe_argument(i))

@@ -82,11 +82,7 @@ public:
     if (!function_.built->unreadable().empty())
       return refuse(Reason::unreadable_program, function_.built->unreadable());
 
-    command_.function = &function_;
-    command_.program = module.key;
-    command_.storages.clear();
-    launch.operation = Operation::kernel;
-    launch.arguments.resize(kernel_.arguments.size());
+    command_.start_kernel(function_, module.key, kernel_.arguments.size());
     local_bytes_ = function_.limits->local_memory_bytes;
     for (std::size_t i = 0; i < kernel_.arguments.size(); ++i)
       if (!describe_argument(i))

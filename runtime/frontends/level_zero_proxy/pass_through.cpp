@@ -41,13 +41,6 @@ bool is_harmless(std::string_view name) {
                                 "zexCounterBasedEventCreate"});
 }
 
-void issue_everything(const std::string &name) {
-  for (const auto &session : record::all_sessions()) {
-    const Lock lock(*session);
-    session->flush_all(name);
-  }
-}
-
 void stand_aside(const std::string &name) {
   record::stand_aside(name, [] {
     for (const auto &event : objects->events.all()) {
@@ -69,7 +62,8 @@ void *pass_through(const std::string &name, void *function) {
   if (is_harmless(name))
     return function;
   const bool takes_no_command = starts_with_any(name, {"zeDevice", "zeContext", "zeMem", "zexMem"});
-  return record::relay_for(name, function, takes_no_command ? issue_everything : stand_aside);
+  return record::relay_for(name, function,
+                           takes_no_command ? record::issue_everything : stand_aside);
 }
 
 } // namespace kweld::proxy
