@@ -6,10 +6,12 @@ namespace kweld::ops {
 namespace {
 
 constexpr std::uint32_t loads_in_flight = 4;
-constexpr std::uint32_t rows_for_an_item = 4;
+/// With fewer, an item waits for local memory. More leave too few registers.
+constexpr std::uint32_t sums_for_an_item = 32;
 constexpr std::uint32_t fewest_tile_threads = 64;
-/// A result with few tiles gets tiles of a quarter the size, and as many items for each.
-constexpr std::uint32_t parts_of_a_small_tile = 4;
+constexpr std::uint32_t fewest_part_threads = 16;
+/// Past this, a tile has fewer vectors than items.
+constexpr std::uint32_t most_threads_for_runs = 256;
 /// So many neighbouring vectors fill a memory transaction.
 constexpr std::uint32_t columns_side_by_side = 4;
 
@@ -52,8 +54,7 @@ event dot_columns(const Product &product) {
 
 /// A tile is computed whole, so a result that would fill little of one gets smaller tiles.
 std::uint32_t tile_threads(const Product &product, const Schedule &schedule) {
-  const std::size_t items = product.shape.m * product.shape.n /
-                            (std::size_t{rows_for_an_item} * product.call.full_width());
+  const std::size_t items = product.shape.m * product.shape.n / sums_for_an_item;
   std::uint32_t threads = schedule.product_threads;
   while (threads > fewest_tile_threads && threads > items)
     threads /= 4;
@@ -61,16 +62,22 @@ std::uint32_t tile_threads(const Product &product, const Schedule &schedule) {
 }
 
 Variant tiles_of(const Product &product, std::uint32_t threads, std::uint32_t parts) {
+  const auto &[call, c, a, b, shape, a_stride, b_stride] = product;
+  const std::size_t lengths = (shape.transpose_a ? shape.m : shape.k) |
+                              (shape.transpose_b ? shape.k : shape.n) | a_stride | b_stride;
+  const bool has_runs =
+      call.width_for(lengths, {&a, &b}) > 1 && threads / parts <= most_threads_for_runs;
   return {.source = sources::tiled,
           .name = "tiled_product",
           .threads = threads,
-          .team_size = 1U << (std::countr_zero(threads / parts) / 2),
-          .width = product.call.full_width(),
-          .held = rows_for_an_item,
+          .team_size = 1U << ((std::countr_zero(threads / parts) + 1) / 2),
+          .width = call.full_width(),
+          .held = sums_for_an_item / call.full_width(),
           .parts = parts,
-          .ragged = product.call.width_for(product.shape.n, {&product.c}) == 1,
-          .transpose_a = product.shape.transpose_a,
-          .transpose_b = product.shape.transpose_b};
+          .run = has_runs ? 4U : 1U,
+          .ragged = call.width_for(shape.n, {&c}) == 1,
+          .transpose_a = shape.transpose_a,
+          .transpose_b = shape.transpose_b};
 }
 
 range<3> groups_for(const gemm_shape &shape, const Variant &variant) {
@@ -84,12 +91,12 @@ event tiled_product(const Product &product) {
   const bool has_teams = schedule.reduce_threads > 1;
   const std::uint32_t wanted = tile_threads(product, schedule);
   const auto [variant, code] = fit(product.call, wanted, [&](std::uint32_t threads) {
-    const Variant whole = tiles_of(product, threads, 1);
-    const bool leaves_device_idle =
-        are_few(groups_for(product.shape, whole).size(), product.call.device());
-    return has_teams && leaves_device_idle && threads >= fewest_tile_threads
-               ? tiles_of(product, threads, parts_of_a_small_tile)
-               : whole;
+    // A result with few tiles gets smaller ones, and as many items for each.
+    Variant tiles = tiles_of(product, threads, 1);
+    while (has_teams && tiles.parts < tiles.held && threads / tiles.parts > fewest_part_threads &&
+           are_few(groups_for(product.shape, tiles).size(), product.call.device()))
+      tiles = tiles_of(product, threads, 2 * tiles.parts);
+    return tiles;
   });
   const range<3> group(variant.parts, variant.slices(), variant.team_size);
   const range<3> groups = groups_for(product.shape, variant);

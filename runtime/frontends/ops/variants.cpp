@@ -21,6 +21,7 @@ std::string options_of(const Variant &variant) {
   define("WIDTH", variant.width);
   define("HELD", variant.held);
   define("PARTS", variant.parts);
+  define("RUN", variant.run);
   define("RAGGED", variant.ragged);
   define("MAXIMUM", variant.maximum);
   define("TRANSPOSE_A", variant.transpose_a);

@@ -18,6 +18,8 @@ struct Variant {
   std::uint32_t width = 1;
   std::uint32_t held = 1;
   std::uint32_t parts = 1;
+  /// The neighbouring elements that a product loads at once.
+  std::uint32_t run = 1;
   bool ragged = false;
   bool maximum = false;
   bool transpose_a = false;

@@ -6,30 +6,44 @@
 #define BROAD (TEAM * WIDTH)
 #define TILE_ITEMS (TEAM * SLICES)
 
+#if RUN == 1
+typedef float Run;
+#define load_run(from) widen_one(*(from))
+#elif HALF
+typedef float4 Run;
+#define load_run(from) vloada_half4(0, (global const half *)(from))
+#else
+typedef float4 Run;
+#define load_run(from) (*(global const Run *)(from))
+#endif
+
 /// Defines `fetch_name`, which loads an item's share of `lines` by DEPTH elements, and `put_name`,
 /// which stores that in a tile whose lines are its columns. Neighbouring items read neighbouring
-/// elements, and what lies outside the matrix is zero.
+/// runs of RUN elements, and what lies outside the matrix is zero.
+#define SHARE(lines) (lines * DEPTH / TILE_ITEMS / RUN)
 #define EACH_SHARE(lines, along_k)                                                                 \
-  _Pragma("unroll 8") for (int i = 0; i < lines * DEPTH / TILE_ITEMS; ++i) {                       \
-    const uint cell = i * TILE_ITEMS + get_local_id(1) * TEAM + get_local_id(0);                   \
+  _Pragma("unroll 8") for (int i = 0; i < SHARE(lines); ++i) {                                     \
+    const uint cell = (i * TILE_ITEMS + get_local_id(1) * TEAM + get_local_id(0)) * RUN;           \
     const int line = along_k ? cell / DEPTH : cell % lines;                                        \
     const int step = along_k ? cell % DEPTH : cell / lines;
 #define DEFINE_TILE_LOAD(name, lines, along_k)                                                     \
-  void fetch_##name(float *share, global const Element *from, int first, int count, int start,     \
+  void fetch_##name(Run *share, global const Element *from, int first, int count, int start,       \
                     int k) {                                                                       \
     EACH_SHARE(lines, along_k)                                                                     \
       const size_t at = along_k ? (size_t)(first + line) * k + start + step                        \
                                 : (size_t)(start + step) * count + first + line;                   \
-      share[i] = first + line < count && start + step < k ? widen_one(from[at]) : 0;               \
+      share[i] = first + line < count && start + step < k ? load_run(from + at) : 0;               \
     }                                                                                              \
   }                                                                                                \
-  void put_##name(local float *tile, const float *share) {                                         \
+  void put_##name(local float *tile, const Run *share) {                                           \
     EACH_SHARE(lines, along_k)                                                                     \
-      tile[step * (lines + WIDTH) + line] = share[i];                                              \
+      const Run run = share[i];                                                                    \
+      UNROLLED(j, RUN)                                                                             \
+        tile[(step + along_k * j) * (lines + WIDTH) + line + !along_k * j] = ((float *)&run)[j];   \
     }                                                                                              \
   }
 
-DEFINE_TILE_LOAD(left, TALL, !TRANSPOSE_A)
+DEFINE_TILE_LOAD(left, TALL, (!TRANSPOSE_A))
 DEFINE_TILE_LOAD(right, BROAD, TRANSPOSE_B)
 
 /// Each item computes HELD rows by WIDTH columns of c. RAGGED says that c's rows cannot be stored
@@ -45,7 +59,7 @@ KERNEL(TEAM, SLICES) tiled_product(global Element *c, global const Element *a,
   // The next tiles are on their way while the last ones are multiplied.
   for (int done = 0; done - PARTS * DEPTH < k; done += PARTS * DEPTH) {
     const int start = done + part * DEPTH;
-    float of_left[TALL * DEPTH / TILE_ITEMS], of_right[BROAD * DEPTH / TILE_ITEMS];
+    Run of_left[SHARE(TALL)], of_right[SHARE(BROAD)];
     fetch_left(of_left, a + batch * a_stride, get_group_id(1) * TALL, m, start, k);
     fetch_right(of_right, b + batch * b_stride, get_group_id(0) * BROAD, n, start, k);
     if (done > 0)
