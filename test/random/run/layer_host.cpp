@@ -57,6 +57,13 @@ cl_device_id selected_device() {
   return devices.front();
 }
 
+/// NVIDIA's driver crashes on sub-buffers that overlap. So there each is a whole slot of this size,
+/// which is more than any argument takes.
+std::size_t slot_bytes(cl_device_id device) {
+  constexpr cl_uint nvidia = 0x10de;
+  return device_info<cl_uint>(device, CL_DEVICE_VENDOR_ID) == nvidia ? 1 << 18 : 0;
+}
+
 /// The loader's functions, which lead through the layers.
 cl_icd_dispatch through_loader() {
   cl_icd_dispatch table{};
@@ -100,7 +107,9 @@ public:
     for (const Command &command : sequence.commands)
       for (const Argument &argument : command.arguments)
         if (argument.kind == Argument::Kind::pointer && !buffers[argument.memory].whole)
-          buffers[argument.memory].whole = make_buffer(sequence.memories[argument.memory]);
+          buffers[argument.memory] = {make_buffer(sequence.memories[argument.memory]),
+                                      {},
+                                      sequence.memories[argument.memory].size};
     for (const Command &command : sequence.commands) {
       if (command.kind == Command::Kind::kernel)
         launch(kernel_of(sources, command), command, buffers);
@@ -124,7 +133,8 @@ private:
   /// they are all released together.
   struct Buffer {
     Owned<cl_mem> whole;
-    std::vector<Owned<cl_mem>> parts;
+    std::map<std::pair<std::size_t, std::size_t>, Owned<cl_mem>> parts;
+    std::size_t size = 0;
   };
   using Buffers = std::vector<Buffer>;
 
@@ -175,10 +185,14 @@ private:
           return other.memory == pointer.memory && other.offset != 0;
         }))
       return buffer.whole.get();
-    const cl_buffer_region region{pointer.offset, pointer.size};
-    buffer.parts.push_back(create("sub-buffer", cl_.clReleaseMemObject, cl_.clCreateSubBuffer,
-                                  buffer.whole.get(), 0, CL_BUFFER_CREATE_TYPE_REGION, &region));
-    return buffer.parts.back().get();
+    const cl_buffer_region region{
+        pointer.offset,
+        std::max(pointer.size, std::min(slot_bytes(device_), buffer.size - pointer.offset))};
+    Owned<cl_mem> &part = buffer.parts[{region.origin, region.size}];
+    if (!part)
+      part = create("sub-buffer", cl_.clReleaseMemObject, cl_.clCreateSubBuffer, buffer.whole.get(),
+                    0, CL_BUFFER_CREATE_TYPE_REGION, &region);
+    return part.get();
   }
 
   void launch(cl_kernel kernel, const Command &command, Buffers &buffers) const {
@@ -256,7 +270,8 @@ public:
 
   [[nodiscard]] Limits limits() const override {
     return {device_info<cl_device_fp_config>(device_, CL_DEVICE_DOUBLE_FP_CONFIG) != 0,
-            device_info<cl_uint>(device_, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8};
+            std::max<std::size_t>(device_info<cl_uint>(device_, CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8,
+                                  slot_bytes(device_))};
   }
 
   Outcome run(const std::vector<Source> &sources, const Sequence &sequence, bool fused) override {
