@@ -17,11 +17,25 @@ namespace {
 constexpr double max_added_instructions = 2000;
 constexpr double max_added_stops = 256;
 
+/// Whether it is doubled or halved in each round, as in a sorting network.
+bool is_scaled(const PHINode &phi) {
+  return any_of(phi.incoming_values(), [&](const Value *value) {
+    const auto *next = dyn_cast<BinaryOperator>(value);
+    return next && next->getOperand(0) == &phi && isa<ConstantInt>(next->getOperand(1)) &&
+           (next->isShift() ||
+            is_contained({Instruction::Mul, Instruction::UDiv, Instruction::SDiv},
+                         next->getOpcode()));
+  });
+}
+
 /// Whether some loop neither counts nor has a barrier, as one that mirrors an index into range.
+/// PoCL gets even a program's own kernel with such a loop and a barrier wrong, and no fused kernel
+/// would repeat those bits.
 bool has_uncounted_loop(Function &function, FunctionAnalysisManager &analyses) {
   ScalarEvolution &evolution = analyses.getResult<ScalarEvolutionAnalysis>(function);
   const auto counts = [&](PHINode &phi) {
-    return evolution.isSCEVable(phi.getType()) && isa<SCEVAddRecExpr>(evolution.getSCEV(&phi));
+    return is_scaled(phi) ||
+           (evolution.isSCEVable(phi.getType()) && isa<SCEVAddRecExpr>(evolution.getSCEV(&phi)));
   };
   const auto waits = [](const BasicBlock *block) { return any_of(*block, passes::synchronizes); };
   return any_of(analyses.getResult<LoopAnalysis>(function).getLoopsInPreorder(), [&](Loop *loop) {

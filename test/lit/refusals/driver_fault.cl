@@ -21,6 +21,14 @@ kernel void mirrors(global float *t, global const float *in, int n) {
   t[get_global_id(0)] = in[x];
 }
 
+// One that doubles its counter is harmless.
+// RUN: %plan 'doubles<256/64>(t,9)' 'waits<256/64>(t)' | %check --check-prefix=DOUBLED
+// DOUBLED: {{^}}fused: doubles waits;
+kernel void doubles(global float *t, int n) {
+  for (int k = 1; k < n; k *= 2)
+    t[get_global_id(0)] += k;
+}
+
 // A longer kernel that needs no groups runs in a loop instead, while that is cheap.
 // RUN: %plan 'map<256>(t)' 'waits<128/64>(t)' | %check --check-prefix=REPEATED
 // RUN: %plan 'map<256>(u)' 'map<100000000>(t)' 'waits<128/64>(t)' | %check --check-prefix=NAMED
