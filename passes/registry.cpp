@@ -1,5 +1,7 @@
 #include "passes/passes.h"
 
+#include "passes/scalarize_indices.h"
+#include "passes/split_loops.h"
 #include "passes/vocabulary.h"
 
 #include <llvm/Passes/PassBuilder.h>
@@ -55,6 +57,7 @@ void register_passes(PassBuilder &builder) {
   name_pass(builder, "kweld-expose-products", expose_products);
   name_pass(builder, "kweld-contract-products", contract_products);
   name_pass(builder, "kweld-lower-builtins", lower_builtins);
+  name_pass(builder, "kweld-scalarize-indices", scalarize_indices);
   name_pass(builder, "kweld-narrow-increments", narrow_increments);
   name_pass(builder, "kweld-bind-arguments", bind_arguments);
   name_pass(builder, "kweld-bind-range", bind_range);
@@ -69,6 +72,7 @@ void register_passes(PassBuilder &builder) {
   name_pass(builder, "kweld-schedule", schedule);
   name_pass(builder, "kweld-hoist-loads", hoist_loads);
   name_pass(builder, "kweld-split-offsets", split_offsets);
+  name_pass(builder, "kweld-split-loops", split_loops);
   name_pass(builder, "kweld-shorten-loops", shorten_loops);
   name_pass(builder, "kweld-pin-loads", pin_loads);
   name_pass<Module>(builder, "kweld-collect-parameters", collect_parameters);

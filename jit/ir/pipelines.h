@@ -18,12 +18,13 @@ inline constexpr std::string_view fold =
     "simplifycfg,instcombine<no-verify-fixpoint>";
 
 /// On a kernel, once its arithmetic is pinned.
-inline constexpr std::string_view normalize = "kweld-lower-builtins,kweld-narrow-increments";
+inline constexpr std::string_view normalize =
+    "kweld-lower-builtins,kweld-scalarize-indices,kweld-narrow-increments";
 
 /// The passes that finish the pinning of a kernel's arithmetic, whether or not it is fused.
 inline constexpr std::string_view unroll_and_contract =
     "early-cse,simplifycfg,loop(loop-rotate),simplifycfg,kweld-expose-products,"
-    "loop(loop-unroll-full),sroa,instsimplify,simplifycfg,kweld-contract-products";
+    "loop(loop-unroll-full),sroa,early-cse,simplifycfg,kweld-contract-products";
 
 /// On a copy of the kernel, for one launch.
 inline constexpr std::string_view bind =
@@ -48,7 +49,8 @@ inline constexpr std::string_view optimize_plainly =
 /// On a stage whose items each run a whole work-group.
 inline constexpr std::string_view tidy_serial =
     "sroa,early-cse,instsimplify,simplifycfg,loop-mssa(licm,loop-deletion),simplifycfg,"
-    "loop-mssa(licm),instsimplify,loop-simplify,kweld-shorten-loops,adce";
+    "loop-mssa(licm),instsimplify,loop-simplify,kweld-shorten-loops,kweld-split-loops,"
+    "instsimplify,simplifycfg,loop-simplify,adce";
 
 /// On a resident kernel's module.
 inline constexpr std::string_view inline_skeleton =

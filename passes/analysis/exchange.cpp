@@ -1,6 +1,7 @@
 #include "passes/analysis/exchange.h"
 
 #include "passes/analysis/dependence.h"
+#include "passes/analysis/divergence.h"
 #include "passes/analysis/item_evaluator.h"
 
 #include <llvm/Analysis/LoopInfo.h>
@@ -21,7 +22,14 @@ namespace {
 /// The corners of a range that are tried in turn: neighbours, then what lies along each axis.
 constexpr Point corners[] = {{3, 3, 3}, {32, 2, 1}, {1, 32, 1}, {320, 1, 1}};
 constexpr std::size_t max_steps_of_item = 4'000;
+constexpr unsigned max_rounds_of_loop = 12;
 constexpr std::size_t max_steps_of_corner = 40'000;
+
+/// Zero if it is no constant. The analysis has none for a pointer that it cannot follow.
+std::int64_t size_of(const Access &access) {
+  const auto *size = dyn_cast_or_null<ConstantInt>(access.touch.size);
+  return size ? size->getSExtValue() : 0;
+}
 
 /// Bytes that one work-item touches.
 struct Visit {
@@ -43,7 +51,7 @@ public:
         evaluator_(stage.geometry, table, proof), function_(*stage.function), joins_(function_),
         loops_(DominatorTree(function_)) {
     for (const Access &access : stage.accesses)
-      if (access.fixed_size() > 0 &&
+      if (size_of(access) > 0 &&
           any_of(other.accesses, [&](const Access &each) { return may_conflict(access, each); }))
         accesses_[access.touch.instruction().getParent()].push_back(&access);
     for (unsigned dimension = 0; dimension < 3; ++dimension)
@@ -81,20 +89,43 @@ private:
       follow(item, owner);
   }
 
-  /// Leaves out whatever runs only under a condition that is unknown.
+  /// Where the way depends on the data, takes one that leads to an access. Leaves long loops early,
+  /// unless they have one.
   void follow(const Point &item, const Point &owner) {
     evaluator_.start(item);
     const std::size_t limit = steps() + max_steps_of_item;
     BasicBlock *from = nullptr;
+    DenseMap<const BasicBlock *, unsigned> rounds;
     for (BasicBlock *block = &function_.getEntryBlock(); block && steps() < limit;) {
       evaluator_.enter(*block, from);
       for (const Access *access : accesses_.lookup(block))
         if (const auto offset = evaluator_.offset_of(*access))
           visits.push_back({access, *offset, owner});
       BasicBlock *next = successor_of(*block);
+      const bool is_worn = ++rounds[block] > max_rounds_of_loop;
+      if (const Loop *loop = loops_.getLoopFor(block);
+          is_worn && loop && loop->isLoopExiting(block) && !has_access(loop->getBlocks()))
+        next = nullptr;
+      else if (!next && !is_worn)
+        next = towards_access(*block);
       from = next ? block : nullptr;
       block = next ? next : skip_from(*block);
     }
+  }
+
+  [[nodiscard]] bool has_access(ArrayRef<BasicBlock *> blocks) const {
+    return any_of(blocks, [&](const BasicBlock *block) { return accesses_.contains(block); });
+  }
+
+  BasicBlock *towards_access(BasicBlock &fork) {
+    const auto [known, is_new] = ways_.try_emplace(&fork);
+    const BasicBlock *join = joins_.getNode(&fork)->getIDom()->getBlock();
+    if (is_new)
+      for (BasicBlock *next : successors(&fork))
+        if (next != join && !known->second &&
+            (has_access(next) || has_access(blocks_between(*next, join).getArrayRef())))
+          known->second = next;
+    return known->second;
   }
 
   /// Goes on where the branch's paths meet. The counters of a loop that it may leave are lost.
@@ -125,6 +156,7 @@ private:
   LoopInfo loops_;
   Point extent_{};
   DenseMap<const BasicBlock *, SmallVector<const Access *>> accesses_;
+  DenseMap<const BasicBlock *, BasicBlock *> ways_;
   std::set<Point> traced_;
 };
 
@@ -137,7 +169,7 @@ Ties ties_between(const std::vector<Visit> &first, std::vector<Visit> &second) {
   std::ranges::stable_sort(second, {}, &Visit::place);
   std::int64_t widest = 0;
   for (const Visit &visit : second)
-    widest = std::max(widest, visit.access->fixed_size());
+    widest = std::max(widest, size_of(*visit.access));
   Ties ties;
   for (const Visit &mine : first) {
     const auto from = [&](std::int64_t distance) {
@@ -147,10 +179,10 @@ Ties ties_between(const std::vector<Visit> &first, std::vector<Visit> &second) {
                     static_cast<std::int64_t>(std::uint64_t(mine.offset) + distance)),
           {}, &Visit::place);
     };
-    const auto end = from(mine.access->fixed_size());
+    const auto end = from(size_of(*mine.access));
     std::size_t tried = 0;
     for (auto theirs = from(1 - widest); theirs < end && tried++ < most_for_one_visit; ++theirs)
-      if (mine.offset - theirs->offset < theirs->access->fixed_size() &&
+      if (mine.offset - theirs->offset < size_of(*theirs->access) &&
           may_conflict(*mine.access, *theirs->access))
         ties.try_emplace({mine.owner, theirs->owner}, theirs->access);
   }

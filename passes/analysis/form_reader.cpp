@@ -64,7 +64,8 @@ Affine FormReader::exact(const SCEV *value, bool is_signed) {
   }
   if (nothing_wraps_ || fits(form, bits, is_signed))
     return form;
-  const bool overflows = !form.has_opaque_term() && form.interval().high.is_defined();
+  const bool is_type = bits >= 8 && isPowerOf2_32(bits);
+  const bool overflows = is_type && !form.has_opaque_term() && form.interval().high.is_defined();
   Affine unknown = opaque(value, is_signed, {unbounded, unbounded},
                           overflows ? Atom::Kind::wrapped : Atom::Kind::opaque);
   // This is how ScalarEvolution writes a mask.

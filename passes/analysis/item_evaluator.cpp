@@ -4,7 +4,6 @@
 #include "passes/vocabulary.h"
 
 #include <llvm/Analysis/ConstantFolding.h>
-#include <llvm/IR/ConstantFold.h>
 
 namespace kweld::passes {
 
@@ -12,32 +11,63 @@ using namespace llvm;
 
 namespace {
 
-/// The built-ins that indices are made of.
-Constant *fold_integer_builtin(const CallBase &call, ArrayRef<Constant *> operands) {
-  const DataLayout &layout = call.getDataLayout();
-  const BuiltinName builtin = builtin_of(call);
-  const auto apply = [&](unsigned opcode, Constant *left, Constant *right) {
-    return left ? ConstantFoldBinaryOpOperands(opcode, left, right, layout) : nullptr;
+constexpr std::pair<StringLiteral, RoundingMode> roundings[] = {
+    {"floor", RoundingMode::TowardNegative},    {"_rtn", RoundingMode::TowardNegative},
+    {"ceil", RoundingMode::TowardPositive},     {"_rtp", RoundingMode::TowardPositive},
+    {"rint", RoundingMode::NearestTiesToEven},  {"_rte", RoundingMode::NearestTiesToEven},
+    {"round", RoundingMode::NearestTiesToAway}, {"trunc", RoundingMode::TowardZero}};
+
+/// One lane of the built-ins that indices are made of. Null for any other.
+Value *fold_lane(const BuiltinName &builtin, Type *type, SmallVector<Value *> operands) {
+  IRBuilder<> folder(type->getContext());
+  const StringRef name = builtin.name;
+  const bool is_float = operands[0]->getType()->isFloatingPointTy();
+  const auto extreme = [&](bool larger, Value *left, Value *right) {
+    const auto less = is_float              ? CmpInst::FCMP_OLT
+                      : builtin.is_signed() ? CmpInst::ICMP_SLT
+                                            : CmpInst::ICMP_ULT;
+    return folder.CreateSelect(folder.CreateCmp(less, left, right), larger ? right : left,
+                               larger ? left : right);
   };
-  const auto extreme = [&](bool larger, Constant *left, Constant *right) -> Constant * {
-    const auto less = builtin.is_signed() ? CmpInst::ICMP_SLT : CmpInst::ICMP_ULT;
-    Constant *test = left ? ConstantFoldCompareInstOperands(less, left, right, layout) : nullptr;
-    return test ? ConstantFoldSelectInstruction(test, larger ? right : left, larger ? left : right)
-                : nullptr;
-  };
-  if (builtin.name == "mul24")
-    return apply(Instruction::Mul, operands[0], operands[1]);
-  if (builtin.name == "mad24")
-    return apply(Instruction::Add, apply(Instruction::Mul, operands[0], operands[1]), operands[2]);
-  if (builtin.name == "min" || builtin.name == "max")
-    return extreme(builtin.name == "max", operands[0], operands[1]);
-  if (builtin.name == "clamp")
+  for (const auto &[ending, mode] : roundings)
+    if (is_float && name.ends_with(ending)) {
+      APFloat number = cast<ConstantFP>(operands[0])->getValue();
+      number.roundToIntegral(mode);
+      operands[0] = ConstantFP::get(type->getContext(), number);
+      if (name == ending)
+        return operands[0];
+    }
+  if (name.starts_with("convert_") && !name.contains("_sat") &&
+      !(is_float && type->isFloatingPointTy()))
+    return folder.CreateCast(CastInst::getCastOpcode(operands[0], builtin.is_signed(), type,
+                                                     !name.starts_with("convert_u")),
+                             operands[0], type);
+  if (name == "mul24")
+    return folder.CreateMul(operands[0], operands[1]);
+  if (name == "mad24")
+    return folder.CreateAdd(folder.CreateMul(operands[0], operands[1]), operands[2]);
+  if (name == "min" || name == "max" || name == "fmin" || name == "fmax")
+    return extreme(name.ends_with("max"), operands[0], operands[1]);
+  if (name == "clamp")
     return extreme(false, extreme(true, operands[0], operands[1]), operands[2]);
-  if (builtin.name == "abs" && builtin.is_signed())
-    return extreme(true,
-                   apply(Instruction::Sub, Constant::getNullValue(call.getType()), operands[0]),
-                   operands[0]);
+  if (name == "abs" && builtin.is_signed())
+    return extreme(true, folder.CreateNeg(operands[0]), operands[0]);
   return nullptr;
+}
+
+Constant *fold_builtin(const CallBase &call, ArrayRef<Constant *> operands) {
+  SmallVector<Constant *> lanes;
+  for (unsigned lane = 0; lane < lanes_of(call.getType()); ++lane) {
+    SmallVector<Value *> scalars;
+    for (Constant *operand : operands)
+      if (!isa_and_nonnull<ConstantInt, ConstantFP>(scalars.emplace_back(
+              operand->getType()->isVectorTy() ? operand->getAggregateElement(lane) : operand)))
+        return nullptr;
+    if (!lanes.emplace_back(cast_or_null<Constant>(
+            fold_lane(builtin_of(call), call.getType()->getScalarType(), scalars))))
+      return nullptr;
+  }
+  return call.getType()->isVectorTy() ? ConstantVector::get(lanes) : lanes[0];
 }
 
 } // namespace
@@ -87,10 +117,8 @@ Constant *ItemEvaluator::compute(Instruction &instruction) {
   const auto *call = dyn_cast<CallBase>(&instruction);
   if (!call || call->getIntrinsicID() != Intrinsic::not_intrinsic)
     return ConstantFoldInstOperands(&instruction, operands, instruction.getDataLayout());
-  const auto has_result_type = [&](const Use &each) { return each->getType() == call->getType(); };
-  return builtin_kind(*call) == BuiltinKind::pure && call->getType()->isIntOrIntVectorTy() &&
-                 all_of(call->args(), has_result_type)
-             ? fold_integer_builtin(*call, operands)
+  return builtin_kind(*call) == BuiltinKind::pure && !call->arg_empty()
+             ? fold_builtin(*call, ArrayRef(operands).drop_back())
              : nullptr;
 }
 

@@ -1,9 +1,9 @@
 #include "passes/builtins.h"
 #include "passes/images/calls.h"
+#include "passes/scalarize_indices.h"
 #include "passes/vocabulary.h"
 
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/PatternMatch.h>
 
@@ -12,64 +12,6 @@ namespace kweld::passes {
 using namespace llvm;
 
 namespace {
-
-constexpr unsigned max_lane_depth = 8;
-
-Value *scalar_lane(IRBuilderBase &builder, Value *vector, unsigned lane, unsigned depth = 0);
-
-/// The same for a built-in that bounds integers or converts them. Null for any other.
-Value *scalar_lane_of_call(IRBuilderBase &builder, CallInst &call, unsigned lane, unsigned depth) {
-  const BuiltinName builtin = builtin_of(call);
-  if (builtin_kind(call) != BuiltinKind::pure || call.arg_empty() ||
-      !call.getArgOperand(0)->getType()->isIntOrIntVectorTy())
-    return nullptr;
-  const auto operand = [&](unsigned index) {
-    return scalar_lane(builder, call.getArgOperand(index), lane, depth + 1);
-  };
-  Type *type = call.getType()->getScalarType();
-  const bool is_signed = builtin.is_signed();
-  if (builtin.name.starts_with("convert_") && builtin.name.count('_') == 1)
-    return builder.CreateCast(
-        CastInst::getCastOpcode(call.getArgOperand(0), is_signed, call.getType(), true), operand(0),
-        type);
-  if (!is_contained({"min", "max", "clamp"}, builtin.name))
-    return nullptr;
-  const auto least = is_signed ? Intrinsic::smin : Intrinsic::umin;
-  const auto greatest = is_signed ? Intrinsic::smax : Intrinsic::umax;
-  Value *first = operand(0);
-  Value *bounded =
-      builder.CreateBinaryIntrinsic(builtin.name == "min" ? least : greatest, first, operand(1));
-  return builtin.name == "clamp" ? builder.CreateBinaryIntrinsic(least, bounded, operand(2))
-                                 : bounded;
-}
-
-/// Coordinates are vectors, and ScalarEvolution follows only scalars. Of arithmetic on floats, this
-/// repeats only the sum that finds a texel's centre.
-Value *scalar_lane(IRBuilderBase &builder, Value *vector, unsigned lane, unsigned depth) {
-  if (!vector->getType()->isVectorTy())
-    return vector;
-  if (Value *known = findScalarElement(vector, lane))
-    return known;
-  auto *made = depth < max_lane_depth ? dyn_cast<Instruction>(vector) : nullptr;
-  const auto operand = [&](unsigned index) {
-    return scalar_lane(builder, made->getOperand(index), lane, depth + 1);
-  };
-  if (isa_and_nonnull<BinaryOperator>(made) &&
-      (made->getType()->isIntOrIntVectorTy() || made->getOpcode() == Instruction::FAdd)) {
-    Value *left = operand(0);
-    return builder.CreateBinOp(cast<BinaryOperator>(made)->getOpcode(), left, operand(1));
-  }
-  if (auto *shuffle = dyn_cast_or_null<ShuffleVectorInst>(made);
-      shuffle && shuffle->getMaskValue(lane) >= 0) {
-    const unsigned width = lanes_of(shuffle->getOperand(0)->getType());
-    const unsigned source = shuffle->getMaskValue(lane);
-    return scalar_lane(builder, shuffle->getOperand(source / width), source % width, depth + 1);
-  }
-  if (auto *call = dyn_cast_or_null<CallInst>(made))
-    if (Value *scalar = scalar_lane_of_call(builder, *call, lane, depth))
-      return scalar;
-  return builder.CreateExtractElement(vector, lane);
-}
 
 /// The texel that a floating-point coordinate names, if it is an integer or that and a half.
 Value *whole_coordinate(IRBuilderBase &builder, Value *coordinate) {

@@ -13,8 +13,8 @@ kernel void blur(global const float *t, global float *b, int n, int radius) {
   b[get_global_id(0)] = sum;
 }
 
-// An access that the data may skip shows nothing, but one after it does.
-// RUN: %plan 'bump<256>(t)' 'sometimes<256>(t,b)' | %check --check-prefix=INDEX
+// An access that only some data lead to counts, as does one after a loop that the data end.
+// RUN: %plan 'bump<256>(t)' 'sometimes<256>(t,b)' | %check --check-prefix=TRUE
 // RUN: %plan 'bump<256>(t)' 'afterwards<256>(t,b)' | %check --check-prefix=TRUE
 // TRUE: refusal: cross_item_dependence
 kernel void sometimes(global const float *t, global float *b) {
