@@ -1,6 +1,7 @@
 #include "jit/planner.h"
 
 #include "jit/analyse/analyse.h"
+#include "jit/analyse/launch.h"
 #include "jit/cost/estimate.h"
 #include "jit/emit/emit.h"
 #include "jit/legality/internalization.h"
@@ -128,6 +129,9 @@ Plan compile_steps(const Graph &graph, const Partition &partition, ClusterFormer
   for (const Step &step : plan.steps)
     for (const std::uint32_t launch : step.launches) {
       plan.order_dependent |= graph.launches[launch].order_dependent;
+      if (const auto &node = graph.launches[launch].node;
+          node && graph.launches[launch].order_dependent)
+        llvm::append_range(plan.unordered, unordered_memories(Sample::likely(*node).stage));
       plan.inexact |= step.fused && graph.launches[launch].inexact;
       plan.has_fast_math |= step.fused && graph.launches[launch].has_fast_math;
     }
@@ -152,7 +156,7 @@ Result<Plan> make_plan(const FusionJob &job) {
   const Graph graph = analyse(std::move(kernels), context);
   dump("graph.txt", graph);
   ClusterFormer former(graph, context);
-  const Partition parts = partition(graph, CostModel(context), former);
+  const Partition parts = partition(graph, former, context);
   dump("partition.txt", parts);
   Plan plan = Proof::conclude(
       [&](Proof &proof) { return compile_steps(graph, parts, former, context, proof); },

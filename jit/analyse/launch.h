@@ -22,6 +22,9 @@ std::optional<Stage> transfer_stage(std::uint32_t launch, const Graph &graph, Co
 
 /// Whether the order in which work-items reach the kernel's atomics can show in its results.
 bool depends_on_order(llvm::Function &kernel);
+/// If the stage draws numbers from an atomic counter, the memories that it stores to at places that
+/// are not known.
+std::vector<std::uint32_t> unordered_memories(const Stage &stage);
 
 /// Whether kweld's build of the kernel may differ from the driver's in last bits.
 bool is_inexact(llvm::Function &kernel, const Target &target, bool relaxed_math);

@@ -47,6 +47,18 @@ bool depends_on_order(Function &kernel) {
   return false;
 }
 
+std::vector<std::uint32_t> unordered_memories(const Stage &stage) {
+  std::vector<std::uint32_t> memories;
+  if (any_of(instructions(*stage.function), [](const Instruction &instruction) {
+        return atomic_operation(instruction) == "add" && !instruction.use_empty();
+      }))
+    for (const passes::Access &access : stage.accesses)
+      if (access.touch.writes && !access.touch.atomic && access.offset.has_opaque_term() &&
+          !is_contained(memories, access.memory))
+        memories.push_back(access.memory);
+  return memories;
+}
+
 bool is_inexact(Function &kernel, const Target &target, bool relaxed_math) {
   return any_of(instructions(kernel), [&](const Instruction &instruction) {
     return (relaxed_math && passes::computes_with_floats(instruction)) ||

@@ -103,6 +103,11 @@ bool CostModel::padding_pays(const Box &extent, llvm::ArrayRef<const Stage *> st
                                    seconds({.launches = launch_share, .items = largest + 1});
 }
 
+bool CostModel::launch_matters(const Uniform &femtoseconds) const {
+  constexpr double least_share = 0.02;
+  return !Sample::likely(femtoseconds_in(seconds({.launches = 1 / least_share})) <= femtoseconds);
+}
+
 bool CostModel::renumbering_pays(const Stage &stage) const {
   return seconds({.items = items_of(stage)}) <= seconds({.launches = 1});
 }

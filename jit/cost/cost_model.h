@@ -22,6 +22,8 @@ public:
   [[nodiscard]] static bool runs_in_order(const Stage &stage, std::uint32_t memory);
   /// One launch over `extent`, in which work-items beyond the stages' own ranges idle.
   [[nodiscard]] bool padding_pays(const Box &extent, llvm::ArrayRef<const Stage *> stages) const;
+  /// Whether one launch more or less would show beside work that takes this long.
+  [[nodiscard]] bool launch_matters(const Uniform &femtoseconds) const;
   /// Sparing a stage its launch, at the price of dividing to find each item's indices.
   [[nodiscard]] bool renumbering_pays(const Stage &stage) const;
   /// Numbering a stage's items in the order of `access`, which may scatter its other accesses.

@@ -96,7 +96,8 @@ double executions(const passes::Access &access, const passes::Stage &stage, doub
 }
 
 Uniform femtoseconds_of(const Stage &stage, Context &context) {
-  constexpr std::int64_t unknown_trips = 64;
+  // For a whole nest of loops whose bounds are not known. Only a GPU has a watchdog to fear.
+  const std::int64_t unknown_trips = context.profile.runs_items_in_turn ? 8 : 64;
   return Sample::likely(*Proof::run([&](Proof &proof) -> tl::expected<Uniform, bool> {
     passes::IndexAnalysis indices(*stage.function, context.runner.analyses(), context.table,
                                   stage.geometry, proof);
@@ -114,9 +115,11 @@ Uniform femtoseconds_of(const Stage &stage, Context &context) {
     Uniform each = 0;
     for (const auto &[loop, work] : by_loop) {
       Uniform time = femtoseconds_in(seconds_of(work, context.profile));
+      std::int64_t guess = unknown_trips;
       if (loop)
         for (const auto &[counter, range] : indices.scope_of(*loop->getHeader()).loops())
-          time = time * (Sample::likely(range.high <= 1 << 30) ? range.high + 1 : unknown_trips);
+          time = time *
+                 (Sample::likely(range.high <= 1 << 30) ? range.high + 1 : std::exchange(guess, 2));
       each = each + time;
     }
     // A few long-running items leave most of the device idle.

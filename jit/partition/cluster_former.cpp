@@ -79,7 +79,8 @@ ClusterFormer::Formed ClusterFormer::check(Candidate candidate, Remedy remedy, P
                 std::mem_fn(&Node::has_barrier));
   if (!with_barriers.empty() &&
       !cost_.fusing_pays(stages_of(candidate.nodes), stages_of(with_barriers)))
-    return cut_among(candidate.launches, Reason::nothing_to_gain, "", graph_);
+    return cut_among(candidate.launches, Reason::nothing_to_gain,
+                     "one with barriers does nearly all of the work", graph_);
   const auto is_wanted = [&](const Layout &layout) {
     return cost_.padding_pays(layout.extent, stages_of(candidate.nodes));
   };

@@ -1,6 +1,7 @@
 #include "jit/partition/partition.h"
 
 #include "jit/cost/estimate.h"
+#include "jit/cost/work.h"
 #include "passes/rules.h"
 #include "support/assert.h"
 
@@ -31,8 +32,9 @@ Launches launches_in(const llvm::BitVector &bits) {
 /// ones, which saves launches.
 class Partitioner {
 public:
-  Partitioner(const Graph &graph, const CostModel &cost, ClusterFormer &former)
-      : graph_(graph), cost_(cost), former_(former), count_(graph.launches.size()) {}
+  Partitioner(const Graph &graph, ClusterFormer &former, Context &context)
+      : graph_(graph), context_(context), cost_(context), former_(former),
+        count_(graph.launches.size()) {}
 
   Partition run() {
     for (std::uint32_t launch = 0; launch < count_; ++launch)
@@ -87,12 +89,24 @@ private:
       const auto other = next++;
       if (part->follows(*other) || other->follows(*part) || !can_be_adjacent(*other, *part))
         continue;
-      if (const auto both = form_together(*other, *part);
-          both && suits_one_launch(Sample::likely(*both)))
+      const auto both = form_together(*other, *part);
+      if (!both && !cost_.launch_matters(femtoseconds_of(*other) + femtoseconds_of(*part)))
+        cuts_.back() = cut_among(cuts_.back().refusal.launches, Reason::nothing_to_gain,
+                                 "they are unrelated, and far longer than a launch", graph_)
+                           .value();
+      if (both && suits_one_launch(Sample::likely(*both)))
         merge(part, other);
       else
         ++failures;
     }
+  }
+
+  Uniform femtoseconds_of(const Part &part) {
+    Uniform time = 0;
+    for (const unsigned launch : part.launches.set_bits())
+      time = time +
+             jit::femtoseconds_of(Sample::likely(*graph_.launches[launch].node).stage, context_);
+    return time;
   }
 
   [[nodiscard]] bool suits_one_launch(const Cluster &cluster) const {
@@ -166,7 +180,8 @@ private:
   }
 
   const Graph &graph_;
-  const CostModel &cost_;
+  Context &context_;
+  CostModel cost_;
   ClusterFormer &former_;
   std::uint32_t count_;
   std::list<Part> parts_;
@@ -175,8 +190,8 @@ private:
 
 } // namespace
 
-Partition partition(const Graph &graph, const CostModel &cost, ClusterFormer &former) {
-  return Partitioner(graph, cost, former).run();
+Partition partition(const Graph &graph, ClusterFormer &former, Context &context) {
+  return Partitioner(graph, former, context).run();
 }
 
 } // namespace kweld::jit

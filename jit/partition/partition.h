@@ -11,6 +11,6 @@ struct Partition {
   std::vector<Cut> cuts;
 };
 
-Partition partition(const Graph &graph, const CostModel &cost, ClusterFormer &former);
+Partition partition(const Graph &graph, ClusterFormer &former, Context &context);
 
 } // namespace kweld::jit

@@ -87,6 +87,9 @@ struct Plan {
   /// Some launch, fused or not, may depend on the order of its atomics, so that two plain runs may
   /// differ too. A kernel that the compiler could not read counts as one.
   bool order_dependent = false;
+  /// The memories in which such a launch stores at places that atomics hand out, as in a queue. No
+  /// two runs need agree on them.
+  std::vector<std::uint32_t> unordered;
   /// A fused kernel may differ from the driver's own in last bits, as docs/arithmetic.md allows.
   bool inexact = false;
   /// A fused kernel was built with fast math, so no bits are the right ones.

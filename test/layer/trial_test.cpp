@@ -102,6 +102,21 @@ TEST_CASE("In strict mode a plan that differs is an error, also if an earlier ru
   }
 }
 
+TEST_CASE("A trial does not compare a queue whose order is the atomics' choice") {
+  Host host;
+  // The file's name stands in for an order that differs from run to run.
+  cl_kernel append = host.kernel(host.build(R"(
+    kernel void append(global int *queue, global int *count, float k) {
+      queue[(atomic_inc(count) + sizeof(__FILE__)) % 1024] = get_global_id(0) + 1;
+    })"),
+                                 "append");
+  cl_mem count = host.input();
+  host.run(append, host.input(), count, 0);
+  host.run(host.times, host.buffer(), host.input(), 1);
+  ok(clFinish(host.queue));
+  CHECK(host.launches() == 1);
+}
+
 TEST_CASE("A plan that has passed its trial is not tried again") {
   const TempDir folder;
   for (const int trials : {1, 0}) {

@@ -199,7 +199,8 @@ Result<TrialResult> Trial::run(Tolerance tolerance, const Dispatch *unissued) {
   for (std::size_t i = 0; i < shapes_.size(); ++i) {
     if (!unissued && background::is_stopping())
       return abandoned("the program is ending");
-    KWELD_ASSIGN(auto finding, shapes_[i].dead ? std::optional<Finding>() : compare(i, tolerance));
+    const bool is_ignored = shapes_[i].dead || std::ranges::count(ready_->plan.unordered, i) != 0;
+    KWELD_ASSIGN(auto finding, is_ignored ? std::optional<Finding>() : compare(i, tolerance));
     if (finding && unissued) {
       KWELD_ASSIGN(finding->launch, find_writer(*finding, *unissued));
     }
