@@ -51,7 +51,7 @@ file(GLOB sources CONFIGURE_DEPENDS
      analyse/*.cpp cost/*.cpp emit/*.cpp legality/*.cpp partition/*.cpp resident/*.cpp
      schedule/*.cpp tiles/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/translate\\.cpp$")
-kweld_library(kweld_jit_plan SOURCES ${sources} planner.cpp printers.cpp spans.cpp
+kweld_library(kweld_jit_plan SOURCES ${sources} planner.cpp printers.cpp span_notes.cpp spans.cpp
   DEPS kweld_jit_io)
 set_target_properties(kweld_jit_plan PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 12)
 

@@ -6,6 +6,7 @@
 #include "jit/legality/internalization.h"
 #include "jit/printers.h"
 #include "jit/resident/resident.h"
+#include "jit/span_notes.h"
 #include "jit/tiles/tiling.h"
 
 namespace kweld::jit {
@@ -14,28 +15,21 @@ namespace {
 /// What is made of each part, once and only when asked for.
 template <class Made> class Forms {
 public:
-  using Make = std::optional<Made> (*)(const Cluster &, const Graph &, Context &, Proof &);
+  using Make = OrWhyNot<Made> (*)(const Cluster &, const Graph &, Context &, Proof &);
 
   Forms(std::function<const Guarded<Cluster> *(std::size_t)> cluster_of, Make make,
         const Graph &graph, Context &context)
       : cluster_of_(std::move(cluster_of)), make_(make), graph_(graph), context_(context) {}
 
-  /// Null if the part has no such form.
-  const Guarded<Made> *of(std::size_t part) {
-    auto known = made_.find(part);
-    if (known == made_.end())
-      known = made_
-                  .emplace(part, Proof::run([&](Proof &proof) -> tl::expected<Made, bool> {
-                             const Guarded<Cluster> *cluster = cluster_of_(part);
-                             auto made = cluster
-                                             ? make_(proof.use(*cluster), graph_, context_, proof)
-                                             : std::nullopt;
-                             if (!made)
-                               return tl::unexpected(false);
-                             return std::move(*made);
-                           }))
-                  .first;
-    return known->second ? &*known->second : nullptr;
+  const OrWhyNot<Guarded<Made>> &of(std::size_t part) {
+    const auto make = [&](Proof &proof) -> OrWhyNot<Made> {
+      if (const Guarded<Cluster> *cluster = cluster_of_(part))
+        return make_(proof.use(*cluster), graph_, context_, proof);
+      return tl::unexpected("cannot be compiled with its neighbours");
+    };
+    const auto known = made_.find(part);
+    return known != made_.end() ? known->second
+                                : made_.emplace(part, Proof::run(make)).first->second;
   }
 
 private:
@@ -43,16 +37,37 @@ private:
   Make make_;
   const Graph &graph_;
   Context &context_;
-  std::map<std::size_t, tl::expected<Guarded<Made>, bool>> made_;
+  std::map<std::size_t, OrWhyNot<Guarded<Made>>> made_;
 };
+
+/// As a stencil does, and a reduction does not.
+bool stores_for_each_item(const Node &node) {
+  return llvm::all_of(node.stage.accesses, [](const passes::Access &access) {
+    const passes::Interval bytes = access.bytes();
+    const passes::Term *item = access.offset.find(passes::item_atom(0));
+    return !access.touch.writes || (item && Sample::likely(bytes.low + access.size <= bytes.high));
+  });
+}
+
+/// Counts each memory once for reading, and once for writing.
+Uniform bytes_moved(const Stage &stage) {
+  std::map<std::pair<std::uint32_t, bool>, Uniform> spans;
+  for (const passes::Access &access : stage.accesses)
+    if (const passes::Interval bytes = access.bytes(); (bytes.high - bytes.low).is_defined())
+      spans.try_emplace({access.memory, access.touch.writes}, bytes.high - bytes.low + 1);
+  Uniform total = 0;
+  for (const auto &[memory, bytes] : spans)
+    total = total + bytes;
+  return total;
+}
 
 class SpanCompiler {
 public:
   SpanCompiler(const Partition &partition, const Graph &graph, ClusterFormer &former,
                Context &context, Proof &proof, Plan &plan)
       : parts_(partition.parts), graph_(graph), former_(former), context_(context), proof_(proof),
-        plan_(plan),
-        sweeps_([this](std::size_t part) { return cluster_of(part); }, sweep_of, graph, context),
+        plan_(plan), notes_(parts_, context.request),
+        sweeps_([this](std::size_t part) { return cluster_of(part); }, sweeps_of, graph, context),
         phases_([this](std::size_t part) { return cluster_of(part); }, phase_of, graph, context) {}
 
   std::vector<Span> run() {
@@ -68,6 +83,7 @@ public:
       part += std::max<std::size_t>(tried, 1);
     }
     add_resident_spans(untiled, parts_.size());
+    notes_.add_to(plan_.refusals);
     return std::move(spans_);
   }
 
@@ -79,22 +95,32 @@ private:
     return launches;
   }
 
-  /// How many parts from `first` on have only nodes that pass the test.
-  [[nodiscard]] std::size_t count_from(std::size_t first, std::size_t end,
-                                       llvm::function_ref<bool(const Node &)> suits) const {
-    const auto is_fit = [&](std::uint32_t launch) {
-      const auto &node = graph_.launches[launch].node;
-      const auto is_touched = [&](const ImageShape &image) {
-        return graph_.launches[launch].reads[image.memory] ||
-               graph_.launches[launch].writes[image.memory];
-      };
+  /// What keeps the part out of any span, if that shows before it is compiled.
+  [[nodiscard]] const char *obstacle_in(std::size_t part, SpanKind kind) const {
+    for (const std::uint32_t number : parts_[part]) {
+      const AnalysedLaunch &launch = graph_.launches[number];
+      if (!launch.node)
+        return "is refused itself";
       // Nothing orders the accesses of different groups to an image.
-      return node && suits(Sample::likely(*node)) &&
-             llvm::none_of(context_.request.images, is_touched);
-    };
-    return parts_.slice(first, end - first)
-        .take_while([&](const Launches &part) { return llvm::all_of(part, is_fit); })
-        .size();
+      for (const ImageShape &image : context_.request.images)
+        if (launch.reads[image.memory] || launch.writes[image.memory])
+          return "has images";
+      if (const Node &node = Sample::likely(*launch.node);
+          kind == SpanKind::tiled && node.has_barrier &&
+          !(context_.profile.runs_items_in_turn && stores_for_each_item(node)))
+        return "has barriers";
+    }
+    return nullptr;
+  }
+
+  /// How many parts from `first` on have no obstacle.
+  std::size_t count_from(std::size_t first, std::size_t end, SpanKind kind) {
+    for (std::size_t part = first; part < end; ++part)
+      if (const char *why = obstacle_in(part, kind)) {
+        notes_.blame(kind, part, why);
+        return part - first;
+      }
+    return end - first;
   }
 
   const Guarded<Cluster> *cluster_of(std::size_t part) {
@@ -112,17 +138,19 @@ private:
 
   /// `tried` is how many parts need no further try.
   std::optional<Span> tile_from(std::size_t first, std::size_t &tried) {
-    std::size_t count =
-        count_from(first, parts_.size(), [](const Node &node) { return !node.has_barrier; });
+    std::size_t count = count_from(first, parts_.size(), SpanKind::tiled);
     for (std::size_t sweeps = 0; count >= least_sweeps && sweeps < count; ++sweeps)
-      if (!sweeps_.of(first + sweeps))
+      if (const auto &sweep = sweeps_.of(first + sweeps); !sweep) {
+        notes_.blame(SpanKind::tiled, first + sweeps, sweep.error());
         count = sweeps;
+      }
     while (count >= least_sweeps) {
       Shortfall shortfall;
       if (auto span = proof_.attempt([&] { return tile(first, count, shortfall); })) {
         tried = count;
         return span;
       }
+      notes_.blame(SpanKind::tiled, first + shortfall.sweeps, shortfall.why);
       // Where no sweep in particular is to blame, half of them are left alone.
       tried = shortfall.sweeps == 0 ? count / 2 : shortfall.sweeps;
       count = shortfall.sweeps;
@@ -132,22 +160,35 @@ private:
 
   std::optional<Span> tile(std::size_t first, std::size_t count, Shortfall &shortfall) {
     std::vector<const Sweep *> sweeps;
-    for (std::size_t part = first; part < first + count; ++part)
-      sweeps.push_back(&proof_.use(*sweeps_.of(part)));
+    // Of each sweep, counted from the first.
+    std::vector<std::size_t> parts;
+    for (std::size_t part = 0; part < count; ++part)
+      for (const Sweep &sweep : proof_.use(*sweeps_.of(first + part))) {
+        sweeps.push_back(&sweep);
+        parts.push_back(part);
+      }
     const Grid grid = lay_over_grid(sweeps, context_, proof_);
     const auto method = context_.profile.runs_items_in_turn ? tile_in_bands : tile_in_local_memory;
-    auto tiling = grid.sweeps.size() < count ? tl::unexpected(Shortfall{grid.sweeps.size()})
-                                             : method(grid, graph_, context_, proof_);
+    if (const std::size_t laid = grid.sweeps.empty() ? 0 : grid.sweeps.back().source + 1;
+        laid < sweeps.size()) {
+      shortfall = {parts[laid], "runs over another grid"};
+      return std::nullopt;
+    }
+    auto tiling = method(grid, graph_, context_, proof_);
     if (!tiling) {
-      shortfall = tiling.error();
+      shortfall = {parts[grid.sweeps[tiling.error().sweeps].source], tiling.error().why};
       return std::nullopt;
     }
     FusedKernel &gains = tiling->phases.front().scheduled.kernel;
     Uniform saved = 0;
+    Uniform moved = 0;
     for (const Sweep *sweep : sweeps) {
       llvm::append_range(gains.internalized, sweep->internalized);
       saved = saved + sweep->bytes_saved;
+      moved = moved + bytes_moved(sweep->stage);
     }
+    saved = saved +
+            moved / std::ssize(sweeps) * std::max<std::int64_t>(sweeps.size() - tiling->passes, 0);
     gains.bytes_saved = context_.table.formula_of(saved);
     return compile(first, count, tiling->residence, tiling->pays, tiling->description);
   }
@@ -164,22 +205,32 @@ private:
   }
 
   std::size_t count_phases(std::size_t first, std::size_t end) {
-    const std::size_t most = count_from(first, end, [](const Node &) { return true; });
+    const std::size_t most = count_from(first, end, SpanKind::resident);
     std::vector<const Phase *> phases;
-    double femtoseconds = 0;
-    while (most >= least_phases && phases.size() < most && phases_.of(first + phases.size())) {
-      const Phase &phase = Sample::likely(*phases_.of(first + phases.size()));
-      const Condition pays = residence_pays(phase, context_);
-      proof_.watch(pays);
-      femtoseconds += Sample::estimate(phase.femtoseconds);
-      if (!Sample::likely(pays) || !phase.femtoseconds.is_defined() ||
-          femtoseconds > max_resident_femtoseconds || !llvm::all_of(phases, [&](auto *other) {
-            return have_compatible_groups(*other, phase, context_.profile);
-          }))
+    while (most >= least_phases && phases.size() < most) {
+      const std::size_t part = first + phases.size();
+      const auto &made = phases_.of(part);
+      if (const char *why = made ? objection_to(Sample::likely(*made), phases) : made.error()) {
+        notes_.blame(SpanKind::resident, part, why);
         break;
-      phases.push_back(&phase);
+      }
+      phases.push_back(&Sample::likely(*made));
     }
     return phases.size();
+  }
+
+  const char *objection_to(const Phase &phase, llvm::ArrayRef<const Phase *> before) {
+    const Condition pays = residence_pays(phase, context_);
+    proof_.watch(pays);
+    double femtoseconds = Sample::estimate(phase.femtoseconds);
+    for (const Phase *other : before) {
+      if (!have_compatible_groups(*other, phase, context_.profile))
+        return "has work-groups of another size, with barriers";
+      femtoseconds += Sample::estimate(other->femtoseconds);
+    }
+    if (!Sample::likely(pays) || !phase.femtoseconds.is_defined())
+      return "is so long that its own launch is as fast";
+    return femtoseconds > max_resident_femtoseconds ? "would make one launch too long" : nullptr;
   }
 
   std::optional<Span> make_resident(std::size_t first, std::size_t count) {
@@ -202,8 +253,11 @@ private:
       return std::nullopt;
     std::optional<ScheduledKernel> scheduled =
         assemble(residence, launches, graph_, context_, proof_);
-    if (!scheduled)
+    if (!scheduled) {
+      notes_.blame(SpanKind::resident, first,
+                   "and the rest exceed a limit on arguments, memory or code");
       return std::nullopt;
+    }
     std::string clusters;
     std::string stages;
     std::vector<Refusal> notes;
@@ -235,8 +289,9 @@ private:
   Context &context_;
   Proof &proof_;
   Plan &plan_;
+  SpanNotes notes_;
   std::map<std::size_t, tl::expected<Guarded<Cluster>, Cut>> clusters_;
-  Forms<Sweep> sweeps_;
+  Forms<std::vector<Sweep>> sweeps_;
   Forms<Phase> phases_;
   std::vector<Span> spans_;
 };

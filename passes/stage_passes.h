@@ -43,6 +43,14 @@ std::optional<Stage> renumber_items(const Stage &stage, const Access &access, St
 std::optional<Stage> merge_items(const Stage &stage, std::int64_t count, StageContext &context,
                                  Proof &proof);
 
+/// Cuts a stage whose items are independent into several that run one after another, each with some
+/// consecutive stores that belong `together`. Empty if that leaves one, or cannot be done. The
+/// stage must just have been summarized.
+std::vector<Stage>
+distribute_stores(const Stage &stage,
+                  llvm::function_ref<bool(const Access &, const Access &)> together,
+                  StageContext &context);
+
 /// Where `producer` is a pure map into `memory`, returns a copy of `consumer` that computes each
 /// element instead of loading it. Nothing may write the producer's inputs until the consumer ends.
 std::optional<Stage> inline_producer(const Stage &producer, const Stage &consumer,

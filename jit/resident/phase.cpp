@@ -35,20 +35,21 @@ GroupShape free_shape(const Box &global, const Profile &profile) {
 
 } // namespace
 
-std::optional<Phase> phase_of(const Cluster &cluster, const Graph &graph, Context &context,
-                              Proof &proof) {
+OrWhyNot<Phase> phase_of(const Cluster &cluster, const Graph &graph, Context &context,
+                         Proof &proof) {
   Uniform femtoseconds = 0;
   bool loses_vectors = false;
   for (const Node *node : cluster.nodes) {
     if (!has_portable_groups(node))
-      return std::nullopt;
+      return tl::unexpected("has sub-groups, a wait, or a barrier that some items might miss");
     femtoseconds = femtoseconds + femtoseconds_of(node->stage, context);
     loses_vectors |=
-        !cluster.layout.needs_groups && any_of(node->stage.accesses, CostModel::grid_stride_of);
+        !cluster.layout.needs_groups && any_of(node->stage.accesses, CostModel::grid_stride_of) &&
+        none_of(node->stage.accesses, [](auto &access) { return access.offset.has_opaque_term(); });
   }
   auto scheduled = schedule(cluster, graph, context, proof, Placement::phase);
   if (!scheduled)
-    return std::nullopt;
+    return tl::unexpected("exceeds a limit on arguments or private memory");
 
   Phase phase{std::move(*scheduled)};
   const FusedKernel &kernel = phase.scheduled.kernel;
@@ -59,7 +60,7 @@ std::optional<Phase> phase_of(const Cluster &cluster, const Graph &graph, Contex
   const auto local = kernel.local ? fixed_shape(box_of(*kernel.local), proof)
                                   : free_shape(global, context.profile);
   if (!local)
-    return std::nullopt;
+    return tl::unexpected("has no fixed work-group size");
   phase.local = *local;
   for (unsigned dimension = 0; dimension < 3; ++dimension)
     phase.groups[dimension] = divide_up(global[dimension], phase.local[dimension]);
@@ -67,7 +68,7 @@ std::optional<Phase> phase_of(const Cluster &cluster, const Graph &graph, Contex
   phase.loses_vectors = loses_vectors;
   find_cooperation(phase);
   if (context.profile.runs_items_in_turn && phase.items() != 1)
-    return std::nullopt;
+    return tl::unexpected("keeps pointers or too much private memory across its barriers");
   return phase;
 }
 

@@ -23,9 +23,11 @@ struct Phase {
   }
 };
 
-/// Absent unless each node `has_portable_groups`.
-std::optional<Phase> phase_of(const Cluster &cluster, const Graph &graph, Context &context,
-                              Proof &proof);
+/// Or else why there is none, in words that follow a kernel's name.
+template <class Form> using OrWhyNot = tl::expected<Form, const char *>;
+
+OrWhyNot<Phase> phase_of(const Cluster &cluster, const Graph &graph, Context &context,
+                         Proof &proof);
 
 /// `stage` runs as it is on each work-item of these groups.
 Phase phase_of(llvm::Function &stage, const Box &groups, const GroupShape &local,

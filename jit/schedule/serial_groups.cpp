@@ -32,19 +32,11 @@ bool gather_a_loop(Stage &stage, Context &context) {
 
 } // namespace
 
-std::optional<Threads> in_serial_groups(const Cluster &cluster, llvm::Function &body,
-                                        Placement placement, Context &context, Proof &proof) {
-  const bool is_wanted =
-      placement == Placement::phase
-          ? context.profile.runs_items_in_turn
-          : llvm::any_of(cluster.nodes, [&](const Node *node) {
-              return Sample::likely(CostModel(context).lockstep_pays(node->stage));
-            });
-  if (!is_wanted || !llvm::all_of(cluster.nodes, has_portable_groups))
-    return std::nullopt;
+std::optional<Stage> with_groups_as_items(const Cluster &cluster, llvm::Function &body,
+                                          Context &context, Proof &proof) {
   const Box &extent = cluster.layout.extent;
   const auto shape = fixed_shape(*cluster.layout.local, proof);
-  if (!shape)
+  if (!shape || !llvm::all_of(cluster.nodes, has_portable_groups))
     return std::nullopt;
   Stage stage{passes::clone_stage(body), {extent, cluster.layout.local}};
   while (gather_a_loop(stage, context)) {
@@ -55,9 +47,23 @@ std::optional<Threads> in_serial_groups(const Cluster &cluster, llvm::Function &
   if (private_array_bytes(*stage.function) > context.profile.max_private_bytes)
     return std::nullopt;
   const auto &[x, y, z] = *shape;
-  return Threads{.schedule = {{"groups", {passes::stage_number(*stage.function)}}},
-                 .global = {extent[0] / x, extent[1] / y, extent[2] / z},
-                 .local = Box{1, 1, 1},
+  return Stage{stage.function, {{extent[0] / x, extent[1] / y, extent[2] / z}, Box{1, 1, 1}}};
+}
+
+std::optional<Threads> in_serial_groups(const Cluster &cluster, llvm::Function &body,
+                                        Placement placement, Context &context, Proof &proof) {
+  const bool is_wanted =
+      placement == Placement::phase
+          ? context.profile.runs_items_in_turn
+          : llvm::any_of(cluster.nodes, [&](const Node *node) {
+              return Sample::likely(CostModel(context).lockstep_pays(node->stage));
+            });
+  const auto stage = is_wanted ? with_groups_as_items(cluster, body, context, proof) : std::nullopt;
+  if (!stage)
+    return std::nullopt;
+  return Threads{.schedule = {{"groups", {passes::stage_number(*stage->function)}}},
+                 .global = stage->geometry.extent,
+                 .local = stage->geometry.local,
                  .is_serial = true};
 }
 

@@ -28,6 +28,10 @@ Threads assign_threads(const Cluster &cluster, llvm::ArrayRef<Component> compone
 /// all reach, and wait for no other group.
 bool has_portable_groups(const Node *node);
 
+/// A copy of the cluster's `body` in which each item runs one whole work-group.
+std::optional<Stage> with_groups_as_items(const Cluster &cluster, llvm::Function &body,
+                                          Context &context, Proof &proof);
+
 /// For a CPU: threads that each run one work-group of `body`. Absent where the driver had better do
 /// that, or must.
 std::optional<Threads> in_serial_groups(const Cluster &cluster, llvm::Function &body,

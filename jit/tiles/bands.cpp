@@ -3,9 +3,11 @@
 #include "jit/cost/estimate.h"
 #include "jit/cost/work.h"
 #include "jit/tiles/slices.h"
+#include "passes/analysis/digits.h"
 #include "passes/rules.h"
 
 #include <cmath>
+#include <set>
 
 namespace kweld::jit {
 
@@ -42,6 +44,9 @@ public:
 
   /// How many sweeps keep the slope within `steepest`.
   std::size_t run(std::int64_t steepest) {
+    for (const auto &[memory, strides] : grid_.strides)
+      if (strides[axis_].is(0) && proof_.attempt([&, memory] { return is_log(memory); }))
+        logs_.insert(memory);
     for (const GridSweep &sweep : grid_.sweeps)
       for (const auto &[access, pieces] : zip(sweep.stage.accesses, sweep.pieces))
         if (!pieces.empty() && !is_one_slice(sweep))
@@ -50,7 +55,8 @@ public:
       origins.push_back(origin_of(sweep));
       for (const auto &[access, pieces] : zip(sweep.stage.accesses, sweep.pieces))
         for (const passes::Piece &piece : pieces)
-          if (!add_reach(number, access, piece) || slope > steepest)
+          if (!logs_.contains(access.memory) &&
+              (!add_reach(number, access, piece) || slope > steepest))
             return number;
     }
     return grid_.sweeps.size();
@@ -66,13 +72,30 @@ private:
     return sweep.stage.geometry.extent[axis_].is(1);
   }
 
+  /// Whether each sweep touches only bytes past those of the sweeps before, as a probe does.
+  bool is_log(std::uint32_t memory) {
+    Uniform end = 0;
+    for (const GridSweep &sweep : grid_.sweeps) {
+      const Uniform start = end;
+      for (const passes::Access &access : sweep.stage.accesses)
+        if (access.memory == memory) {
+          if (!proof_.assume_case(start <= access.bytes().low) || !access.bytes().high.is_defined())
+            return false;
+          end = greatest(end, access.bytes().high + 1);
+        }
+    }
+    return true;
+  }
+
   Interval rows_of(const passes::Access &access, const passes::Piece &piece,
                    const Uniform &origin) {
     Uniform row = grid_.strides.at(access.memory)[axis_];
     if (!proof_.assume_case(1 <= row))
       row = endless_row;
     const Affine own = Affine::of(passes::item_atom(axis_), piece.items[axis_]) * row;
-    const Interval bytes = (piece.offset - own).interval();
+    passes::Radix radix(axis_);
+    radix.cut_for(piece.offset, proof_);
+    const Interval bytes = (radix.split(piece.offset) - radix.split(own)).interval();
     return {divide_down(bytes.low, row) - origin,
             divide_down(bytes.high + access.size - 1, row) - origin};
   }
@@ -116,6 +139,7 @@ private:
   unsigned axis_;
   Proof &proof_;
   std::map<std::uint32_t, Uniform> first_rows_;
+  std::set<std::uint32_t> logs_;
   std::vector<Reach> reaches_;
 };
 
@@ -146,7 +170,7 @@ tl::expected<Tiling, Shortfall> tile_in_bands(const Grid &grid, const Graph &gra
   const std::int64_t band = estimate_of(found.ring) / cores;
   if (const std::size_t fit = found.run(std::min(band / 4, 4 * passes::widest_edge));
       fit < grid.sweeps.size())
-    return tl::unexpected(Shortfall{fit});
+    return tl::unexpected(Shortfall{fit, "reaches too far from its own row"});
 
   const Uniform bytes = slice_bytes(grid, found.ring);
   const Uniform wave = greatest(context.profile.tile_bytes / 32 / bytes, 1);
@@ -176,6 +200,7 @@ tl::expected<Tiling, Shortfall> tile_in_bands(const Grid &grid, const Graph &gra
     const auto end = static_cast<std::uint32_t>(std::min(first + depth, count));
     residence.stretches.insert(residence.stretches.end(), 2, {first, end, end, units});
   }
+  tiling.passes = passes;
   residence.groups = cores;
   residence.bands = {found.ring,
                      passes::enforced(passes::Rule::halo) ? found.slope : found.slope - 1, wave};

@@ -6,7 +6,7 @@ namespace kweld::jit {
 
 /// A small number for each dimension.
 using Steps = std::array<std::int64_t, 3>;
-using Ranges = std::array<passes::Interval, 3>;
+using passes::Ranges;
 
 /// A field as cells, which have positions in the same space as all sweeps' items.
 struct Field {

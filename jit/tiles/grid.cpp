@@ -1,5 +1,6 @@
 #include "jit/tiles/sweep.h"
 
+#include "jit/analyse/node_builder.h"
 #include "jit/cost/estimate.h"
 #include "jit/cost/work.h"
 #include "passes/analysis/index_analysis.h"
@@ -18,9 +19,12 @@ namespace {
 /// Beyond this distance, a neighbour in a flat array is taken to lie in another row.
 constexpr std::int64_t shortest_row = 2 * passes::widest_edge;
 
+/// On average, where odd and even items differ.
 Uniform stride_in(const Affine &offset, unsigned dimension) {
-  const passes::Term *term = offset.find(passes::item_atom(dimension));
-  return term ? term->scale : 0;
+  for (const passes::Term &term : offset.terms)
+    if (term.atom.is_digit_of(dimension) && term.atom.limit.is(0))
+      return term.scale / term.atom.unit;
+  return 0;
 }
 
 const Access *first_store(const Stage &stage) {
@@ -54,13 +58,13 @@ public:
   Grid build() {
     find_shape();
     // The small sweeps, such as those over edges, take their bearings from the large ones.
-    std::vector<std::optional<GridSweep>> laid(sweeps_.size());
+    std::vector<std::vector<GridSweep>> laid(sweeps_.size());
     for (const bool large : {true, false})
-      for (const auto &[sweep, place] : zip(sweeps_, laid))
+      for (const auto &[source, sweep] : enumerate(sweeps_))
         if (is_large(*sweep) == large)
-          place = lay(*sweep);
-    for (std::size_t next = 0; next < laid.size() && laid[next]; ++next)
-      grid_.sweeps.push_back(std::move(*laid[next]));
+          laid[source] = lay_in_pieces(source);
+    for (std::size_t next = 0; next < laid.size() && !laid[next].empty(); ++next)
+      std::ranges::move(laid[next], std::back_inserter(grid_.sweeps));
     for (const unsigned memory : fields_.set_bits())
       grid_.strides.try_emplace(memory, Box{0, 0, 0});
     return std::move(grid_);
@@ -68,7 +72,7 @@ public:
 
 private:
   [[nodiscard]] bool is_large(const Sweep &sweep) const {
-    return 4 * items_of(sweep.stage) >= most_items_;
+    return is_whole_sweep(items_of(sweep.stage), most_items_);
   }
 
   /// Flat sweeps take their rows from a sweep that has some, or from their own index arithmetic.
@@ -184,6 +188,38 @@ private:
     context_.runner.run(pipeline::tidy, *stage.function);
     passes::summarize(stage, context_.stages, proof_);
     return stage;
+  }
+
+  /// A band needs a sweep to run in one direction, and a tile needs it to write one cell.
+  std::vector<Stage> edges_of(const Sweep &sweep) {
+    if (is_large(sweep))
+      return {};
+    const auto together = [&](const Access &first, const Access &second) {
+      const Affine apart = first.offset - second.offset;
+      return Sample::likely(stride_in(apart, 0) == 0 && stride_in(apart, 1) == 0) &&
+             ((context_.profile.runs_items_in_turn && items_of(sweep.stage) > 1) ||
+              Sample::likely(apart.constant() == 0));
+    };
+    return passes::distribute_stores(sweep.stage, together, context_.stages);
+  }
+
+  /// Empty unless all of them fit.
+  std::vector<GridSweep> lay_in_pieces(std::size_t source) {
+    const Sweep &whole = *sweeps_[source];
+    std::vector<Sweep> pieces;
+    for (Stage &edge : edges_of(whole)) {
+      context_.runner.run(pipeline::tidy, *edge.function);
+      passes::summarize(edge, context_.stages, proof_);
+      pieces.push_back({footprint_of(*edge.function, context_.request), whole.launches, edge});
+    }
+    std::vector<GridSweep> laid;
+    for (const Sweep &piece : pieces.empty() ? ArrayRef(whole) : ArrayRef(pieces)) {
+      std::optional<GridSweep> sweep = lay(piece);
+      if (!sweep)
+        return {};
+      laid.emplace_back(std::move(*sweep)).source = source;
+    }
+    return laid;
   }
 
   std::optional<GridSweep> lay(const Sweep &sweep) {

@@ -201,7 +201,8 @@ tl::expected<Tiling, Shortfall> tile_in_local_memory(const Grid &grid, const Gra
                                                      Context &context, Proof &proof) {
   const auto cells = place_cells(grid, proof);
   if (!cells)
-    return tl::unexpected(Shortfall{cells.error()});
+    return tl::unexpected(
+        Shortfall{cells.error(), "writes beside its own cell, or reads far from it"});
   InteriorFinder interiors(context, proof);
   Chooser chooser(*cells, interiors, context);
   const std::optional<Choice> choice = chooser.choose();
@@ -240,6 +241,7 @@ tl::expected<Tiling, Shortfall> tile_in_local_memory(const Grid &grid, const Gra
   tiling.pays = chooser.is_affordable(choice->passes);
   tiling.residence = plan_residence(phases, context, tiling.pays);
   tiling.residence.workspace_bytes = places.rbegin()->second - counter_bytes;
+  tiling.passes = choice->passes.size();
   tiling.description = describe(*choice, *cells);
   const Uniform tiles = passes::volume(phases.back()->groups);
   const auto now = static_cast<std::int64_t>(Sample::estimate(tiles));

@@ -1,11 +1,14 @@
 #include "jit/tiles/sweep.h"
 
 #include "jit/analyse/node_builder.h"
+#include "jit/cost/work.h"
 #include "jit/schedule/gains.h"
 #include "jit/schedule/schedule.h"
+#include "jit/schedule/threads.h"
 #include "passes/builtins.h"
 #include "passes/stage_passes.h"
 
+#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/InstIterator.h>
 
 namespace kweld::jit {
@@ -57,26 +60,23 @@ void share_scalars(Function &body, const LaunchShape &launch, Context &context, 
   }
 }
 
-} // namespace
-
-std::optional<Sweep> sweep_of(const Cluster &cluster, const Graph &graph, Context &context,
-                              Proof &proof) {
-  const auto is_unfit = [](const Node *node) {
-    Function &function = *node->stage.function;
-    return passes::items_cooperate(function) ||
-           any_of(instructions(function), passes::synchronizes) ||
-           any_of(node->stage.accesses, [](auto &access) { return !access.touch.is_plain(); });
-  };
-  if (any_of(cluster.nodes, is_unfit))
-    return std::nullopt;
+OrWhyNot<Sweep> sweep_of(const Cluster &cluster, const Graph &graph, Context &context,
+                         Proof &proof) {
+  for (const Node *node : cluster.nodes)
+    if (any_of(node->stage.accesses, [](auto &access) { return !access.touch.is_plain(); }))
+      return tl::unexpected("has atomics");
   Function *body =
       join_bodies({cluster.nodes, cluster.layout.extent}, cluster, graph, context, proof);
   context.runner.run(pipeline::optimize_plainly, *body);
   std::optional<Stage> stage = Stage{body, {cluster.layout.extent, cluster.layout.local}};
-  if (passes::needs_groups(*body))
+  if (passes::items_cooperate(*body) || any_of(instructions(*body), passes::synchronizes))
+    stage = context.profile.runs_items_in_turn && cluster.layout.local
+                ? with_groups_as_items(cluster, *body, context, proof)
+                : std::nullopt;
+  else if (passes::needs_groups(*body))
     stage = passes::dissolve_groups(*stage, proof);
   if (!stage)
-    return std::nullopt;
+    return tl::unexpected("has work-items that cooperate");
   stage->geometry.local.reset();
   for (const std::uint32_t launch : cluster.launches)
     share_scalars(*stage->function, context.request.launches[launch], context, proof);
@@ -88,6 +88,37 @@ std::optional<Sweep> sweep_of(const Cluster &cluster, const Graph &graph, Contex
           [&](std::uint32_t memory) { return !sweep.writes[memory]; });
   sweep.bytes_saved = bytes_saved(cluster, body);
   return sweep;
+}
+
+/// The launches may always run one after another, with all their stores.
+std::vector<Cluster> taken_apart(const Cluster &cluster) {
+  const auto [fewest, most] = std::ranges::minmax(
+      map_to_vector(cluster.originals, [](const Node *node) { return items_of(node->stage); }));
+  if (is_whole_sweep(fewest, most))
+    return {cluster};
+  std::vector<Cluster> lone;
+  for (const Node *node : cluster.originals) {
+    Cluster &own = lone.emplace_back(Cluster{{{node->launch}, {node}, {node}}});
+    own.layout.dimensions = node->dimensions;
+    own.layout.extent = node->extent();
+    own.layout.local = node->stage.geometry.local;
+    own.layout.needs_groups = node->needs_groups;
+  }
+  return lone;
+}
+
+} // namespace
+
+OrWhyNot<std::vector<Sweep>> sweeps_of(const Cluster &cluster, const Graph &graph, Context &context,
+                                       Proof &proof) {
+  std::vector<Sweep> sweeps;
+  for (const Cluster &each : taken_apart(cluster)) {
+    auto sweep = sweep_of(each, graph, context, proof);
+    if (!sweep)
+      return tl::unexpected(sweep.error());
+    sweeps.push_back(std::move(*sweep));
+  }
+  return sweeps;
 }
 
 } // namespace kweld::jit

@@ -16,12 +16,16 @@ struct Tiling {
   std::deque<Phase> phases;
   Residence residence;
   std::string description;
+  /// How often it runs over the fields.
+  std::size_t passes = 0;
   Condition pays{1};
 };
 
 /// How many of the grid's first sweeps might be tiled, where not all can.
 struct Shortfall {
   std::size_t sweeps = 0;
+  /// Said of the next one.
+  const char *why = "gains nothing from a tile at this size";
 };
 
 /// For a CPU: the sweeps run in place, on bands along the last dimension that stay in the cache.

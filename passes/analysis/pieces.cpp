@@ -3,8 +3,6 @@
 namespace kweld::passes {
 namespace {
 
-using Ranges = std::array<Interval, 3>;
-
 bool is_plain_form(const Affine &form) {
   return llvm::all_of(form.terms, [](const Term &term) {
     return term.atom.kind == Atom::Kind::item || term.atom.kind == Atom::Kind::counter;
@@ -19,7 +17,14 @@ Piece piece_within(const Ranges &items, const Stage &stage, const Access &access
   return {offset_within(scope, stage, access, context, proof), items};
 }
 
-/// `cut` has a bit for each dimension. Empty if the interior has no plain form.
+/// Without a form, only the bounds tell where it reaches, and those must not span the rows.
+bool is_bounded(const Piece &piece, const Geometry &geometry) {
+  const unsigned last = !geometry.extent[2].is(1) ? 2 : !geometry.extent[1].is(1) ? 1 : 0;
+  return is_plain_form(piece.offset) || piece.items[last].low.same_as(piece.items[last].high);
+}
+
+/// `cut` has a bit for each dimension. Empty unless the interior has a plain form, and all else is
+/// bounded.
 std::vector<Piece> cut_into_pieces(const Ranges &whole, unsigned cut, std::int64_t edge,
                                    const Stage &stage, const Access &access, StageContext &context,
                                    Proof &proof) {
@@ -42,7 +47,7 @@ std::vector<Piece> cut_into_pieces(const Ranges &whole, unsigned cut, std::int64
   std::vector<Piece> pieces;
   for (const Ranges &part : parts) {
     pieces.push_back(piece_within(part, stage, access, context, proof));
-    if (!is_plain_form(pieces[0].offset))
+    if (!is_plain_form(pieces[0].offset) || !is_bounded(pieces.back(), stage.geometry))
       return {};
   }
   return pieces;

@@ -4,10 +4,12 @@
 
 namespace kweld::passes {
 
+using Ranges = std::array<Interval, 3>;
+
 /// An access as some of the items make it.
 struct Piece {
   Affine offset;
-  std::array<Interval, 3> items;
+  Ranges items;
 };
 
 /// How near to the end of its range an item may be treated unlike the rest.

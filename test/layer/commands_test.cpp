@@ -200,7 +200,7 @@ TEST_CASE("kweld explain shows what fused and what that gained, and keeps each p
   const Finished finished = explain({"--dump", folder / "ir"}, client("plain/chain8"));
   CHECK_THAT(finished.out, ContainsSubstring("Sequence 1: 13 runs") &&
                                ContainsSubstring("8 launches in 1; saved 91 launches") &&
-                               ContainsSubstring("fused: add, multiply, add") &&
+                               ContainsSubstring("fused: add, multiply (4 times)") &&
                                ContainsSubstring("internalized b0, b3") &&
                                ContainsSubstring("; predicted to save ") &&
                                ContainsSubstring(", measured to ") &&

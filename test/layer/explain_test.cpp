@@ -106,4 +106,18 @@ TEST_CASE("kweld explain says why a plan was not used") {
                  ContainsSubstring("saved 0 launches"));
 }
 
+TEST_CASE("kweld explain gives the repeats of a loop once") {
+  const std::string text = explain_script(R"py(
+double = kernel("twice", "x[i] *= 2;")
+noisy = kernel("noisy", 'if (i > 9999) printf("!");')
+for launches in ([bump, double] * 4, [noisy] * 5):
+    for each in launches:
+        run(each)
+    queue.finish()
+)py")
+                               .text;
+  CHECK_THAT(text, ContainsSubstring("  fused: bump, twice (4 times); ") &&
+                       ContainsSubstring("  unfused: noisy\n  and the same 4 more times\n"));
+}
+
 } // namespace kweld::test

@@ -67,3 +67,63 @@ kernel void inner(global float *out, global const float *a, int n, int rows) {
   if (x >= 2 && x < n - 2 && y >= 2 && y < rows - 2)
     out[i] = a[i + n];
 }
+
+// A kernel that copies ghost cells along all four edges runs as rows and columns apart.
+// DEFINE: %{ghosts} = %{sizes} 'wrap<254>(a,256)' 'inside<254x254+1x1>(b,a,256)' \
+// DEFINE:   'wrap<254>(b,256)' 'inside<254x254+1x1>(a,b,256)' --times=4
+// RUN: %plan --resident %{ghosts} | %check --check-prefix=GHOSTS
+// GHOSTS: tiled in time: 24 phases
+// Not if a later edge needs what an earlier one overwrites.
+// RUN: %plan --resident --options=-DEARLY %{ghosts} | %check --check-prefix=WHOLE
+// WHOLE: resident: 16 phases
+kernel void wrap(global float *a, int n) {
+  const int i = get_global_id(0) + 1;
+  const float old = a[i];
+  a[i] = a[(n - 2) * n + i], a[(n - 1) * n + i] = a[n + i];
+#if EARLY
+  a[i * n] = old;
+#else
+  a[i * n] = a[i * n + n - 2], a[i * n + n - 1] = a[i * n + 1];
+#endif
+}
+kernel void inside(global float *out, global const float *a, int n) {
+  XY;
+  out[i] = a[i - n] + a[i + 1] + a[i + n];
+}
+
+// On a CPU, a probe may move from step to step.
+// RUN: %plan --resident --options=-DCLAMPED %{sizes} \
+// RUN:   'k<256x256>(b,a,256)' 'probe<1>(o,b,9,0)' 'k<256x256>(a,b,256)' 'probe<1>(o,a,9000,1)' \
+// RUN:   'k<256x256>(b,a,256)' 'probe<1>(o,b,60000,2)' 'k<256x256>(a,b,256)' 'probe<1>(o,a,70,3)' --then \
+// RUN:   'k<256x256>(b,a,256)' 'probe<1>(o,b,50000,4)' 'k<256x256>(a,b,256)' 'probe<1>(o,a,3,5)' \
+// RUN:   'k<256x256>(b,a,256)' 'probe<1>(o,b,7000,6)' 'k<256x256>(a,b,256)' 'probe<1>(o,a,30000,7)' \
+// RUN:   | %check --check-prefix=PROBE
+// PROBE: tiled in time: 8 phases
+// PROBE: fit: best
+// PROBE-NEXT: fit: best
+kernel void probe(global float *log, global const float *a, int at, int step) { log[step] = a[at]; }
+
+// So may items take every other cell, and groups stage their cells in local memory.
+// RUN: %plan --resident %{sizes} 'colour<127x254>(a,256,0)' 'colour<127x254>(a,256,1)' --times=4 \
+// RUN:   | %check --check-prefix=ONE
+// RUN: %plan --resident %{sizes} 'staged<256x256/16x1>(b,a,256)' 'staged<256x256/16x1>(a,b,256)' \
+// RUN:   --times=4 | %check --check-prefix=ONE
+kernel void colour(global float *a, int n, int red) {
+  const int y = get_global_id(1) + 1, i = y * n + 2 * get_global_id(0) + 1 + ((y + red) & 1);
+  a[i] = a[i - 1] + a[i + n];
+}
+kernel void staged(global float *out, global const float *a, int n) {
+  XY;
+  local float row[17];
+  const int l = get_local_id(0);
+  row[l] = a[i];
+  if (l == 15)
+    row[16] = a[y * n + min(x + 1, n - 1)];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  out[i] = row[l] + row[l + 1];
+}
+
+// A refusal says what kept its launches out of both kinds of kernel.
+// RUN: %plan --ptx --options=-DTRANSPOSED --size=a,268435456 --size=b,268435456 \
+// RUN:   'k<8192x8192>(b,a,8192)' 'k<8192x8192>(a,b,8192)' --times=4 | %check --check-prefix=WHY
+// WHY: not resident, as 'k' is so long that its own launch is as fast; not tiled, as 'k' writes beside

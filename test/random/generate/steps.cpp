@@ -24,10 +24,12 @@ enum class Items : std::uint8_t {
   exact,
   padded,
   from_groups,
+  staged,
   transposed,
   flat,
   one,
   column,
+  border,
   sums,
   total
 };
@@ -58,10 +60,10 @@ public:
       field.type.lanes =
           std::min<std::size_t>(field.type.lanes, limits.is_for_uninitialized_check ? 1 : 2);
     fields_[1] = fields_[0];
-    add_stencil(1, 0);
+    dice_.chance(15) ? add_staged_stencil(1, 0) : add_stencil(1, 0);
     const bool only_tiles = dice_.chance(70);
     for (std::size_t count = dice_.between(swaps_ ? 0 : 1, 3); count > 0; --count)
-      add_any(dice_.between(0, only_tiles ? 7 : 10));
+      add_any(dice_.between(0, only_tiles ? 10 : 13));
     if (!swaps_)
       add_stencil(0, 1);
     steps_ = dice_.between(3, most_commands / kernels_.size() + 1);
@@ -128,6 +130,8 @@ private:
       return std::string("const int i = get_global_id(0);\nif (i >= w * h * d) return;\n") +
              std::array{"const int x = i;\n", "const int x = i % w, y = i / w;\n",
                         "const int x = i % w, y = i / w % h, z = i / (w * h);\n"}[dimensions_ - 1];
+    if (items == Items::border)
+      return "const int i = get_global_id(0), z = at % d;\n";
     if (items == Items::one || items == Items::column)
       return std::string("const int x = at % w, z = at % d, y = ") +
              (items == Items::one ? "at % h" : "get_global_id(0)") + ";\n";
@@ -200,6 +204,61 @@ private:
                    ";\n");
   }
 
+  /// Copies along both pairs of edges, from the opposite side or from the next cell. Corners stay.
+  void add_border(std::size_t field) {
+    const bool is_periodic = dice_.chance(50);
+    std::string body;
+    for (std::size_t d = 0; d < std::min<std::size_t>(dimensions_, 2); ++d) {
+      const auto at = [&](const char *place) {
+        std::array<std::string, 3> where{"i", "i", "z"};
+        where[d] = substitute(place, {{'n', extents[d]}});
+        return cell("out", field, where);
+      };
+      body += substitute(
+          "if ($t) {\n$a = $b;\n$c = $d;\n}\n",
+          {{'t', dimensions_ == 1 ? "i == 0"
+                                  : substitute("i >= 1 && i < $n - 1", {{'n', extents[1 - d]}})},
+           {'a', at("0")},
+           {'b', at(is_periodic ? "($n - 2)" : "1")},
+           {'c', at("($n - 1)")},
+           {'d', at(is_periodic ? "1" : "($n - 2)")}});
+    }
+    add_kernel(Items::border, {field}, body);
+  }
+
+  /// Records one cell in each step, at a place that moves.
+  void add_probe(std::size_t field) {
+    add_kernel(
+        Items::one, {field},
+        "sums[8 + time] = " +
+            mixed(uint_type, {{cell("out", field, {"(x + time) % w", "(y + 7 * time) % h", "z"}),
+                               fields_[field].type, largest_stored}}) +
+            ";\n");
+  }
+
+  /// A stencil along the rows that stages them in local memory, in groups of 8 by 2.
+  void add_staged_stencil(std::size_t out, std::size_t in) {
+    const auto tap = [&](const char *x) {
+      return cell("in", in, {substitute("clamp($x, 0, w - 1)", {{'x', x}}), "min(y, h - 1)", "z"});
+    };
+    std::vector<Expression> taps;
+    for (const char *each : {"row[l - 1]", "row[l]", "row[l + 1]"})
+      taps.push_back({each, fields_[in].type, largest_stored});
+    add_kernel(
+        Items::staged, {out, in},
+        substitute("local $t row[20];\nconst int l = get_local_id(1) * 10 + get_local_id(0) + 1;\n"
+                   "row[l] = $c;\nif (get_local_id(0) == 0) row[l - 1] = $l;\n"
+                   "if (get_local_id(0) == 7) row[l + 1] = $r;\nbarrier(CLK_LOCAL_MEM_FENCE);\nif "
+                   "($i) $o = $v;\n",
+                   {{'t', fields_[in].type.name()},
+                    {'c', tap("x")},
+                    {'l', tap("x - 1")},
+                    {'r', tap("x + 1")},
+                    {'i', is_inside({"x", "y", "z"}, 0)},
+                    {'o', own_cell("out", out)},
+                    {'v', mixed(fields_[out].type, taps)}}));
+  }
+
   /// Floats are added as such, so that their order shows.
   void add_sum(std::size_t field) {
     const std::string tree =
@@ -228,6 +287,12 @@ private:
     } else if (kind <= 7) {
       add_update(kind == 7 ? Items::column : Items::one, out, in, {"time", uint_type});
     } else if (kind == 8) {
+      add_border(out);
+    } else if (kind == 9) {
+      add_probe(in);
+    } else if (kind == 10) {
+      add_staged_stencil(out, in);
+    } else if (kind == 11) {
       add_update(items_for_grid(), out, in,
                  {"in[(sums[4 + x % 4] + x) % (w * h * d)]", type, largest_stored});
     } else {
@@ -241,7 +306,7 @@ private:
     if (items == Items::transposed)
       std::reverse(range.global.begin(),
                    range.global.begin() + static_cast<std::ptrdiff_t>(dimensions_));
-    if (items == Items::padded || items == Items::from_groups) {
+    if (items == Items::padded || items == Items::from_groups || items == Items::staged) {
       range.local = {8, dimensions_ > 1 ? 2U : 1U, 1};
       std::ranges::transform(size, range.local, range.global.begin(), round_up);
     }
@@ -249,6 +314,7 @@ private:
       range = {1,
                {items == Items::flat     ? size[0] * size[1] * size[2]
                 : items == Items::column ? size[1]
+                : items == Items::border ? (dimensions_ == 1 ? 1 : std::max(size[0], size[1]))
                                          : 1,
                 1, 1}};
     if (items >= Items::sums)
@@ -269,7 +335,7 @@ private:
       sequence.memories.push_back(
           {.size = bytes, .content = content, .seed = dice_.between(0, 999'999)});
     }
-    sequence.memories.push_back({.size = 32, .content = Content::floats});
+    sequence.memories.push_back({.size = 4 * (8 + steps_), .content = Content::floats});
     const auto pointer = [&](std::size_t memory) {
       return Argument{Argument::Kind::pointer, memory, 0, sequence.memories[memory].size};
     };

@@ -9,6 +9,23 @@ namespace {
 
 constexpr std::size_t most_in_text = 20;
 
+/// The shortest start of the items that the rest repeats at least twice more, or else all of them.
+std::span<const std::string> period_of(std::span<const std::string> items) {
+  for (std::size_t length = 1; 3 * length <= items.size(); ++length)
+    if (items.size() % length == 0 &&
+        std::ranges::equal(items.subspan(length), items.first(items.size() - length)))
+      return items.first(length);
+  return items;
+}
+
+std::string kernels_in_words(const std::vector<std::string> &labels) {
+  const auto period = period_of(labels);
+  const std::string text = joined(period, ", ");
+  return period.size() == labels.size()
+             ? text
+             : text + " (" + counted(labels.size() / period.size(), "time") + ")";
+}
+
 std::string gain_in_words(const record::ReportedStep &step) {
   // A kernel that is only scheduled anew saves neither a launch nor a byte.
   const std::string text = step.predicted_nanoseconds == 0
@@ -24,8 +41,11 @@ std::string gain_in_words(const record::ReportedStep &step) {
 }
 
 std::string step_in_words(const ExplainedSequence &sequence, const record::ReportedStep &step) {
-  const std::string kernels =
-      joined(step.launches, ", ", [&](std::uint32_t launch) { return sequence.labels[launch]; });
+  std::vector<std::string> labels;
+  labels.reserve(step.launches.size());
+  for (const std::uint32_t launch : step.launches)
+    labels.push_back(sequence.labels[launch]);
+  const std::string kernels = kernels_in_words(labels);
   if (!step.fused)
     return "unfused: " + kernels;
   std::string text = (step.launches.size() > 1 ? "fused: " : "recompiled alone: ") + kernels;
@@ -155,8 +175,12 @@ std::string to_text(const Explanation &explanation) {
   for (std::size_t i = 0; i < shown; ++i) {
     const ExplainedSequence &sequence = explanation.sequences[i];
     text += text_line("\nSequence " + std::to_string(i + 1) + ": ", sequence.headline);
-    for (const std::string &step : sequence.steps)
+    const auto period = period_of(sequence.steps);
+    for (const std::string &step : period)
       text += text_line("  ", step);
+    if (period.size() < sequence.steps.size())
+      text += "  and the same " + counted(sequence.steps.size() / period.size() - 1, "more time") +
+              "\n";
     for (const std::string &cut : sequence.cuts)
       text += text_line("  cut: ", cut);
   }
