@@ -127,7 +127,7 @@ TEST_CASE("generated simulations give the same bits resident and tiled", "[seque
 TEST_CASE("Oclgrind reports nothing in resident and tiled kernels, unless a rule is missing",
           "[oclgrind]") {
   for (const char *shape : {"gpu", "cpu"}) {
-    check_simulations({"--shape", shape}, 14, 4, on_oclgrind());
+    check_simulations({"--shape", shape}, 22, 4, on_oclgrind());
     for (const auto &[rule, first_seed] :
          {Witness{Rule::device_barrier, 2}, Witness{Rule::halo, 2}})
       check_is_missed({rule, first_seed}, simulations + Words{"--shape", shape}, on_oclgrind());
