@@ -58,6 +58,18 @@ private:
     return [this, steps, step] { return seconds_per_step(commands_, steps, step); };
   }
 
+  /// So few steps never fill the driver's queue, which would make the host wait.
+  Contender submitting(std::size_t steps, const Runner &step) {
+    return [this, steps = std::min<std::size_t>(steps, 20), step] {
+      const double seconds = seconds_of([&] {
+        for (std::size_t i = 0; i < steps; ++i)
+          step(i);
+      });
+      commands_.wait();
+      return seconds / static_cast<double>(steps);
+    };
+  }
+
   double copy_bandwidth() {
     const std::size_t size = std::size_t{1} << (options_.quick ? 16 : target_.is_gpu() ? 27 : 24);
     const buffer<float> from = buffer_of(random_values(size)), to{range<1>(size)};
@@ -100,19 +112,20 @@ private:
     const statistics before = get_statistics();
     burst(steps, fused)();
     const statistics counts = get_statistics() - before;
-    const auto times = sample({burst(steps, unfused), burst(steps, fused)}, options_);
+    const auto times =
+        sample({burst(steps, unfused), burst(steps, fused), submitting(steps, fused)}, options_);
 
     const auto for_each_step = [&](std::uint64_t count) {
       return integer_cell(static_cast<double>(count) / static_cast<double>(steps));
     };
     const double share = bandwidth > 0 ? workload.bytes / median(times[1]) / bandwidth : 0;
-    table_.rows.push_back({row.name, regime, count_cell(shape.rows), count_cell(shape.columns),
-                           for_each_step(counts.kernels_submitted),
-                           for_each_step(counts.kernels_launched), median_cell(times[0]),
-                           median_cell(times[1]), speedup_cell(times[0], times[1]),
-                           share > 0 ? ratio_cell(share) : "", duration_cell(first),
-                           integer_cell((get_statistics() - at_start).compilations),
-                           Cell(cli::formatted("%.0e", error), error)});
+    table_.rows.push_back(
+        {row.name, regime, count_cell(shape.rows), count_cell(shape.columns),
+         for_each_step(counts.kernels_submitted), for_each_step(counts.kernels_launched),
+         median_cell(times[0]), median_cell(times[1]), median_cell(times[2]),
+         speedup_cell(times[0], times[1]), share > 0 ? ratio_cell(share) : "", duration_cell(first),
+         integer_cell((get_statistics() - at_start).compilations),
+         Cell(cli::formatted("%.0e", error), error)});
   }
 
   Options options_;
@@ -120,12 +133,13 @@ private:
   queue commands_ = Chain8::make_queue(target_);
   fusion_wrapper fusion_{commands_};
   Table table_{"Transformer workloads on " + device_title(target_),
-               "In float. The time of one step, from a burst of them and one wait. The "
+               "In float. The time of one step, from a burst of them and one wait; the host's is "
+               "without the wait. The "
                "speed-up is the median of the rounds' ratios. The first result counts from the "
                "maps' source, with empty caches. The error is relative to a "
                "reference in double precision.",
                {"workload", "regime", "rows", "columns", "kernels", "launches", "unfused", "fused",
-                "speed-up", "of copy bandwidth", "first result", "compilations", "error"}};
+                "host", "speed-up", "of copy bandwidth", "first result", "compilations", "error"}};
 };
 
 } // namespace
