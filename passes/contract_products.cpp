@@ -1,5 +1,6 @@
 #include "passes/passes.h"
 
+#include "passes/analysis/constancy.h"
 #include "passes/analysis/effects.h"
 #include "passes/arithmetic.h"
 #include "passes/builtins.h"
@@ -8,6 +9,7 @@
 #include <llvm/Analysis/ScalarEvolution.h>
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Scalar/DCE.h>
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
 #include <llvm/Transforms/Scalar/Scalarizer.h>
@@ -170,6 +172,37 @@ bool chooses_product(const llvm::Instruction &choice) {
          llvm::all_of(values, may_be_product) && llvm::any_of(choice.users(), is_contractible_sum);
 }
 
+/// The driver may multiply each of the choices instead, if that folds for one of them.
+bool scales_choice(const llvm::Instruction &product, const llvm::DominatorTree &dominators) {
+  const auto is_foldable = [&](const llvm::Value *factor) {
+    const auto *choice = llvm::dyn_cast<llvm::Instruction>(factor);
+    return choice && choice->hasOneUse() &&
+           (llvm::isa<llvm::SelectInst>(choice) ||
+            (llvm::isa<llvm::PHINode>(choice) && !heads_loop(*choice->getParent(), dominators))) &&
+           llvm::any_of(choice->operand_values(), llvm::IsaPred<llvm::Constant>);
+  };
+  return llvm::any_of(product.operand_values(), llvm::IsaPred<llvm::ConstantData>) &&
+         llvm::any_of(product.operand_values(), is_foldable) && feeds_only_sums(product);
+}
+
+/// Clang contracts `c + -(a * b)` as it does `c - a * b`. The driver does so only if nothing else
+/// needs that product.
+bool is_also_negated_in_sum(const llvm::Instruction &product) {
+  using namespace llvm::PatternMatch;
+  const auto is_negated_with = [](const llvm::Value *factor, const llvm::Value *other) {
+    return !llvm::isa<llvm::Constant>(factor) &&
+           llvm::any_of(factor->users(), [&](const llvm::User *negation) {
+             return llvm::isa<llvm::UnaryOperator>(negation) &&
+                    llvm::any_of(negation->users(), [&](const llvm::User *sum) {
+                      return match(sum, m_Intrinsic<llvm::Intrinsic::fma>(m_Specific(negation),
+                                                                          m_Specific(other)));
+                    });
+           });
+  };
+  return is_negated_with(product.getOperand(0), product.getOperand(1)) ||
+         is_negated_with(product.getOperand(1), product.getOperand(0));
+}
+
 /// Which of two products the driver takes depends on the uses that it has yet to contract.
 bool has_rival_products(llvm::Instruction &sum) {
   if (!is_contractible_sum(&sum))
@@ -202,7 +235,9 @@ void expose_products(llvm::Function &function, llvm::FunctionAnalysisManager &an
 void contract_products(llvm::Function &function) {
   const llvm::DominatorTree dominators(function);
   for (llvm::Instruction &each : llvm::instructions(function))
-    if ((is_contractible_product(each) && is_unpredictable(each, dominators)) ||
+    if ((is_contractible_product(each) &&
+         (is_unpredictable(each, dominators) || scales_choice(each, dominators) ||
+          is_also_negated_in_sum(each))) ||
         chooses_product(each) || has_rival_products(each))
       function.addFnAttr(unpredictable_attribute, location_of(each));
   rewrite_arithmetic(function, contract_sum);

@@ -31,3 +31,16 @@ kernel void rivals(global float *t, float c) {
   const float first = t[I] * c, second = c * c;
   t[I] = first + second + first;
 }
+
+// It may scale each side of a choice, one of which is a constant, and not the choice.
+// RUN: %plan --ptx 'map<256>(t)' 'scaled<256>(t,2.0f)' | %check --check-prefix=REFUSED
+kernel void scaled(global float *t, float c) {
+  const float part = (c > 1 ? t[I] : 0.7f) * 0.3f;
+  t[I] = c + part;
+}
+
+// It shares a product before it contracts the negation of one.
+// RUN: %plan --ptx 'map<256>(t)' 'negated<256>(t,2.0f)' | %check --check-prefix=REFUSED
+// RUN: %plan --ptx 'map<256>(t)' 'spelled<256>(t,2.0f)' | %check --check-prefix=FUSED
+kernel void negated(global float *t, float c) { t[I] = fabs(t[I] * 0.3f) + -(t[I] * 0.3f); }
+kernel void spelled(global float *t, float c) { t[I] = fma(-t[I], 0.3f, fabs(t[I] * 0.3f)); }
