@@ -108,7 +108,7 @@ void add_bench_command(Command &root) {
       .option("--quick", arguments.options.quick, "Small sizes and few rounds, as a check")
       .option("--only PATTERN", arguments.options.only,
               "Run only the clients whose NAME or NAME/SIZE matches, with * and ? as wildcards; "
-              "`corpus` names all libraries and applications")
+              "`corpus` names all libraries and applications. With --suite ops, it names workloads")
       .option("--rounds COUNT", arguments.options.rounds,
               "Time each client, or the program, this often")
       .option("--json", arguments.json, "Print JSON instead of Markdown")

@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <cstdlib>
+#include <fnmatch.h>
 
 namespace kweld::bench {
 namespace {
@@ -35,6 +36,10 @@ public:
   Tables run() {
     const double bandwidth = copy_bandwidth();
     for (const WorkloadRow &row : workload_rows) {
+      if (!options_.only.empty() && std::ranges::none_of(options_.only, [&](const auto &pattern) {
+            return fnmatch(pattern.c_str(), row.name, 0) == 0;
+          }))
+        continue;
       const bool has_small = row.small.rows != 0;
       if (has_small)
         measure(row, row.small, "small", 0);
@@ -44,6 +49,8 @@ public:
         measure(row, target_.is_gpu() ? row.on_gpu : row.on_cpu, has_small ? "large" : "layer",
                 bandwidth);
     }
+    if (table_.rows.empty())
+      throw std::runtime_error("no workload is named " + options_.only.front());
     const Table copies{
         "Copy bandwidth",
         "Bytes read plus bytes written, by the faster of the driver's copy and a "
