@@ -56,10 +56,12 @@ struct PlanSequence {
     const std::shared_ptr<ReadyPlan> *best = nullptr;
     const std::shared_ptr<ReadyPlan> *right = nullptr;
     for (const auto &variant : variants) {
-      evaluate(variant->plan.formulas, values, numbers);
-      const Fit fit = fit_of(variant->plan, numbers);
-      if (fit == Fit::best && variant->built)
+      const std::vector<std::int64_t> &own = variant->numbers_for(values);
+      const Fit fit = fit_of(variant->plan, own);
+      if (fit == Fit::best && variant->built) {
+        numbers = own;
         return {.usable = variant};
+      }
       if (fit == Fit::best && !best)
         best = &variant;
       if (fit == Fit::right && (!right || (variant->built && !(*right)->built)))
@@ -71,7 +73,7 @@ struct PlanSequence {
                           failures < max_compiler_failures && !(right && converged);
     if (right && (*right)->built) {
       found.usable = *right;
-      evaluate(found.usable->plan.formulas, values, numbers);
+      numbers = found.usable->numbers_for(values);
     }
     if (best || (right && !found.usable && !found.wants_variant))
       found.unbuilt = best ? *best : *right;
@@ -225,7 +227,7 @@ std::shared_ptr<ReadyPlan> PlanCache::specialize(PlanSequence &sequence,
       count(Counter::specializations, std::exchange(used, true) ? 0 : 1);
       return plan;
     }
-    evaluate(general->plan.formulas, values, query.numbers);
+    query.numbers = general->numbers_for(values);
     return general;
   }
 

@@ -12,8 +12,13 @@ struct ReadyStep {
   Error failure{};
 };
 
-/// A plan and, once it has been built, its kernels. Only the flags change after that.
+/// A plan and, once it has been built, its kernels. Neither changes after that.
 struct ReadyPlan {
+  /// The value of each of the plan's formulas. Only under the lock of the plan's sequence.
+  const std::vector<std::int64_t> &numbers_for(const Values &values) {
+    return evaluator.evaluate(plan.formulas, values);
+  }
+
   Plan plan;
   /// One for each of the plan's steps.
   std::vector<ReadyStep> steps;
@@ -24,6 +29,7 @@ struct ReadyPlan {
   std::atomic<bool> dropped{false};
   /// For the engine's observer to keep what it knows of the plan.
   std::shared_ptr<void> observer_data;
+  IncrementalEvaluator evaluator;
 };
 
 } // namespace kweld

@@ -83,4 +83,40 @@ void evaluate(std::span<const FormulaNode> nodes, const Values &values,
     numbers[i] = evaluate(nodes[i], numbers, values);
 }
 
+const std::vector<std::int64_t> &IncrementalEvaluator::evaluate(std::span<const FormulaNode> nodes,
+                                                                const Values &values) {
+  const auto has_changed = [&](Formula load) {
+    return numbers_[load] != load_number(values, nodes[load].left, nodes[load].right);
+  };
+  if (numbers_.empty()) {
+    kweld::evaluate(nodes, values, numbers_);
+    find_varying(nodes, values);
+  } else if (std::ranges::any_of(steady_loads_, has_changed)) {
+    find_varying(nodes, values);
+  }
+  for (const Formula each : varying_)
+    numbers_[each] = kweld::evaluate(nodes[each], numbers_, values);
+  return numbers_;
+}
+
+void IncrementalEvaluator::find_varying(std::span<const FormulaNode> nodes, const Values &values) {
+  std::vector<bool> varies(nodes.size());
+  for (const Formula each : varying_)
+    varies[each] = true;
+  steady_loads_.clear();
+  varying_.clear();
+  for (Formula i = 0; i < nodes.size(); ++i) {
+    const FormulaNode &node = nodes[i];
+    const int operands = operand_count(node.op);
+    if (operands > 0)
+      varies[i] = varies[node.left] || (operands == 2 && varies[node.right]);
+    else if (numbers_[i] != kweld::evaluate(node, numbers_, values))
+      varies[i] = true;
+    if (varies[i])
+      varying_.push_back(i);
+    else if (node.op == FormulaOp::load)
+      steady_loads_.push_back(i);
+  }
+}
+
 } // namespace kweld

@@ -54,4 +54,20 @@ std::int64_t evaluate(const FormulaNode &node, std::span<const std::int64_t> ear
 void evaluate(std::span<const FormulaNode> nodes, const Values &values,
               std::vector<std::int64_t> &numbers);
 
+/// Evaluates one table again and again. Few values differ between a loop's batches, so it redoes
+/// only the nodes that depend on one that ever has.
+class IncrementalEvaluator {
+public:
+  /// The value of each node, until the next call.
+  const std::vector<std::int64_t> &evaluate(std::span<const FormulaNode> nodes,
+                                            const Values &values);
+
+private:
+  void find_varying(std::span<const FormulaNode> nodes, const Values &values);
+
+  std::vector<std::int64_t> numbers_;
+  std::vector<Formula> steady_loads_;
+  std::vector<Formula> varying_;
+};
+
 } // namespace kweld
