@@ -323,18 +323,31 @@ TEST_CASE("A queue that does not profile gives no timestamps", "[L6]") {
         CL_PROFILING_INFO_NOT_AVAILABLE);
 }
 
-TEST_CASE("Releasing many events of held launches sets no user event", "[L2]") {
-  constexpr int steps = 1000;
-  const int set_before = spy().user_events_set;
+TEST_CASE("No user event of the layer's outlives its context, and the program waits for few",
+          "[L2]") {
+  constexpr int steps = 200;
+  const auto open = [] { return spy().user_events_made - spy().user_events_set; };
+  const int open_before = open();
+  std::promise<int> open_at_the_end;
   {
     Host host;
+    const auto ended = [](cl_context, void *promise) {
+      static_cast<std::promise<int> *>(promise)->set_value(spy().user_events_made -
+                                                           spy().user_events_set);
+    };
+    ok(clSetContextDestructorCallback(host.context, ended, &open_at_the_end));
     cl_mem values = host.input();
     for (int i = 0; i < steps; ++i)
       host.step(values, host.event());
     CHECK(host.read(values) == line(1, steps));
     CHECK(host.launches() < steps);
+    spy().user_event_delay = 100;
   }
-  CHECK(spy().user_events_set == set_before);
+  CHECK(open() > open_before);
+  spy().user_event_delay = 0;
+  auto future = open_at_the_end.get_future();
+  REQUIRE(future.wait_for(std::chrono::seconds(60)) == std::future_status::ready);
+  CHECK(future.get() == open_before);
 }
 
 TEST_CASE("call an unknown extension", "[.scenario]") {

@@ -102,7 +102,12 @@ extern "C" [[gnu::visibility("default")]] cl_int clInitLayer(cl_uint, const cl_i
     ++kweld_spy.sub_buffers;
     return driver.clCreateSubBuffer(arguments...);
   };
+  spying.clCreateUserEvent = [](auto... arguments) {
+    ++kweld_spy.user_events_made;
+    return driver.clCreateUserEvent(arguments...);
+  };
   spying.clSetUserEventStatus = [](auto... arguments) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(kweld_spy.user_event_delay));
     ++kweld_spy.user_events_set;
     return driver.clSetUserEventStatus(arguments...);
   };

@@ -18,7 +18,10 @@ struct Spy {
   std::atomic<int> transfers{0};
   std::atomic<int> builds_on_main_thread{0};
   std::atomic<int> sub_buffers{0};
+  std::atomic<int> user_events_made{0};
   std::atomic<int> user_events_set{0};
+  /// The milliseconds that setting one takes.
+  std::atomic<int> user_event_delay{0};
   /// How often `watched` was a kernel's argument.
   std::atomic<cl_mem> watched{nullptr};
   std::atomic<int> watched_arguments{0};

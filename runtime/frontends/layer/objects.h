@@ -70,6 +70,8 @@ public:
 
 struct QueueState {
   QueueState(std::shared_ptr<ContextState> owner, cl_command_queue queue);
+  QueueState(const QueueState &) = delete;
+  ~QueueState();
 
   /// Whether a command can be recorded now.
   bool can_record();
@@ -83,8 +85,8 @@ struct QueueState {
   /// How many launches it had seen when it last passed a marker on.
   std::uint64_t marked_at = 0;
 
-  /// The handles of proxies that await their next use. Destroying one discards it.
-  std::vector<std::unique_ptr<_cl_event, void (*)(cl_event)>> spare_events;
+  /// The handles of proxies that await their next use.
+  std::vector<cl_event> spare_events;
   /// Its proxies in use. For their sake it owns itself once it is released.
   std::size_t events_in_use = 0;
   std::shared_ptr<QueueState> self;

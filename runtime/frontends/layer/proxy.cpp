@@ -1,13 +1,12 @@
 #include "runtime/frontends/layer/proxy.h"
 
+#include "runtime/compile/background.h"
 #include "runtime/frontends/layer/callbacks.h"
+#include "runtime/record/mode.h"
 
 namespace kweld::layer {
 namespace {
 
-constexpr std::size_t max_spare_events = 512;
-
-/// Nothing waits for it, so it needs no status, and setting one can cost a driver milliseconds.
 void discard(cl_event handle) {
   layer->proxies.release(handle);
   next().clReleaseEvent(handle);
@@ -17,12 +16,41 @@ void CL_CALLBACK complete_handle(cl_event handle, cl_int status, void *) {
   next().clSetUserEventStatus(handle, status);
 }
 
+void complete_while(std::vector<cl_event> &handles, auto goes_on) {
+  for (; !handles.empty() && !background::is_stopping() && goes_on(); handles.pop_back()) {
+    next().clSetUserEventStatus(handles.back(), CL_COMPLETE);
+    next().clReleaseEvent(handles.back());
+  }
+}
+
 } // namespace
+
+/// NVIDIA's driver never returns from destroying a context that has an open user event, even a
+/// released one, and takes milliseconds to complete each. So that goes on in the background, and
+/// the context lives until it is done.
+QueueState::~QueueState() {
+  std::vector<cl_event> handles = std::move(spare_events);
+  for (cl_event handle : handles)
+    layer->proxies.release(handle);
+  using record::Clock;
+  const auto deadline = Clock::now() + std::chrono::milliseconds(5);
+  complete_while(handles,
+                 [&] { return record::met_thread_unsafe_driver || Clock::now() < deadline; });
+  if (handles.empty() || background::is_stopping())
+    return;
+  next().clRetainContext(context->handle);
+  std::ignore = background::post(background::Worker::tester,
+                                 [handles = std::move(handles), owner = context->handle]() mutable {
+                                   complete_while(handles, [] { return true; });
+                                   if (!background::is_stopping())
+                                     next().clReleaseContext(owner);
+                                 });
+}
 
 Proxy *Proxy::make(QueueState &queue, cl_command_type type, record::Position position) {
   cl_event handle = nullptr;
   if (!queue.spare_events.empty()) {
-    handle = queue.spare_events.back().release();
+    handle = queue.spare_events.back();
     queue.spare_events.pop_back();
   } else if (handle = next().clCreateUserEvent(queue.context->handle, nullptr); handle) {
     layer->proxies.add(handle, std::make_shared<Proxy>(handle, queue));
@@ -46,10 +74,10 @@ void Proxy::release() {
   // Letting go of these may call the program back, so it comes last.
   const DriverEventPtr batch = std::move(batch_);
   const EventPtr timing = std::move(timing_);
-  if (handle_used_ || queue_.spare_events.size() == max_spare_events)
+  if (handle_used_)
     context_->after_unlock.emplace_back([handle = handle_] { discard(handle); });
   else
-    queue_.spare_events.emplace_back(handle_, discard);
+    queue_.spare_events.push_back(handle_);
   if (--queue_.events_in_use == 0 && queue_.self)
     context_->retired.push_back(std::move(queue_.self));
 }
