@@ -31,6 +31,12 @@ Affine FormReader::divide(const SCEV *whole, const SCEV *left, const SCEV *right
   });
   if (parts)
     return is_remainder ? parts->remainder : parts->quotient;
+  if (const auto mirrored = proof_.attempt([&] {
+        const Affine magnitude = dividend * -1;
+        return is_signed && is_never_negative(magnitude) ? divide_down(magnitude, by, proof_)
+                                                         : std::nullopt;
+      }))
+    return (is_remainder ? mirrored->remainder : mirrored->quotient) * -1;
   const Interval range = dividend.interval();
   Affine unknown =
       is_remainder

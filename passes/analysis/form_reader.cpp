@@ -273,6 +273,13 @@ std::optional<Affine> FormReader::read_call(CallInst &call) {
   }
 
   const StringRef name = builtin_name(call);
+  if (name == "abs") {
+    const Affine number =
+        exact(evolution_.getSCEV(call.getArgOperand(0)), builtin_of(call).is_signed());
+    for (const Affine &magnitude : {number, number * -1})
+      if (is_never_negative(magnitude))
+        return magnitude;
+  }
   if (name != "mul24" && name != "mad24")
     return std::nullopt;
   const bool is_signed = builtin_of(call).is_signed();

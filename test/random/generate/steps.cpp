@@ -15,9 +15,13 @@ constexpr std::array coordinates{"x", "y", "z"};
 constexpr std::array extents{"w", "h", "d"};
 
 /// How a coordinate `$c` that may lie outside `$n` is brought back.
-constexpr std::array edge_rules{"clamp($c, 0, $n - 1)", "($c < 0 ? 0 : $c >= $n ? $n - 1 : $c)",
-                                "(($c + $n) % $n)", "($c < 0 ? $c + $n : $c >= $n ? $c - $n : $c)",
-                                "($c < 0 ? -$c : $c >= $n ? 2 * $n - 2 - $c : $c)"};
+constexpr std::array edge_rules{"clamp($c, 0, $n - 1)",
+                                "($c < 0 ? 0 : $c >= $n ? $n - 1 : $c)",
+                                "(($c + $n) % $n)",
+                                "($c < 0 ? $c + $n : $c >= $n ? $c - $n : $c)",
+                                "($c < 0 ? -$c : $c >= $n ? 2 * $n - 2 - $c : $c)",
+                                "(($c % $n + $n) % $n)",
+                                "min((int)abs($c), $n - 1)"};
 
 enum class Edge : std::uint8_t { ruled, ghosts, skipped, copied, zero };
 enum class Items : std::uint8_t {
