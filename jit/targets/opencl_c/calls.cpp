@@ -142,7 +142,8 @@ std::string expression_for(const CallInst &call, Spelling &spelling) {
   if (!call.getCalledFunction()->isDeclaration())
     return spelling.refuse("a recursive call");
   std::string name = passes::builtin_name(call).str();
-  const std::string signature = demangle(call.getCalledFunction()->getName());
+  // LLVM numbers a second declaration of one name, as in "name.1".
+  const std::string signature = demangle(call.getCalledFunction()->getName().split('.').first);
   SmallVector<StringRef> parameters;
   StringRef(signature).split('(').second.drop_back().split(parameters, ", ", -1, false);
   if (parameters.size() != call.arg_size())
