@@ -144,6 +144,15 @@ TEST_CASE("Arithmetic that may rightly differ is allowed its last bits, and a fe
   CHECK(differs(1000, 101, {.approximate = true}));
 }
 
+TEST_CASE("The padding of a vector of three is not compared") {
+  const std::string plain = bytes_of({1, 2, 3, 4, 5, 6, 7, 8});
+  const std::string padded = bytes_of({1, 2, 3, 0, 5, 6, 7, 0});
+  CHECK_FALSE(first_difference(padded, plain, element_type_of("int3*"), {}));
+  CHECK(first_difference(padded, plain, element_type_of("int4*"), {})->index == 3);
+  CHECK(first_difference(bytes_of({1, 2, 3, 0, 5, 6, 0, 0}), plain, element_type_of("int3*"), {})
+            ->index == 6);
+}
+
 TEST_CASE("Floating-point values differ by ulps, and integers by any bit") {
   const ElementType single = element_type_of("float4*");
   const std::string exact = bytes_of({NAN, 1.0F, -0.0F});

@@ -57,6 +57,8 @@ std::uint64_t element_at(std::string_view bytes, std::size_t at, std::size_t siz
   return bits;
 }
 
+bool is_padding(std::size_t at, ElementType type) { return type.padded && at / type.size % 4 == 3; }
+
 bool is_approximately_equal(std::string_view fused, std::string_view unfused, ElementType type) {
   const auto value_at = [&](std::string_view bytes, std::size_t at) {
     return floating_value(element_at(bytes, at, type.size), type.size);
@@ -68,7 +70,8 @@ bool is_approximately_equal(std::string_view fused, std::string_view unfused, El
   const double slack = largest / (type.size == 2 ? 100 : 1000);
   std::size_t outliers = 0;
   for (std::size_t at = 0; at < fused.size(); at += type.size) {
-    if (element_at(fused, at, type.size) == element_at(unfused, at, type.size))
+    if (element_at(fused, at, type.size) == element_at(unfused, at, type.size) ||
+        is_padding(at, type))
       continue;
     const double a = type.floating ? value_at(fused, at) : 0;
     const double b = type.floating ? value_at(unfused, at) : INFINITY;
@@ -81,14 +84,16 @@ bool is_approximately_equal(std::string_view fused, std::string_view unfused, El
 
 ElementType element_type_of(std::string_view type_name) {
   constexpr std::pair<std::string_view, ElementType> types[] = {
-      {"half", {2, true}}, {"float", {4, true}}, {"double", {8, true}},
-      {"short", {2}},      {"ushort", {2}},      {"int", {4}},
-      {"uint", {4}},       {"long", {8}},        {"ulong", {8}}};
-  type_name = type_name.substr(0, type_name.find_last_not_of("0123456789* ") + 1);
+      {"half", {2, true}}, {"float", {4, true}}, {"double", {8, true}}, {"short", {2}},
+      {"ushort", {2}},     {"int", {4}},         {"uint", {4}},         {"long", {8}},
+      {"ulong", {8}},      {"char", {1}},        {"uchar", {1}}};
+  const std::size_t end = type_name.find_last_not_of("0123456789* ") + 1;
+  const bool padded = type_name.substr(end, 2) == "3*" || type_name.substr(end, 2) == "3 ";
+  type_name = type_name.substr(0, end);
   type_name.remove_prefix(type_name.rfind(' ') + 1);
   for (const auto &[name, type] : types)
     if (name == type_name)
-      return type;
+      return {type.size, type.floating, padded};
   return {};
 }
 
@@ -115,7 +120,7 @@ std::optional<Difference> first_difference(std::string_view fused, std::string_v
     const std::uint64_t a = element_at(fused, at, type.size);
     const std::uint64_t b = element_at(unfused, at, type.size);
     const bool is_whole = at + type.size <= fused.size();
-    if (a == b)
+    if (a == b || is_padding(at, type))
       continue;
     if (auto values = compare_elements(a, b, is_whole ? type : ElementType{}, tolerance.ulps))
       return Difference{at / type.size, *std::move(values)};

@@ -13,6 +13,8 @@ namespace kweld::record {
 struct ElementType {
   std::uint32_t size = 1;
   bool floating = false;
+  /// Every fourth is the padding of a vector of three, whose value is undefined.
+  bool padded = false;
 };
 
 /// Of a parameter's type, such as "float4*". A vector counts as its lanes, and a struct as bytes.
