@@ -33,6 +33,8 @@ struct PlanCache::Job {
   std::vector<std::shared_ptr<const Program>> programs;
 };
 
+constexpr std::size_t max_stored_variants = 48;
+
 /// How a request's plans suit some values.
 struct Candidates {
   /// The best one that has been built. The numbers are then its formulas.
@@ -58,6 +60,7 @@ struct PlanSequence {
     for (const auto &variant : variants) {
       const std::vector<std::int64_t> &own = variant->numbers_for(values);
       const Fit fit = fit_of(variant->plan, own);
+      variant->has_fitted |= fit != Fit::wrong;
       if (fit == Fit::best && variant->built) {
         numbers = own;
         return {.usable = variant};
@@ -69,8 +72,11 @@ struct PlanSequence {
     }
 
     Candidates found;
-    found.wants_variant = !best && variants.size() < max_variants &&
-                          failures < max_compiler_failures && !(right && converged);
+    // Those that other runs stored for their own sizes do not count against this run's.
+    const auto own = std::ranges::count(variants, true, &ReadyPlan::has_fitted);
+    found.wants_variant = !best && own < max_plan_variants && variants.size() < max_variants &&
+                          failures < max_compiler_failures &&
+                          !(converged && (right || variants.size() >= max_plan_variants));
     if (right && (*right)->built) {
       found.usable = *right;
       numbers = found.usable->numbers_for(values);
@@ -97,7 +103,7 @@ struct PlanSequence {
   bool loading = false;
   bool compiling = false;
   std::vector<std::shared_ptr<ReadyPlan>> variants;
-  std::size_t max_variants = max_plan_variants;
+  std::size_t max_variants = max_stored_variants;
   /// Whether the compiler has given the same plan twice, so that asking for a better is useless.
   bool converged = false;
   unsigned misses = 0;

@@ -30,6 +30,8 @@ struct ReadyPlan {
   /// For the engine's observer to keep what it knows of the plan.
   std::shared_ptr<void> observer_data;
   IncrementalEvaluator evaluator;
+  /// Whether it has suited a batch of this process. Under the same lock.
+  bool has_fitted = false;
 };
 
 } // namespace kweld

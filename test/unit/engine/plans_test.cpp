@@ -113,12 +113,13 @@ TEST_CASE("a failed guard takes another variant, up to a cap", "[C6]") {
   CHECK(rig.stats().refusals == (required ? Refusals{{"guard_failed", 2}} : Refusals{}));
 }
 
-TEST_CASE("a stored variant that was made for other sizes is passed over, unbuilt") {
+TEST_CASE("stored variants that were made for other sizes are passed over, unbuilt") {
+  const std::uint32_t others = GENERATE(1U, max_plan_variants + 3);
   Rig rig;
-  rig.compiler->amend = [](const FusionJob &job, Plan &plan) -> Result<> {
-    if (job.variant == 0) {
+  rig.compiler->amend = [=](const FusionJob &job, Plan &plan) -> Result<> {
+    if (job.variant < others) {
       plan.guards.push_back({add_formula(plan, {.number = 0})});
-      plan.steps[0].fused->code.bytes = "never built";
+      plan.steps[0].fused->code.bytes = "never built " + std::to_string(job.variant);
     }
     return {};
   };
