@@ -22,7 +22,8 @@ using passes::Uniform;
 struct Context {
   explicit Context(const FusionJob &given)
       : request(given.request), programs(given.programs), device(given.device),
-        keep_ir(given.keep_ir), table(given.sample, given.request.constants) {}
+        keep_ir(given.keep_ir), points_roam(given.variant >= 2),
+        table(given.sample, given.request.constants) {}
 
   Uniform memory_size(std::uint32_t memory) {
     return table.load(request.memories[memory].size_at, 8);
@@ -32,6 +33,9 @@ struct Context {
   const std::vector<Program> &programs;
   const Device &device;
   const bool keep_ir;
+  /// Whether to assume nothing of where a launch of one item, such as a probe, touches a memory.
+  /// That pays once earlier plans have failed their guards.
+  const bool points_roam;
   const std::unique_ptr<const Target> target = target_for(served_device());
   const Profile &profile = target->profile;
   llvm::LLVMContext llvm;

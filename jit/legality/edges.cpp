@@ -69,13 +69,18 @@ const Guarded<Edge> &Edges::of(const Node &first, const Node &second, const Layo
 Edge Edges::judge(const Node &first, const Node &second, const passes::Correspondence &items,
                   Proof &proof) {
   Edge edge{&first, &second};
+  const auto is_point = [&](const Node &node) {
+    return proof.assume_case(passes::volume(node.stage.geometry.extent) == 1);
+  };
+  const bool roams = context_.points_roam && is_point(first) != is_point(second);
   for (const passes::Access &earlier : first.stage.accesses)
     for (const passes::Access &later : second.stage.accesses) {
       if (!passes::may_conflict(earlier, later))
         continue;
       const std::size_t missed_before = proof.missed().size();
-      Dependence dependence{earlier.memory, passes::classify(earlier, later, items, proof), false,
-                            &earlier, &later};
+      const Overlap overlap =
+          roams ? Overlap::anybody : passes::classify(earlier, later, items, proof);
+      Dependence dependence{earlier.memory, overlap, false, &earlier, &later};
       if (dependence.overlap == Overlap::anybody)
         if (const auto asserted =
                 proof.attempt([&] { return asserted_overlap(dependence, edge, items, proof); })) {

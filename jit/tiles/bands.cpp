@@ -36,8 +36,9 @@ std::int64_t estimate_of(const Uniform &value) {
 /// Finds how far apart, on the ring of slices, two that touch the same byte can be.
 class SlopeFinder {
 public:
-  SlopeFinder(const Grid &grid, Proof &proof)
-      : grid_(grid), axis_(grid.dimensions - 1), proof_(proof) {
+  /// With `roaming`, a point may also lie in the slices just beyond the ring.
+  SlopeFinder(const Grid &grid, bool roaming, Proof &proof)
+      : grid_(grid), axis_(grid.dimensions - 1), roaming_(roaming), proof_(proof) {
     for (const GridSweep &sweep : grid.sweeps)
       ring = greatest(ring, sweep.stage.geometry.extent[axis_]);
   }
@@ -116,8 +117,13 @@ private:
       return false;
     const double turns = Sample::estimate(rows.low - first) / Sample::estimate(ring);
     first = first + ring * std::lround(turns);
-    const Reach reach{number, access.memory, access.touch.writes, estimate_of(rows.low - first),
-                      estimate_of(rows.high - first)};
+    Reach reach{number, access.memory, access.touch.writes, estimate_of(rows.low - first),
+                estimate_of(rows.high - first)};
+    if (roaming_ && items_of(grid_.sweeps[number].stage) == 1) {
+      constexpr std::int64_t margin = 2;
+      reach.low = std::min(reach.low, -margin);
+      reach.high = std::max(reach.high, margin);
+    }
     if (!proof_.assume(reach.low <= rows.low - first && rows.high - first <= reach.high))
       return false;
     for (const Reach &earlier : reaches_)
@@ -137,6 +143,7 @@ private:
 
   const Grid &grid_;
   unsigned axis_;
+  bool roaming_;
   Proof &proof_;
   std::map<std::uint32_t, Uniform> first_rows_;
   std::set<std::uint32_t> logs_;
@@ -166,7 +173,7 @@ tl::expected<Tiling, Shortfall> tile_in_bands(const Grid &grid, const Graph &gra
   constexpr std::int64_t fewest_cached = 8;
   const std::int64_t cores = std::max<std::int64_t>(context.device.compute_units, 2);
   const std::int64_t count = std::ssize(grid.sweeps);
-  SlopeFinder found(grid, proof);
+  SlopeFinder found(grid, context.points_roam, proof);
   const std::int64_t band = estimate_of(found.ring) / cores;
   if (const std::size_t fit = found.run(std::min(band / 4, 4 * passes::widest_edge));
       fit < grid.sweeps.size())

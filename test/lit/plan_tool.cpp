@@ -2,7 +2,7 @@
 //
 //   kweld-plan FILE [--gpu | --ptx] [--ir] [--no-barriers] [--dead=t,u] [--source] [--32-bit]
 //              [--relaxed | --no-fast-math] [--other-driver] [--options=...] [--only-ptx]
-//              [--exported] [--resident] LAUNCH... [--times=N]
+//              [--exported] [--resident] [--again] LAUNCH... [--times=N]
 //   LAUNCH   = name<GLOBAL[/LOCAL][+OFFSET]>(ARGUMENT,...), with sizes such as 64x32
 //   ARGUMENT = buffer[+BYTES][:private|:local] | local:BYTES | [const:]NUMBER, as 3, 3l or 3.0f
 //            | sampler:STATE
@@ -206,6 +206,8 @@ int main(int argc, char **argv) {
       job.device.chosen_format = CodeFormat::ptx;
     else if (word == "--resident")
       job.device.extensions += " __opencl_c_atomic_order_acq_rel __opencl_c_atomic_scope_device";
+    else if (word == "--again")
+      job.variant = 2;
     else if (word == "--exported")
       batches[0].options.exported = true;
     else if (word.consume_front("--times="))

@@ -6,12 +6,16 @@
 // RUN: %plan --resident --options=-DCLAMPED %{steps} | %check --check-prefix=ONE
 // RUN: %plan --resident --options=-DPERIODIC %{steps} | %check --check-prefix=ONE
 // RUN: %plan --resident --options=-DMIRRORED %{steps} | %check --check-prefix=TWO
+// RUN: %plan --resident --options=-DWRAPPED_TWICE %{steps} | %check --check-prefix=ONE
+// RUN: %plan --resident --options=-DBY_ABS %{steps} | %check --check-prefix=ONE
 // ONE: tiled in time: 8 phases, 8 at a time on bands that narrow by 1 with each;
 // TWO: tiled in time: 8 phases, 8 at a time on bands that narrow by 2 with each;
 
 // RUN: %plan --ptx --options=-DCLAMPED %{steps} | %check --check-prefix=LOCAL
 // RUN: %plan --ptx --options=-DPERIODIC %{steps} | %check --check-prefix=LOCAL
 // RUN: %plan --ptx --options=-DMIRRORED %{steps} | %check --check-prefix=LOCAL
+// RUN: %plan --ptx --options=-DWRAPPED_TWICE %{steps} | %check --check-prefix=LOCAL
+// RUN: %plan --ptx --options=-DBY_ABS %{steps} | %check --check-prefix=LOCAL
 // LOCAL: tiled in time: 8 phases in {{[0-9]}} passes
 
 // Without a bound on the distance there is no halo.
@@ -26,6 +30,10 @@ kernel void k(global float *out, global const float *a, int n) {
   out[i] = a[(y + 1) % n * n + x] + a[y * n + (x == 0 ? n - 1 : x - 1)];
 #elif MIRRORED
   out[i] = a[(y < 2 ? 2 - y : y - 2) * n + x] + a[i];
+#elif WRAPPED_TWICE
+  out[i] = a[((y - 1) % n + n) % n * n + x] + a[y * n + ((x + 1) % n + n) % n];
+#elif BY_ABS
+  out[i] = a[abs(y - 1) * n + x] + a[y * n + abs(x - 1)];
 #else
   out[i] = a[x * n + y] + a[i];
 #endif
@@ -101,6 +109,15 @@ kernel void inside(global float *out, global const float *a, int n) {
 // PROBE: tiled in time: 8 phases
 // PROBE: fit: best
 // PROBE-NEXT: fit: best
+// Once plans have failed their guards, the next also lets it lie beyond the rows that are swept.
+// DEFINE: %{probed} = 'inside<254x254+1x1>(b,a,256)' 'probe<1>(o,b,9000,0)' 'inside<254x254+1x1>(a,b,256)' \
+// DEFINE:   'probe<1>(o,a,8000,1)' 'inside<254x254+1x1>(b,a,256)'
+// DEFINE: %{roams} = %{sizes} %{probed} 'probe<1>(o,b,7000,2)' --then %{probed} 'probe<1>(o,b,65535,2)'
+// RUN: %plan --resident %{roams} | %check --check-prefix=TIGHT
+// RUN: %plan --resident --again %{roams} | %check --check-prefix=LOOSE
+// TIGHT: fit: wrong
+// LOOSE: tiled in time: 6 phases
+// LOOSE-NOT: fit: wrong
 kernel void probe(global float *log, global const float *a, int at, int step) { log[step] = a[at]; }
 
 // So may items take every other cell, and groups stage their cells in local memory.
