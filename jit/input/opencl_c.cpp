@@ -50,6 +50,8 @@ bool driver_may_differ_on(llvm::StringRef macro, bool value_matters, const Targe
   const auto may_be_of_family = [&](bool is_hosts) {
     return kind == DeviceKind::other || (kind == DeviceKind::cpu && is_hosts);
   };
+  if (macro.starts_with("__i386") && target.device.address_bits == 64)
+    return false;
   return target.dialect.compiles_source && !has_extension(target.device, macro) &&
          (is_among(any_driver_macros) || is_among(target.dialect.own_macros) ||
           (value_matters && is_among(version_macros)) ||

@@ -111,6 +111,7 @@ TEST_CASE("a macro that cannot differ is no obstacle") {
   CHECK(load(nvidia_only).has_value());
   check_error(load(nvidia_only, nvidia_device()), ErrorKind::unsupported, "<source>:1");
   CHECK(load(source_program("#ifdef __AVX__\n#endif", "-D__AVX__")).has_value());
+  CHECK(load(source_program("#ifdef __i386__\n#error\n#endif")).has_value());
   CHECK(load(source_program("#if defined __powerpc__ || __aarch64__\n#error\n#endif")).has_value());
   CHECK(load(source_program("#if 0\n#ifdef __AVX__\n#endif\n#endif\n#ifndef __GUARD_H__\n#endif"))
             .has_value());
