@@ -92,6 +92,18 @@ ExplainedSequence explain_sequence(const record::Report &report, const KernelLab
   return sequence;
 }
 
+/// Fills and copies are not among the launches that the statistics count.
+std::uint64_t kernels_saved(const record::ReportedSequence &facts) {
+  std::uint64_t saved = 0;
+  for (const record::ReportedStep &step : facts.steps) {
+    const auto kernels = std::ranges::count_if(step.launches, [&](std::uint32_t launch) {
+      return facts.launches[launch].program.has_value();
+    });
+    saved += step.fused && kernels > 0 ? kernels - 1 : 0;
+  }
+  return saved;
+}
+
 std::string summary_of(const LayeredRun &run) {
   std::uint64_t internalized = run.total("buffers_internalized");
   std::uint64_t bytes = run.total("bytes_saved");
@@ -101,7 +113,7 @@ std::string summary_of(const LayeredRun &run) {
       if (is_one_off(report, facts)) {
         internalized -= std::min(internalized, facts.buffers_internalized);
         bytes -= std::min(bytes, facts.bytes_saved);
-        more_launches += facts.launches_saved;
+        more_launches += kernels_saved(facts);
       }
   const std::uint64_t launched = run.total("kernels_launched");
   const std::string under_run =

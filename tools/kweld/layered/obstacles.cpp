@@ -87,10 +87,11 @@ public:
 
   void add(const Report &report) {
     for (const ReportedSequence &sequence : report.sequences) {
-      add_refusals(report, sequence);
+      const double refused = add_refusals(report, sequence);
       add_endings(report, sequence);
       if (sequence.launches_saved > 0 && is_one_off(report, sequence))
-        charge(one_off, kernels_of(report, sequence), static_cast<double>(sequence.nanoseconds));
+        charge(one_off, kernels_of(report, sequence),
+               std::max(static_cast<double>(sequence.nanoseconds) - refused, 0.0));
     }
     for (const auto &[reason, name, detail, count, nanoseconds] : report.bypasses)
       charge(text_of(reason), place_of({.kernels = {name}, .detail = detail}, ""),
@@ -150,7 +151,8 @@ private:
     return more == 0 ? first : first + " and the next " + counted(more, "launch", "launches");
   }
 
-  void add_refusals(const Report &report, const ReportedSequence &sequence) {
+  /// Gives the time that it charged.
+  double add_refusals(const Report &report, const ReportedSequence &sequence) {
     std::vector<std::uint32_t> all(sequence.launches.size());
     std::iota(all.begin(), all.end(), 0);
     const auto launches_of = [&](const Refusal &refusal) {
@@ -161,6 +163,7 @@ private:
       for (const std::uint32_t launch : launches_of(refusal))
         claims[launch] += runs;
 
+    double charged = 0;
     for (auto [refusal, runs] : sequence.refusals) {
       double nanoseconds = 0;
       for (const std::uint32_t launch : launches_of(refusal))
@@ -172,7 +175,9 @@ private:
       if (refusal.kernels.empty())
         place.insert(0, kernels_of(report, sequence) + (place.empty() ? "" : ", "));
       charge(text_of(refusal.reason), place, nanoseconds);
+      charged += nanoseconds;
     }
+    return charged;
   }
 
   void add_endings(const Report &report, const ReportedSequence &sequence) {
