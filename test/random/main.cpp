@@ -1,4 +1,5 @@
 // Compares generated kernel sequences, fused against unfused, in several processes side by side.
+#include "passes/rules.h"
 #include "support/files.h"
 #include "test/random/generate/generate.h"
 #include "test/random/reducer.h"
@@ -154,6 +155,8 @@ int run_command(Words words) {
       setup.stops_at_fault = true;
     } else if (words[0] == "--without") {
       setup.missing_rule = number_at(words = words.subspan(1), 0);
+      if (setup.missing_rule > static_cast<unsigned>(passes::Rule::halo))
+        throw UsageError();
     } else if (words[0] == "--shape" && words.size() > 1 &&
                (words[1] == "gpu" || words[1] == "cpu")) {
       setup.shape = (words = words.subspan(1))[0];
