@@ -1,5 +1,6 @@
 #include "passes/analysis/constancy.h"
 
+#include "passes/arithmetic.h"
 #include "passes/builtins.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
@@ -91,10 +92,13 @@ Constancy::Constancy(Function &kernel, Case outlook) {
         SmallVector<Known> operands;
         for (const Value *operand : instruction.operand_values())
           operands.push_back(of(operand));
-        if (outlook == at_best && (selects || (is_phi && joins))) {
+        if (outlook == at_best && (selects || is_phi)) {
           const auto values = drop_begin(operands, selects);
           std::ranges::fill(values, std::ranges::min(values));
         }
+        if (outlook == at_best &&
+            (calls_builtin(instruction, "_Z6select") || calls_builtin(instruction, "_Z9bitselect")))
+          operands[0] = operands[1] = std::min(operands[0], operands[1]);
         operands.push_back(is_phi ? way : own_need(instruction, outlook));
         const Known known = std::ranges::max(operands);
         changed = std::exchange(known_[&instruction], known) != known || changed;

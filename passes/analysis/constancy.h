@@ -20,7 +20,7 @@ enum class Known : std::uint8_t { from_source, with_group_size, at_run_time };
 
 class Constancy {
 public:
-  /// At best, a choice that the driver can make picks the earliest of its values, and the range
+  /// At best, a choice or an unrolled round has the earliest of its values, and the range
   /// has no offset.
   enum Case : std::uint8_t { at_worst, at_best };
 

@@ -16,6 +16,18 @@ kernel void by_offset(global float *t) {
 }
 kernel void by_item(global float *t) { t[I] += table[I % 2] * 0.1f; }
 
+// So it does after `select`, and in the first round of a loop that it unrolls.
+// RUN: %plan 'map<256>(t)' 'by_select<256>(t)' | %check --check-prefix=REFUSED
+// RUN: %plan 'map<256>(t)' 'by_round<256>(t)' | %check --check-prefix=REFUSED
+kernel void by_select(global float *t) { t[I] += select((int)I, 3, 1) * 0.1f; }
+kernel void by_round(global float *t) {
+  float sum = 0.7f;
+#pragma unroll
+  for (int k = 0; k < 3; ++k)
+    sum = sum * 0.3f + t[I];
+  t[I] = sum;
+}
+
 // NVIDIA's compiler contracts a product that comes out of a choice once it has merged or folded it.
 // RUN: %plan --ptx 'map<256>(t)' 'merged<256>(t,2.0f)' | %check --check-prefix=REFUSED
 // RUN: %plan --ptx 'map<256>(t)' 'folded<256>(t,2.0f)' | %check --check-prefix=REFUSED
