@@ -15,7 +15,7 @@ constexpr TriedDriver tried_drivers[] = {
     {"Portable Computing Language", DeviceKind::cpu, CodeFormat::spirv, "PoCL 7.1"},
     {"Portable Computing Language", DeviceKind::cpu, CodeFormat::opencl_c, "PoCL 7.1"},
     {"NVIDIA", DeviceKind::gpu, CodeFormat::ptx, "driver 580, with an H100 and an H200"},
-    {"NVIDIA", DeviceKind::gpu, CodeFormat::opencl_c, "driver 580, with an H100"},
+    {"NVIDIA", DeviceKind::gpu, CodeFormat::opencl_c, "driver 580, with an H100 and an H200"},
     {"Intel(R) OpenCL", DeviceKind::cpu, CodeFormat::spirv, "Intel's CPU runtime 2024.2"},
     {"Intel(R) OpenCL", DeviceKind::cpu, CodeFormat::opencl_c, "Intel's CPU runtime 2024.2"},
     {"Oclgrind", DeviceKind::gpu, CodeFormat::opencl_c, "Oclgrind 21.10"},
