@@ -53,6 +53,32 @@ SmallPtrSet<const BasicBlock *, 8> lasting_loops(Function &kernel, DominatorTree
   return headers;
 }
 
+struct Choice {
+  SmallVector<const Value *> conditions;
+  SmallVector<const Value *> values;
+};
+
+/// `forks` are the branches that decide a phi.
+std::optional<Choice> choice_of(const Instruction &instruction, ArrayRef<Instruction *> forks) {
+  const auto operand = [&](unsigned index) { return instruction.getOperand(index); };
+  if (isa<SelectInst>(instruction))
+    return Choice{{operand(0)}, {operand(1), operand(2)}};
+  if (calls_builtin(instruction, "_Z6select") || calls_builtin(instruction, "_Z9bitselect"))
+    return Choice{{operand(2)}, {operand(0), operand(1)}};
+  if (!isa<PHINode>(instruction) || instruction.getNumOperands() == 0)
+    return std::nullopt;
+  return Choice{{forks.begin(), forks.end()}, {instruction.op_begin(), instruction.op_end()}};
+}
+
+/// A driver that loops over the work-items may copy that loop for each outcome of such a test.
+bool needs_only_arguments(const Value *value, unsigned depth = 6) {
+  const auto *instruction = dyn_cast<Instruction>(value);
+  return !instruction || (depth > 0 && !isa<CallInst, LoadInst, PHINode>(instruction) &&
+                          all_of(instruction->operand_values(), [&](const Value *each) {
+                            return needs_only_arguments(each, depth - 1);
+                          }));
+}
+
 } // namespace
 
 bool heads_loop(const BasicBlock &block, const DominatorTree &dominators) {
@@ -82,25 +108,27 @@ Constancy::Constancy(Function &kernel, Case outlook) {
   for (bool changed = true; std::exchange(changed, false);)
     for (BasicBlock *block : blocks) {
       Known way = lasting.contains(block) ? Known::at_run_time : Known::from_source;
-      const bool joins = !block->phis().empty() && !heads_loop(*block, dominators);
-      if (joins)
-        for (const Instruction *branch : branches_before(*block, dominators))
-          way = std::max(way, of(branch));
+      SmallVector<Instruction *> forks;
+      if (!block->phis().empty() && !heads_loop(*block, dominators))
+        forks = branches_before(*block, dominators);
+      for (const Instruction *branch : forks)
+        way = std::max(way, of(branch));
       for (const Instruction &instruction : *block) {
         const bool is_phi = isa<PHINode>(instruction);
-        const bool selects = isa<SelectInst>(instruction);
-        SmallVector<Known> operands;
+        SmallVector<Known> operands{is_phi ? way : own_need(instruction, outlook)};
         for (const Value *operand : instruction.operand_values())
           operands.push_back(of(operand));
-        if (outlook == at_best && (selects || is_phi)) {
-          const auto values = drop_begin(operands, selects);
-          std::ranges::fill(values, std::ranges::min(values));
+        Known known = std::ranges::max(operands);
+        if (const auto choice = outlook == at_best ? choice_of(instruction, forks) : std::nullopt) {
+          const auto is_earlier = [&](const Value *a, const Value *b) { return of(a) < of(b); };
+          const Value *best = *std::ranges::min_element(choice->values, is_earlier);
+          known = std::max(of(best), lasting.contains(block) && is_phi ? way : Known::from_source);
+          // A product with zero is exact, however it is rounded.
+          const bool is_zero = isa<Constant>(best) && cast<Constant>(best)->isNullValue();
+          for (const Value *condition : choice->conditions)
+            if (is_zero || !needs_only_arguments(condition))
+              known = std::max(known, of(condition));
         }
-        if (outlook == at_best &&
-            (calls_builtin(instruction, "_Z6select") || calls_builtin(instruction, "_Z9bitselect")))
-          operands[0] = operands[1] = std::min(operands[0], operands[1]);
-        operands.push_back(is_phi ? way : own_need(instruction, outlook));
-        const Known known = std::ranges::max(operands);
         changed = std::exchange(known_[&instruction], known) != known || changed;
       }
     }

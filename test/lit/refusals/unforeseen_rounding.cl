@@ -20,6 +20,11 @@ kernel void by_item(global float *t) { t[I] += table[I % 2] * 0.1f; }
 // RUN: %plan 'map<256>(t)' 'by_select<256>(t)' | %check --check-prefix=REFUSED
 // RUN: %plan 'map<256>(t)' 'by_round<256>(t)' | %check --check-prefix=REFUSED
 kernel void by_select(global float *t) { t[I] += select((int)I, 3, 1) * 0.1f; }
+// A test of the arguments may be taken out of its loop over the items. Zero is always exact.
+// RUN: %plan 'map<256>(t)' 'by_flag<256>(t,1)' | %check --check-prefix=REFUSED
+// RUN: %plan 'map<256>(t)' 'or_zero<256>(t,1)' | %check --check-prefix=FUSED
+kernel void by_flag(global float *t, int flag) { t[I] += (flag ? 0.7f : t[I]) * 0.1f; }
+kernel void or_zero(global float *t, int flag) { t[I] += (flag ? 0 : t[I]) * 0.1f; }
 kernel void by_round(global float *t) {
   float sum = 0.7f;
 #pragma unroll
