@@ -125,8 +125,10 @@ Constancy::Constancy(Function &kernel, Case outlook) {
           known = std::max(of(best), lasting.contains(block) && is_phi ? way : Known::from_source);
           // A product with zero is exact, however it is rounded.
           const bool is_zero = isa<Constant>(best) && cast<Constant>(best)->isNullValue();
+          const bool is_hoisted =
+              all_of(choice->values, [](const Value *each) { return needs_only_arguments(each); });
           for (const Value *condition : choice->conditions)
-            if (is_zero || !needs_only_arguments(condition))
+            if (is_zero || is_hoisted || !needs_only_arguments(condition))
               known = std::max(known, of(condition));
         }
         changed = std::exchange(known_[&instruction], known) != known || changed;
