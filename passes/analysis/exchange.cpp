@@ -26,7 +26,7 @@ constexpr unsigned max_rounds_of_loop = 12;
 constexpr std::size_t max_steps_of_corner = 40'000;
 
 /// Zero if it is no constant. The analysis has none for a pointer that it cannot follow.
-std::int64_t size_of(const Access &access) {
+std::int64_t bytes_touched_by(const Access &access) {
   const auto *size = dyn_cast_or_null<ConstantInt>(access.touch.size);
   return size ? size->getSExtValue() : 0;
 }
@@ -51,7 +51,7 @@ public:
         evaluator_(stage.geometry, table, proof), function_(*stage.function), joins_(function_),
         loops_(DominatorTree(function_)) {
     for (const Access &access : stage.accesses)
-      if (size_of(access) > 0 &&
+      if (bytes_touched_by(access) > 0 &&
           any_of(other.accesses, [&](const Access &each) { return may_conflict(access, each); }))
         accesses_[access.touch.instruction().getParent()].push_back(&access);
     for (unsigned dimension = 0; dimension < 3; ++dimension)
@@ -169,7 +169,7 @@ Ties ties_between(const std::vector<Visit> &first, std::vector<Visit> &second) {
   std::ranges::stable_sort(second, {}, &Visit::place);
   std::int64_t widest = 0;
   for (const Visit &visit : second)
-    widest = std::max(widest, size_of(*visit.access));
+    widest = std::max(widest, bytes_touched_by(*visit.access));
   Ties ties;
   for (const Visit &mine : first) {
     const auto from = [&](std::int64_t distance) {
@@ -179,10 +179,10 @@ Ties ties_between(const std::vector<Visit> &first, std::vector<Visit> &second) {
                     static_cast<std::int64_t>(std::uint64_t(mine.offset) + distance)),
           {}, &Visit::place);
     };
-    const auto end = from(size_of(*mine.access));
+    const auto end = from(bytes_touched_by(*mine.access));
     std::size_t tried = 0;
     for (auto theirs = from(1 - widest); theirs < end && tried++ < most_for_one_visit; ++theirs)
-      if (mine.offset - theirs->offset < size_of(*theirs->access) &&
+      if (mine.offset - theirs->offset < bytes_touched_by(*theirs->access) &&
           may_conflict(*mine.access, *theirs->access))
         ties.try_emplace({mine.owner, theirs->owner}, theirs->access);
   }
