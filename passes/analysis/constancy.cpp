@@ -79,6 +79,20 @@ bool needs_only_arguments(const Value *value, unsigned depth = 6) {
                           }));
 }
 
+Known earliest_of(const Choice &choice, const Constancy &constancy) {
+  const Value *best =
+      std::ranges::min(choice.values, {}, [&](const Value *each) { return constancy.of(each); });
+  // A product with zero is exact, however it is rounded.
+  const bool is_zero = isa<Constant>(best) && cast<Constant>(best)->isNullValue();
+  const bool is_hoisted =
+      all_of(choice.values, [](const Value *each) { return needs_only_arguments(each); });
+  Known known = constancy.of(best);
+  for (const Value *condition : choice.conditions)
+    if (is_zero || is_hoisted || !needs_only_arguments(condition))
+      known = std::max(known, constancy.of(condition));
+  return known;
+}
+
 } // namespace
 
 bool heads_loop(const BasicBlock &block, const DominatorTree &dominators) {
@@ -115,22 +129,12 @@ Constancy::Constancy(Function &kernel, Case outlook) {
         way = std::max(way, of(branch));
       for (const Instruction &instruction : *block) {
         const bool is_phi = isa<PHINode>(instruction);
-        SmallVector<Known> operands{is_phi ? way : own_need(instruction, outlook)};
+        Known known = is_phi ? way : own_need(instruction, outlook);
         for (const Value *operand : instruction.operand_values())
-          operands.push_back(of(operand));
-        Known known = std::ranges::max(operands);
-        if (const auto choice = outlook == at_best ? choice_of(instruction, forks) : std::nullopt) {
-          const auto is_earlier = [&](const Value *a, const Value *b) { return of(a) < of(b); };
-          const Value *best = *std::ranges::min_element(choice->values, is_earlier);
-          known = std::max(of(best), lasting.contains(block) && is_phi ? way : Known::from_source);
-          // A product with zero is exact, however it is rounded.
-          const bool is_zero = isa<Constant>(best) && cast<Constant>(best)->isNullValue();
-          const bool is_hoisted =
-              all_of(choice->values, [](const Value *each) { return needs_only_arguments(each); });
-          for (const Value *condition : choice->conditions)
-            if (is_zero || is_hoisted || !needs_only_arguments(condition))
-              known = std::max(known, of(condition));
-        }
+          known = std::max(known, of(operand));
+        if (outlook == at_best && !(is_phi && lasting.contains(block)))
+          if (const auto choice = choice_of(instruction, forks))
+            known = earliest_of(*choice, *this);
         changed = std::exchange(known_[&instruction], known) != known || changed;
       }
     }
