@@ -114,6 +114,10 @@ void split_offsets(llvm::Function &function);
 /// step of a tree reduction whose items have become a loop.
 void shorten_loops(llvm::Function &function, llvm::FunctionAnalysisManager &analyses);
 
+/// Cuts each loop over a group's items into ranges in which the tests of its counter are decided,
+/// so that the few items that load a halo do not keep the rest from running in vectors.
+void split_loops(llvm::Function &function, llvm::FunctionAnalysisManager &analyses);
+
 /// Rather than keep a value over a barrier, PoCL may compute it again afterwards, loads included,
 /// and does not ask whether their memory has changed. This makes such loads volatile, which it
 /// leaves in place. Run it on a finished kernel.

@@ -1,7 +1,6 @@
 #include "passes/passes.h"
 
 #include "passes/scalarize_indices.h"
-#include "passes/split_loops.h"
 #include "passes/vocabulary.h"
 
 #include <llvm/Passes/PassBuilder.h>

@@ -1,4 +1,4 @@
-#include "passes/split_loops.h"
+#include "passes/passes.h"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
