@@ -141,9 +141,8 @@ private:
   fusion_wrapper fusion_{commands_};
   Table table_{"Transformer workloads on " + device_title(target_),
                "In float. The time of one step, from a burst of them and one wait; the host's is "
-               "without the wait. The "
-               "speed-up is the median of the rounds' ratios. The first result counts from the "
-               "maps' source, with empty caches. The error is relative to a "
+               "without the wait. The speed-up is the median of the rounds' ratios. The first "
+               "result counts from the maps' source, with empty caches. The error is relative to a "
                "reference in double precision.",
                {"workload", "regime", "rows", "columns", "kernels", "launches", "unfused", "fused",
                 "host", "speed-up", "of copy bandwidth", "first result", "compilations", "error"}};
