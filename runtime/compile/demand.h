@@ -18,12 +18,18 @@ struct Demand {
   std::atomic<bool> compiled{false};
 };
 
+/// How often background work has ended, for whoever stopped looking while it was pending.
+inline std::atomic<std::uint32_t> demands_served{0};
+
 /// Counts as pending until its last copy dies, whether or not the task that holds it has run.
 inline std::shared_ptr<Demand> pending_on(const std::shared_ptr<Demand> &demand) {
   if (!demand)
     return nullptr;
   ++demand->pending;
-  return {demand.get(), [demand](Demand *) { --demand->pending; }};
+  return {demand.get(), [demand](Demand *) {
+ --demand->pending;
+ ++demands_served;
+ }};
 }
 
 } // namespace kweld

@@ -91,6 +91,7 @@ void Recorder::skip(std::uint32_t launches) {
     return;
   skips_left_ = static_cast<std::int32_t>(launches);
   skips_end_ = Clock::now() + longest_skipping;
+  served_before_ = demands_served.load();
   skipping_ = true;
 }
 
@@ -175,11 +176,11 @@ void Recorder::note_callback() {
     flush("clSetEventCallback");
 }
 
-/// Wrappers retain and release a queue around every launch, so that alone cuts no batch.
-void Recorder::note_implied_flush() {
+bool Recorder::defer_implied_flush() {
   owes_flush_ = holding_.has_value();
   if (has_callbacks_)
     flush("clReleaseCommandQueue");
+  return holding_.has_value();
 }
 
 bool Recorder::flush(std::string_view cause) {

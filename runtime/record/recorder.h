@@ -30,7 +30,8 @@ public:
     // Threads may lose each other's counts, which does no harm.
     const std::int32_t left = skips_left_.load(std::memory_order_relaxed);
     skips_left_.store(left - 1, std::memory_order_relaxed);
-    return left > 0 && (left % skips_between_clocks != 0 || Clock::now() < skips_end_.load());
+    return left > 0 && (left % skips_between_clocks != 0 ||
+                        (Clock::now() < skips_end_.load() && demands_served == served_before_));
   }
 
   /// Ends skipping. False if no command can be recorded now.
@@ -72,8 +73,9 @@ public:
   void note_release(const Storage &storage);
   /// The program has given a held launch a callback.
   void note_callback();
-  /// The program has released one of its references to the queue, which counts as a flush.
-  void note_implied_flush();
+  /// The program has released one of its references to the queue, which counts as a flush. True if
+  /// that can wait until the held launches are issued.
+  bool defer_implied_flush();
   /// The first failure to issue since the last call.
   std::optional<Error> take_failure() { return std::exchange(failure_, std::nullopt); }
 
@@ -107,6 +109,8 @@ private:
   std::atomic<bool> skipping_{false};
   std::atomic<std::int32_t> skips_left_{0};
   std::atomic<Clock::time_point> skips_end_{};
+  /// A plan that becomes ready ends the skipping.
+  std::atomic<std::uint32_t> served_before_{0};
 
   Ring<Command> held_;
   /// Its place in the session's list, while it is holding.

@@ -323,31 +323,68 @@ TEST_CASE("A queue that does not profile gives no timestamps", "[L6]") {
         CL_PROFILING_INFO_NOT_AVAILABLE);
 }
 
-TEST_CASE("No user event of the layer's outlives its context, and the program waits for few",
-          "[L2]") {
+TEST_CASE("The layer keeps a user event open only while the program does", "[L2]") {
   constexpr int steps = 200;
   const auto open = [] { return spy().user_events_made - spy().user_events_set; };
   const int open_before = open();
-  std::promise<int> open_at_the_end;
+  const bool has_gate = GENERATE(false, true);
   {
     Host host;
-    const auto ended = [](cl_context, void *promise) {
-      static_cast<std::promise<int> *>(promise)->set_value(spy().user_events_made -
-                                                           spy().user_events_set);
-    };
-    ok(clSetContextDestructorCallback(host.context, ended, &open_at_the_end));
+    cl_event gate = has_gate ? host.user_event() : nullptr;
     cl_mem values = host.input();
     for (int i = 0; i < steps; ++i)
       host.step(values, host.event());
+    CHECK(open() == open_before + (has_gate ? 1 + steps : 0));
+    if (has_gate)
+      ok(clSetUserEventStatus(gate, CL_COMPLETE));
     CHECK(host.read(values) == line(1, steps));
-    CHECK(host.launches() < steps);
-    spy().user_event_delay = 100;
+    // No plan is tried while the gate is open.
+    CHECK((has_gate || host.launches() < steps));
   }
-  CHECK(open() > open_before);
-  spy().user_event_delay = 0;
-  auto future = open_at_the_end.get_future();
-  REQUIRE(future.wait_for(std::chrono::seconds(60)) == std::future_status::ready);
-  CHECK(future.get() == open_before);
+  CHECK(open() == open_before);
+}
+
+TEST_CASE("A queue's releases between held launches spare the driver, and leak nothing", "[L2]") {
+  constexpr int steps = 10;
+  std::promise<void> destroyed;
+  {
+    Host host;
+    const auto ended = [](cl_context, void *promise) {
+      static_cast<std::promise<void> *>(promise)->set_value();
+    };
+    ok(clSetContextDestructorCallback(host.context, ended, &destroyed));
+    cl_mem values = host.input();
+    const int releases = spy().queue_releases;
+    for (int i = 0; i < steps; ++i) {
+      ok(clRetainCommandQueue(host.queue));
+      host.step(values);
+      ok(clReleaseCommandQueue(host.queue));
+    }
+    CHECK(spy().queue_releases == releases);
+    CHECK(host.read(values) == line(1, steps));
+    CHECK(host.launches() == 1);
+  }
+  CHECK(destroyed.get_future().wait_for(std::chrono::seconds(60)) == std::future_status::ready);
+}
+
+TEST_CASE("A callback from inside a launch may wait for a command that is still held", "[L2]") {
+  static cl_command_queue other = nullptr;
+  static cl_event *last = nullptr;
+  static cl_mem values = nullptr;
+  static Floats seen(length);
+  Host host;
+  other = host.make_queue();
+  values = host.input();
+  last = host.event();
+  host.step(values, last);
+  spy().inside_launch = [] {
+    ok(clEnqueueReadBuffer(other, values, CL_FALSE, 0, bytes, seen.data(), 1, last, nullptr));
+    ok(clFlush(other));
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  };
+  ok(clFinish(host.queue));
+  ok(clFinish(other));
+  CHECK(seen == line(1, 1));
 }
 
 TEST_CASE("call an unknown extension", "[.scenario]") {
@@ -359,15 +396,37 @@ TEST_CASE("call an unknown extension", "[.scenario]") {
   CHECK(host.launches() == 0);
 
   Floats values(length);
-  ok(peek(host.queue, out, bytes, values.data(), *done));
+  ok(peek(host.make_queue(), out, bytes, values.data(), *done));
   CHECK(values == line(2, 2));
   CHECK(host.launches() == 1);
   host.chain(out);
   CHECK(host.launches() == 3);
 }
 
+TEST_CASE("call an unknown extension while launches wait for the program", "[.scenario]") {
+  Host host;
+  const auto peek = host.extension<PeekFunction>(peek_extension);
+  cl_command_queue other = host.make_queue();
+  cl_mem unrelated = host.input();
+  cl_event *ready = host.event();
+  ok(clEnqueueMarkerWithWaitList(other, 0, nullptr, ready));
+  cl_event gate = host.user_event();
+  ok(clEnqueueBarrierWithWaitList(host.queue, 1, &gate, nullptr));
+  cl_mem out = host.buffer();
+  cl_event *done = host.event();
+  host.chain(out, {.done = done});
+  CHECK(host.launches() == 0);
+
+  Floats values(length);
+  ok(peek(other, unrelated, bytes, values.data(), *ready));
+  ok(clSetUserEventStatus(gate, CL_COMPLETE));
+  ok(peek(other, out, bytes, values.data(), *done));
+  CHECK(values == line(2, 2));
+}
+
 TEST_CASE("The layer stands aside once an unknown extension is called", "[L7]") {
-  CHECK(run_scenario("call an unknown extension")["unknown_extension"] == 1);
+  const std::string more = GENERATE("", " while launches wait for the program");
+  CHECK(run_scenario("call an unknown extension" + more)["unknown_extension"] == 1);
 }
 
 } // namespace kweld::test

@@ -106,8 +106,11 @@ extern "C" [[gnu::visibility("default")]] cl_int clInitLayer(cl_uint, const cl_i
     ++kweld_spy.user_events_made;
     return driver.clCreateUserEvent(arguments...);
   };
+  spying.clReleaseCommandQueue = [](cl_command_queue queue) {
+    ++kweld_spy.queue_releases;
+    return driver.clReleaseCommandQueue(queue);
+  };
   spying.clSetUserEventStatus = [](auto... arguments) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(kweld_spy.user_event_delay));
     ++kweld_spy.user_events_set;
     return driver.clSetUserEventStatus(arguments...);
   };

@@ -20,8 +20,7 @@ struct Spy {
   std::atomic<int> sub_buffers{0};
   std::atomic<int> user_events_made{0};
   std::atomic<int> user_events_set{0};
-  /// The milliseconds that setting one takes.
-  std::atomic<int> user_event_delay{0};
+  std::atomic<int> queue_releases{0};
   /// How often `watched` was a kernel's argument.
   std::atomic<cl_mem> watched{nullptr};
   std::atomic<int> watched_arguments{0};

@@ -85,6 +85,9 @@ struct QueueState {
   /// How many launches it had seen when it last passed a marker on.
   std::uint64_t marked_at = 0;
 
+  /// References that the program has released, but the driver still counts.
+  std::size_t spare_references = 0;
+
   /// The handles of proxies that await their next use.
   std::vector<cl_event> spare_events;
   /// Its proxies in use. For their sake it owns itself once it is released.

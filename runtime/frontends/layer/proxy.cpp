@@ -1,8 +1,6 @@
 #include "runtime/frontends/layer/proxy.h"
 
-#include "runtime/compile/background.h"
 #include "runtime/frontends/layer/callbacks.h"
-#include "runtime/record/mode.h"
 
 namespace kweld::layer {
 namespace {
@@ -12,48 +10,20 @@ void discard(cl_event handle) {
   next().clReleaseEvent(handle);
 }
 
-void CL_CALLBACK complete_handle(cl_event handle, cl_int status, void *) {
-  next().clSetUserEventStatus(handle, status);
-}
-
-void complete_while(std::vector<cl_event> &handles, auto goes_on) {
-  for (; !handles.empty() && !background::is_stopping() && goes_on(); handles.pop_back()) {
-    next().clSetUserEventStatus(handles.back(), CL_COMPLETE);
-    next().clReleaseEvent(handles.back());
-  }
-}
-
 } // namespace
 
-/// NVIDIA's driver never returns from destroying a context that has an open user event, even a
-/// released one, and takes milliseconds to complete each. So that goes on in the background, and
-/// the context lives until it is done.
-QueueState::~QueueState() {
-  std::vector<cl_event> handles = std::move(spare_events);
-  for (cl_event handle : handles)
-    layer->proxies.release(handle);
-  using record::Clock;
-  const auto deadline = Clock::now() + std::chrono::milliseconds(5);
-  complete_while(handles,
-                 [&] { return record::met_thread_unsafe_driver || Clock::now() < deadline; });
-  if (handles.empty() || background::is_stopping())
-    return;
-  next().clRetainContext(context->handle);
-  std::ignore = background::post(background::Worker::tester,
-                                 [handles = std::move(handles), owner = context->handle]() mutable {
-                                   complete_while(handles, [] { return true; });
-                                   if (!background::is_stopping())
-                                     next().clReleaseContext(owner);
-                                 });
-}
+QueueState::~QueueState() { std::ranges::for_each(spare_events, discard); }
 
 Proxy *Proxy::make(QueueState &queue, cl_command_type type, record::Position position) {
+  const bool is_open = queue.context->may_wait_for_program();
   cl_event handle = nullptr;
-  if (!queue.spare_events.empty()) {
+  if (!is_open && !queue.spare_events.empty()) {
     handle = queue.spare_events.back();
     queue.spare_events.pop_back();
   } else if (handle = next().clCreateUserEvent(queue.context->handle, nullptr); handle) {
     layer->proxies.add(handle, std::make_shared<Proxy>(handle, queue));
+    if (!is_open)
+      next().clSetUserEventStatus(handle, CL_COMPLETE);
   } else {
     return nullptr;
   }
@@ -61,6 +31,7 @@ Proxy *Proxy::make(QueueState &queue, cl_command_type type, record::Position pos
   proxy.position_ = position;
   proxy.type_ = type;
   proxy.references_ = 1;
+  proxy.is_open_ = is_open;
   proxy.asked_at_ = 0;
   ++queue.events_in_use;
   return &proxy;
@@ -74,8 +45,13 @@ void Proxy::release() {
   // Letting go of these may call the program back, so it comes last.
   const DriverEventPtr batch = std::move(batch_);
   const EventPtr timing = std::move(timing_);
-  if (handle_used_)
-    context_->after_unlock.emplace_back([handle = handle_] { discard(handle); });
+  if (is_open_ || failure_ != CL_SUCCESS)
+    context_->after_unlock.emplace_back([handle = handle_, is_pending = is_open_ && !is_linked_] {
+      // NVIDIA's driver never returns from destroying a context that has an open user event.
+      if (is_pending)
+        next().clSetUserEventStatus(handle, CL_COMPLETE);
+      discard(handle);
+    });
   else
     queue_.spare_events.push_back(handle_);
   if (--queue_.events_in_use == 0 && queue_.self)
@@ -87,8 +63,11 @@ void Proxy::resolve(const Result<DriverEventPtr> &batch, EventPtr timing) {
   timing_ = std::move(timing);
   if (!batch) {
     failure_ = status_of(batch.error());
-    handle_used_ = true;
-    next().clSetUserEventStatus(handle_, failure_);
+    if (cl_event failed = next().clCreateUserEvent(context_->handle, nullptr)) {
+      next().clSetUserEventStatus(failed, failure_);
+      batch_ = opencl::adopt_event(context_->engine->context(), failed);
+      next().clReleaseEvent(failed);
+    }
   }
   for (const Callback &callback : std::exchange(callbacks_, {}))
     register_callback(callback);
@@ -97,7 +76,16 @@ void Proxy::resolve(const Result<DriverEventPtr> &batch, EventPtr timing) {
 cl_event Proxy::for_driver(std::string_view cause) {
   while (is_held() && queue_.recorder.drain_one_batch(cause)) {
   }
-  return batch_ ? opencl::native_event(*batch_) : handle_;
+  if (batch_)
+    return opencl::native_event(*batch_);
+  // The driver has called the program back while it was being given an earlier batch.
+  cl_event stand_in = next().clCreateUserEvent(context_->handle, nullptr);
+  const auto complete = [](cl_event, cl_int status, void *event) {
+    next().clSetUserEventStatus(static_cast<cl_event>(event), status);
+    next().clReleaseEvent(static_cast<cl_event>(event));
+  };
+  add_callback({CL_COMPLETE, complete, stand_in});
+  return stand_in;
 }
 
 void Proxy::add_callback(const Callback &callback) {
@@ -125,7 +113,7 @@ void Proxy::register_callback(const Callback &callback) {
   context_->after_unlock.emplace_back(
       [notify, awaited = callback.status, batch = batch_, failure = failure_] {
         const cl_int status =
-            batch ? set_callback<cl_event, cl_int>(notify, next().clSetEventCallback,
+            failure == CL_SUCCESS ? set_callback<cl_event, cl_int>(notify, next().clSetEventCallback,
                                                    opencl::native_event(*batch), awaited)
                   : failure;
         if (status != CL_SUCCESS)
@@ -134,8 +122,13 @@ void Proxy::register_callback(const Callback &callback) {
 }
 
 void Proxy::link_handle() {
-  if (references_ > 0 && !std::exchange(handle_used_, true))
-    add_callback({CL_COMPLETE, complete_handle, nullptr});
+  const auto complete = [](cl_event handle, cl_int status, void *) {
+    next().clSetUserEventStatus(handle, status);
+  };
+  if (references_ > 0 && is_open_ && !std::exchange(is_linked_, true))
+    add_callback({CL_COMPLETE, complete, nullptr});
+  else if (!is_open_ && batch_)
+    context_->after_unlock.emplace_back([batch = batch_] { std::ignore = batch->wait(); });
 }
 
 bool Proxy::is_polled() {

@@ -7,6 +7,9 @@ namespace kweld::layer {
 /// The event of a recorded command. Its handle is a user event of the driver, which is safe to pass
 /// anywhere; but every call that we know gets the event of the command's batch in its place. Once
 /// the program has released it, it serves another command of its queue.
+///
+/// On NVIDIA each open user event slows every launch, so the handle is complete from the start,
+/// unless the command may wait for the program.
 class Proxy final : public record::HeldEvent {
 public:
   struct Callback {
@@ -46,7 +49,8 @@ public:
   /// Issues the command if it is held, and gives the event that the driver should see.
   cl_event for_driver(std::string_view cause);
   void add_callback(const Callback &callback);
-  /// Makes the handle itself complete with the command, for calls that we cannot see.
+  /// Makes the handle's own status true, for calls that we cannot see: an open one completes with
+  /// the command, and for another the command is waited for.
   void link_handle();
   /// Whether the program asks for the second time with no launch in between, and so is waiting.
   bool is_polled();
@@ -63,8 +67,9 @@ private:
   DriverEventPtr batch_;
   EventPtr timing_;
   cl_int failure_ = CL_SUCCESS;
-  /// Whether the handle's own status is spoken for, so that it cannot be used again.
-  bool handle_used_ = false;
+  /// Whether the handle was left open, and whether a callback will complete it.
+  bool is_open_ = false;
+  bool is_linked_ = false;
   std::uint64_t asked_at_ = 0;
   std::vector<Callback> callbacks_;
 };

@@ -46,7 +46,20 @@ cl_int CL_API_CALL finish_queue(cl_command_queue handle) {
   return status == CL_SUCCESS ? failure : status;
 }
 
+cl_int CL_API_CALL retain_queue(cl_command_queue handle) {
+  if (QueueState *queue = layer->queues.peek(handle))
+    if (const Lock lock(*queue->context); queue->spare_references > 0) {
+      --queue->spare_references;
+      layer->queues.retain(handle);
+      return CL_SUCCESS;
+    }
+  return retain_object<&Layer::queues>(next().clRetainCommandQueue, handle);
+}
+
+/// Wrappers retain and release a queue around every launch, and each release flushes the driver's
+/// queue. While launches are held that is owed until they are issued, and the reference is kept.
 cl_int CL_API_CALL release_queue(cl_command_queue handle) {
+  std::size_t spare = 0;
   if (QueueState *queue = layer->queues.peek(handle)) {
     ContextState &context = *queue->context;
     const Lock lock(context);
@@ -56,10 +69,14 @@ cl_int CL_API_CALL release_queue(cl_command_queue handle) {
       context.await_finished();
       queue->self = queue->events_in_use > 0 ? released : nullptr;
       context.retired.push_back(std::move(released));
-    } else {
-      queue->recorder.note_implied_flush();
+    } else if (queue->recorder.defer_implied_flush()) {
+      ++queue->spare_references;
+      return CL_SUCCESS;
     }
+    spare = std::exchange(queue->spare_references, 0);
   }
+  for (; spare > 0; --spare)
+    next().clReleaseCommandQueue(handle);
   return next().clReleaseCommandQueue(handle);
 }
 
@@ -80,7 +97,7 @@ void add_queue_calls(opencl::Dispatch &table) {
   KWELD_INTERCEPT(table, clCreateCommandQueue, create_queue);
   KWELD_INTERCEPT(table, clCreateCommandQueueWithProperties, create_queue);
   KWELD_INTERCEPT_EXTENSION(clCreateCommandQueueWithPropertiesKHR, create_queue);
-  KWELD_INTERCEPT(table, clRetainCommandQueue, retain_object<&Layer::queues>);
+  table.clRetainCommandQueue = retain_queue;
   table.clReleaseCommandQueue = release_queue;
   table.clSetCommandQueueProperty = set_queue_property;
 
