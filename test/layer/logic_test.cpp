@@ -106,7 +106,15 @@ TEST_CASE("A plan that slows its loop is dropped, after more timings the closer 
   CHECK(close.verdict == Verdict::drop);
   Profitability tie;
   settle(tie, {no_speedup}, millisecond);
-  CHECK(tie.verdict == Verdict::keep);
+  CHECK(tie.verdict == Verdict::drop);
+  Profitability slight;
+  settle(slight, {1050}, millisecond);
+  CHECK(slight.verdict == Verdict::keep);
+}
+
+TEST_CASE("Only a costly plain round is taken from the trial instead of being timed") {
+  CHECK(Profitability{.trial = {9000, 50 * millisecond, true}}.plain_floor() == 50 * millisecond);
+  CHECK(Profitability{.trial = {9000, 3 * millisecond, true}}.plain_floor() == 0);
 }
 
 TEST_CASE("One short timing that is far off does not decide") {

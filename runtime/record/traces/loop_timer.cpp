@@ -37,17 +37,19 @@ void LoopTimer::note(const Occurrence &occurrence) {
   if (!running_.empty())
     collect();
   if (measurement_ && (&trace != anchor_ || &occurrence.queue != queue_) && ++gap_ > allowed_gap())
-    end(false);
+    end();
   if (!measurement_ && trace.timed)
     begin(occurrence);
   if (!measurement_)
     return;
   const std::pair member(trace.shared_from_this(), occurrence.size_class);
-  if (trace.timed && occurrence.replayed && std::ranges::count(measurement_->traces, member) == 0)
+  if (trace.timed && occurrence.replayed && !lingers_ &&
+      std::ranges::count(measurement_->traces, member) == 0)
     measurement_->traces.push_back(member);
   if (measurement_->floor && timing_ && occurrence.replayed)
     *measurement_->floor += trace.profitability(occurrence.size_class).plain_floor();
-  estimate_ += occurrence.estimate;
+  estimate_ +=
+      std::max(occurrence.estimate, trace.profitability(occurrence.size_class).round_time());
   if (&trace == anchor_ && &occurrence.queue == queue_)
     advance(occurrence);
 }
@@ -72,18 +74,21 @@ void LoopTimer::begin(const Occurrence &occurrence) {
   anchor_ = &trace;
   queue_ = &occurrence.queue;
   mode_ = TimingMode::fused;
-  timing_ = false;
+  timing_ = lingers_ = false;
   gap_ = widest_gap_ = 0;
 }
 
-/// A stretch begins only after one whole round in its own manner.
+/// A stretch begins only after one whole round in its own manner. One more follows it if the device
+/// times it: a kernel that fills the device delays the clock, and must do so at both ends.
 void LoopTimer::advance(const Occurrence &occurrence) {
   widest_gap_ = std::max(widest_gap_, std::exchange(gap_, 0));
+  if (lingers_)
+    return leave_stretch();
   const std::size_t stretch = mode_ == TimingMode::fused ? 0 : 1;
   const bool as_meant = occurrence.replayed == (mode_ == TimingMode::fused);
   if (!occurrence.trace.timed || (timing_ && !as_meant) ||
       !occurrence.trace.holds(occurrence.size_class, TimingMode::fused))
-    return end(false);
+    return end();
   if (!timing_) {
     timing_ = as_meant;
     started_ = occurrence.now;
@@ -108,8 +113,21 @@ void LoopTimer::advance(const Occurrence &occurrence) {
     note_completion(marker_on(occurrence.queue), 2 * stretch + 1);
   }
   timing_ = false;
-  if (mode_ == TimingMode::plain || measurement_->floor)
-    return end(true);
+  if (is_last_stretch())
+    running_.push_back(measurement_);
+  lingers_ = !keeps_up_;
+  if (!lingers_)
+    leave_stretch();
+}
+
+bool LoopTimer::is_last_stretch() const {
+  return mode_ == TimingMode::plain || measurement_->floor;
+}
+
+void LoopTimer::leave_stretch() {
+  lingers_ = false;
+  if (is_last_stretch())
+    return end();
   mode_ = TimingMode::plain;
 }
 
@@ -122,9 +140,7 @@ void LoopTimer::note_completion(const DriverEventPtr &marker, std::size_t moment
     measurement_->moments[moment] = failed;
 }
 
-void LoopTimer::end(bool complete) {
-  if (complete)
-    running_.push_back(measurement_);
+void LoopTimer::end() {
   measurement_ = nullptr;
   opening_ = nullptr;
   mode_ = TimingMode::untimed;

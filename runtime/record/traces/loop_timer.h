@@ -40,7 +40,9 @@ private:
   void begin(const Occurrence &occurrence);
   void advance(const Occurrence &occurrence);
   void note_completion(const DriverEventPtr &marker, std::size_t moment);
-  void end(bool complete);
+  [[nodiscard]] bool is_last_stretch() const;
+  void leave_stretch();
+  void end();
 
   DeviceClock clock_;
   TimingMode mode_ = TimingMode::untimed;
@@ -54,6 +56,7 @@ private:
   std::uint64_t gap_ = 0;
   std::uint64_t widest_gap_ = 0;
   bool timing_ = false;
+  bool lingers_ = false;
   Clock::time_point started_;
   /// It follows the round before the stretch, and is kept until the next round.
   DriverEventPtr opening_;

@@ -3,12 +3,15 @@
 namespace kweld::record {
 namespace {
 
-/// A tie goes to the fused form, which spares the device work.
-constexpr Speedup min_speedup = 990;
+/// A loop must also repay loading its plan in each run. A trial leaves out what the host saves.
+constexpr Speedup min_speedup = 1020;
+constexpr Speedup min_trial_speedup = 990;
 constexpr Speedup clear_speedup = 1500;
 constexpr Speedup clear_slowdown = 667;
 /// A shorter timing may owe a lopsided result to one hiccup.
 constexpr Nanoseconds long_timing = 50'000'000;
+/// A cheaper plain round is timed, since another process may have held up the trial's for as long.
+constexpr Nanoseconds costly_round = 10'000'000;
 constexpr std::size_t unanimous_timings = 5;
 constexpr std::size_t max_timings = 21;
 
@@ -26,7 +29,9 @@ Speedup Profitability::best_guess() const {
 }
 
 bool Profitability::favours_fusing() const {
-  return verdict == Verdict::undecided ? best_guess() >= min_speedup : verdict == Verdict::keep;
+  if (verdict != Verdict::undecided)
+    return verdict == Verdict::keep;
+  return best_guess() >= (speedups.empty() ? min_trial_speedup : min_speedup);
 }
 
 bool Profitability::is_decisive() const {
@@ -35,7 +40,9 @@ bool Profitability::is_decisive() const {
 }
 
 Nanoseconds Profitability::plain_floor() const {
-  return trial.speedup < clear_speedup ? 0 : trial.plain_time / (trial.certain ? 1 : 2);
+  return trial.speedup < clear_speedup || trial.plain_time < costly_round
+             ? 0
+             : trial.plain_time / (trial.certain ? 1 : 2);
 }
 
 void Profitability::begin(const TrialTiming &first) {

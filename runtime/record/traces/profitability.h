@@ -40,6 +40,10 @@ struct Profitability {
   [[nodiscard]] bool favours_fusing() const;
   /// Whether one more timing is likely to settle it.
   [[nodiscard]] bool is_decisive() const;
+  /// What a round took in the trial, in its faster form. Zero if unknown.
+  [[nodiscard]] Nanoseconds round_time() const {
+    return trial.plain_time * no_speedup / std::max(trial.speedup, no_speedup);
+  }
   /// What a plain round takes at the least, if that may be enough to show a speedup. Else zero.
   [[nodiscard]] Nanoseconds plain_floor() const;
 
