@@ -5,6 +5,13 @@
 #define TALL (SLICES * HELD)
 #define BROAD (TEAM * WIDTH)
 #define TILE_ITEMS (TEAM * SLICES)
+/// A part's two tiles have a row for each step along k. With this padding, and the rows in this
+/// order, neighbouring items store to different banks.
+#define PITCH(lines) (lines + 8)
+#define ROW(step) ((step) % RUN * (DEPTH / RUN) + (step) / RUN)
+#define TILES (DEPTH * (PITCH(TALL) + PITCH(BROAD)))
+/// The rows of an item's sums that its part adds up and stores.
+#define KEPT (HELD / PARTS)
 
 #if RUN == 1
 typedef float Run;
@@ -39,7 +46,8 @@ typedef float4 Run;
     EACH_SHARE(lines, along_k)                                                                     \
       const Run run = share[i];                                                                    \
       UNROLLED(j, RUN)                                                                             \
-        tile[(step + along_k * j) * (lines + WIDTH) + line + !along_k * j] = ((float *)&run)[j];   \
+        tile[(ROW(step) + along_k * j * (DEPTH / RUN)) * PITCH(lines) + line + !along_k * j] =     \
+            ((float *)&run)[j];                                                                    \
     }                                                                                              \
   }
 
@@ -51,9 +59,10 @@ DEFINE_TILE_LOAD(right, BROAD, TRANSPOSE_B)
 KERNEL(TEAM, SLICES) tiled_product(global Element *c, global const Element *a,
                                     global const Element *b, int m, int n, int k, ulong a_stride,
                                     ulong b_stride) {
-  local float left[PARTS][DEPTH][TALL + WIDTH] __attribute__((aligned(16)));
-  local Floats right[PARTS][DEPTH][TEAM + 1];
+  // It holds each part's tiles, and in the end its sums.
+  local Floats scratch[LARGER(PARTS * TILES / WIDTH, PARTS > 1 ? THREADS * HELD : 0)];
   const int lane = get_local_id(0), slice = get_local_id(1), part = get_local_id(2);
+  local float *left = (local float *)scratch + part * TILES, *right = left + DEPTH * PITCH(TALL);
   const size_t batch = get_group_id(2);
   Floats total[HELD] = {0};
   // The next tiles are on their way while the last ones are multiplied.
@@ -64,30 +73,31 @@ KERNEL(TEAM, SLICES) tiled_product(global Element *c, global const Element *a,
     fetch_right(of_right, b + batch * b_stride, get_group_id(0) * BROAD, n, start, k);
     if (done > 0)
       UNROLLED(step, DEPTH) {
-        const Floats y = right[part][step][lane];
-        UNROLLED(i, HELD) total[i] += left[part][step][slice * HELD + i] * y;
+        const Floats y = ((local Floats *)(right + step * PITCH(BROAD)))[lane];
+        UNROLLED(i, HELD) total[i] += left[step * PITCH(TALL) + slice * HELD + i] * y;
       }
     barrier(CLK_LOCAL_MEM_FENCE);
-    put_left((local float *)left[part], of_left);
-    put_right((local float *)right[part], of_right);
+    put_left(left, of_left);
+    put_right(right, of_right);
     barrier(CLK_LOCAL_MEM_FENCE);
   }
 
 #if PARTS > 1
-  UNROLLED(i, HELD) {
-    right[part][slice][lane] = total[i];
-    barrier(CLK_LOCAL_MEM_FENCE);
-    UNROLLED(other, PARTS - 1) total[i] += right[other + 1][slice][lane];
-    barrier(CLK_LOCAL_MEM_FENCE);
+  // The loop's last round stored only zeros, which nobody reads.
+  local Floats *sums = scratch + slice * TEAM + lane;
+  UNROLLED(i, HELD) sums[(i * PARTS + part) * TILE_ITEMS] = total[i];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  sums += part * KEPT * THREADS;
+  UNROLLED(i, KEPT) {
+    total[i] = sums[i * THREADS];
+    UNROLLED(other, PARTS - 1) total[i] += sums[i * THREADS + (other + 1) * TILE_ITEMS];
   }
-  if (part != 0)
-    return;
 #endif
 
   const size_t x = get_global_id(0), y = get_global_id(1);
   c += batch * m * n;
-  UNROLLED(i, HELD) {
-    const size_t row = y * HELD + i;
+  UNROLLED(i, KEPT) {
+    const size_t row = y * HELD + part * KEPT + i;
 #if RAGGED
     UNROLLED(j, WIDTH) if (row < m && x * WIDTH + j < n) {
       c[row * n + x * WIDTH + j] = narrow_one(((float *)&total[i])[j]);
