@@ -1,5 +1,6 @@
 #include "jit/input/readers.h"
 
+#include "jit/input/macro_audit.h"
 #include "passes/delegated_sums.h"
 
 #include <clang/Basic/DiagnosticLex.h>
@@ -10,133 +11,10 @@
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Sema/Lookup.h>
 
-#include <cstring>
-#include <set>
-
 namespace kweld::jit {
 namespace {
 
 constexpr const char *source_name = "<source>";
-
-/// How the macros start that drivers define in their own ways.
-constexpr llvm::StringLiteral any_driver_macros =
-    "FP_FAST_FMA __SPIR __spir __DATE__ __TIME __GNUC __VERSION__ __OPTIMIZE __NO_INLINE__ __ELF__ "
-    "__linux __gnu_linux __unix __PIC__ __pic__ __SIZEOF_INT128__ __SIZEOF_FLOAT128__ __FLT16_ "
-    "__has_builtin __has_feature __has_extension __is_target_ CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE";
-constexpr llvm::StringLiteral version_macros =
-    "__clang_major __clang_minor __clang_patch __clang_ver";
-constexpr llvm::StringLiteral processor_macros =
-    "__CPU__ __tune_ __code_model_ __FLOAT128__ __GCC_ __CLANG_ATOMIC_ __BIGGEST_ALIGNMENT__ "
-    "__BITINT_MAXWIDTH__ __WINT_";
-constexpr llvm::StringLiteral x86_macros =
-    "__x86 __amd64 __i386 __SSE __SSSE __AVX __FMA __F16C __MMX __BMI __POPCNT __CRC32__ __LZCNT__ "
-    "__MOVBE__ __PCLMUL__ __RDRND__ __FXSR__ __XSAVE __corei7 __znver __SEG_ __seg_";
-constexpr llvm::StringLiteral other_processors_macros =
-    "__aarch64 __arm __ARM __riscv __powerpc __ppc __PPC __ALTIVEC";
-#if defined(__x86_64__)
-constexpr bool host_is_x86 = true;
-#else
-constexpr bool host_is_x86 = false;
-#endif
-
-/// `value_matters` is false where the source only asks whether the macro is defined.
-bool driver_may_differ_on(llvm::StringRef macro, bool value_matters, const Target &target) {
-  const auto is_among = [&](llvm::StringRef prefixes) {
-    return llvm::any_of(llvm::split(prefixes, ' '),
-                        [&](llvm::StringRef prefix) { return macro.starts_with(prefix); });
-  };
-  const DeviceKind kind = target.device.kind;
-  // A CPU device is the host's own processor.
-  const auto may_be_of_family = [&](bool is_hosts) {
-    return kind == DeviceKind::other || (kind == DeviceKind::cpu && is_hosts);
-  };
-  if (macro.starts_with("__i386") && target.device.address_bits == 64)
-    return false;
-  return target.dialect.compiles_source && !has_extension(target.device, macro) &&
-         (is_among(any_driver_macros) || is_among(target.dialect.own_macros) ||
-          (value_matters && is_among(version_macros)) ||
-          (kind != DeviceKind::gpu && is_among(processor_macros)) ||
-          (may_be_of_family(host_is_x86) && is_among(x86_macros)) ||
-          (may_be_of_family(!host_is_x86) && is_among(other_processors_macros)));
-}
-
-/// What the preprocessor met: above all, a macro that the driver may predefine otherwise.
-class MacroAudit {
-public:
-  explicit MacroAudit(const Target &target) : target_(target) {}
-
-  void note(llvm::StringRef macro, bool value_matters, clang::SourceLocation place,
-            const clang::SourceManager &sources) {
-    if (!doubt_.empty() || !driver_may_differ_on(macro, value_matters, target_) ||
-        is_ours(sources.getSpellingLoc(place), sources))
-      return;
-    note_doubt("the program depends on " + macro + ", which the driver may define otherwise", place,
-               sources);
-  }
-
-  void note_doubt(const llvm::Twine &text, clang::SourceLocation place,
-                  const clang::SourceManager &sources) {
-    const clang::PresumedLoc line = sources.getPresumedLoc(place);
-    doubt_ =
-        (llvm::Twine(line.getFilename()) + ":" + llvm::Twine(line.getLine()) + ": " + text).str();
-  }
-
-  static bool is_ours(clang::SourceLocation place, const clang::SourceManager &sources) {
-    return place.isInvalid() || sources.isWrittenInBuiltinFile(place) ||
-           sources.getFilename(place).starts_with(header_folder);
-  }
-
-  [[nodiscard]] const std::string &doubt() const { return doubt_; }
-
-  bool forbids_contraction = false;
-
-private:
-  const Target &target_;
-  std::string doubt_;
-};
-
-class MacroWatcher : public clang::PPCallbacks {
-public:
-  using Place = clang::SourceLocation;
-  using Name = const clang::Token &;
-  using Definition = const clang::MacroDefinition &;
-
-  MacroWatcher(MacroAudit &audit, const clang::SourceManager &sources)
-      : audit_(audit), sources_(sources) {}
-
-  using PPCallbacks::Elifdef;
-  using PPCallbacks::Elifndef;
-  void Ifdef(Place, Name name, Definition found) override { note(name, found, false); }
-  void Ifndef(Place, Name name, Definition found) override { note(name, found, false); }
-  void Elifdef(Place, Name name, Definition found) override { note(name, found, false); }
-  void Elifndef(Place, Name name, Definition found) override { note(name, found, false); }
-  void Defined(Name name, Definition found, clang::SourceRange) override {
-    note(name, found, false);
-  }
-  void PragmaDirective(Place place, clang::PragmaIntroducerKind) override {
-    const char *start = sources_.getCharacterData(place);
-    const llvm::StringRef line(start, std::strcspn(start, "\n"));
-    audit_.forbids_contraction |= line.contains("FP_CONTRACT") && line.contains("OFF");
-  }
-  void MacroExpands(Name name, Definition found, clang::SourceRange,
-                    const clang::MacroArgs *) override {
-    note(name, found, true);
-  }
-
-private:
-  void note(Name name, Definition found, bool value_matters) {
-    const clang::MacroInfo *macro = found.getMacroInfo();
-    if (!macro || MacroAudit::is_ours(macro->getDefinitionLoc(), sources_))
-      audit_.note(name.getIdentifierInfo()->getName(), value_matters, name.getLocation(), sources_);
-  }
-
-  MacroAudit &audit_;
-  const clang::SourceManager &sources_;
-};
-
-/// Where the functions are named whose bodies have errors. Every run over one unit that reads the
-/// same header numbers its places alike.
-using FaultyBodies = std::set<clang::SourceLocation>;
 
 class BodySkipper : public clang::ASTConsumer {
 public:
@@ -182,24 +60,24 @@ private:
 class AuditedCodeGen : public clang::EmitLLVMOnlyAction {
 public:
   AuditedCodeGen(llvm::LLVMContext &context, MacroAudit &audit, std::string definitions,
-                 FaultyBodies skipped)
+                 FaultyBodies &faulty)
       : EmitLLVMOnlyAction(&context), audit_(audit), definitions_(std::move(definitions)),
-        skipped_(std::move(skipped)) {}
+        faulty_(faulty) {}
 
 protected:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &clang,
                                                         llvm::StringRef file) override {
-    clang.getFrontendOpts().SkipFunctionBodies = !skipped_.empty();
+    clang.getFrontendOpts().SkipFunctionBodies = !faulty_.empty();
     std::vector<std::unique_ptr<clang::ASTConsumer>> both;
     both.push_back(EmitLLVMOnlyAction::CreateASTConsumer(clang, file));
-    both.push_back(std::make_unique<BodySkipper>(skipped_));
+    both.push_back(std::make_unique<BodySkipper>(faulty_));
     return std::make_unique<clang::MultiplexConsumer>(std::move(both));
   }
 
   bool BeginSourceFileAction(clang::CompilerInstance &clang) override {
     clang::Preprocessor &preprocessor = clang.getPreprocessor();
     preprocessor.setPredefines(preprocessor.getPredefines() + definitions_);
-    preprocessor.addPPCallbacks(std::make_unique<MacroWatcher>(audit_, clang.getSourceManager()));
+    preprocessor.addPPCallbacks(audit_.watcher(clang.getSourceManager()));
     clang.getDiagnostics().setSeverity(clang::diag::warn_pp_undef_identifier,
                                        clang::diag::Severity::Remark, {});
     return EmitLLVMOnlyAction::BeginSourceFileAction(clang);
@@ -213,6 +91,8 @@ protected:
     const clang::SourceManager &sources = sema.getSourceManager();
     for (const clang::Decl *each : sema.getASTContext().getTranslationUnitDecl()->decls()) {
       const auto *function = llvm::dyn_cast<clang::FunctionDecl>(each);
+      if (function && function->doesThisDeclarationHaveABody() && function->getBody())
+        audit_.confine(*function, sources, faulty_);
       if (!function || function->isImplicit() || !function->isThisDeclarationADefinition() ||
           !function->hasAttr<clang::OverloadableAttr>() ||
           MacroAudit::is_ours(function->getLocation(), sources))
@@ -220,15 +100,15 @@ protected:
       clang::LookupResult found(sema, function->getNameInfo(), clang::Sema::LookupOrdinaryName);
       found.suppressDiagnostics();
       if (sema.LookupBuiltin(found))
-        return audit_.note_doubt("the program overloads the built-in " + function->getName(),
-                                 function->getLocation(), sources);
+        audit_.note_doubt("the program overloads the built-in " + function->getName(),
+                          function->getLocation(), sources);
     }
   }
 
 private:
   MacroAudit &audit_;
   std::string definitions_;
-  FaultyBodies skipped_;
+  FaultyBodies &faulty_;
 };
 
 /// Clang 19 has no OpenCL C 3.1. That is 3.0 with some extensions made part of it, which the device
@@ -309,7 +189,7 @@ Result<CompiledUnit> run_clang(llvm::LLVMContext &context, const TranslationUnit
 
   std::string messages;
   llvm::raw_string_ostream out(messages);
-  MacroAudit audit(target);
+  MacroAudit audit(target, faulty);
   const auto source = llvm::MemoryBuffer::getMemBuffer(unit.code, source_name);
   clang::CompilerInstance clang;
   clang::DiagnosticsEngine quiet(new clang::DiagnosticIDs, new clang::DiagnosticOptions,
@@ -342,7 +222,7 @@ Result<CompiledUnit> run_clang(llvm::LLVMContext &context, const TranslationUnit
 
 /// Clang's table of built-ins lacks vendors' extensions. Its header has them, but is slow to read.
 /// A body that is wrong even then may be right for the driver, and means nothing to other
-/// functions.
+/// functions. Nor does one that tests a macro of the driver's.
 Result<CompiledUnit> compile_opencl_c(llvm::LLVMContext &context, const TranslationUnit &unit,
                                       const BuildOptions &options, const Target &target,
                                       std::vector<IncludedFile> *tried) {
@@ -351,14 +231,14 @@ Result<CompiledUnit> compile_opencl_c(llvm::LLVMContext &context, const Translat
     return run_clang(context, unit, options, target, tried, reads_whole_header, faulty);
   };
   Result<CompiledUnit> first = run(false);
-  if (first)
+  if (first && faulty.empty())
     return first;
   faulty.clear();
   Result<CompiledUnit> again = run(true);
-  if (!again && !faulty.empty() && target.dialect.compiles_source) {
+  if (!faulty.empty() && target.dialect.compiles_source) {
     again = run(true);
     if (again)
-      again->unread = first.error().message;
+      again->unread = first ? first->doubt : first.error().message;
   }
   return again ? std::move(again) : std::move(first);
 }
