@@ -4,6 +4,7 @@
 #include "passes/vocabulary.h"
 
 #include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Utils/Local.h>
 
 namespace kweld::passes {
 
@@ -85,12 +86,60 @@ private:
   std::int64_t local_at_;
 };
 
+/// The dimension that `value` asks `query` about, if its low bits are all the answer's.
+std::optional<unsigned> dimension_asked(Value *value, StringRef query) {
+  const unsigned bits = value->getType()->getScalarSizeInBits();
+  while (isa<TruncInst, SExtInst, ZExtInst>(value) &&
+         value->getType()->getScalarSizeInBits() >= bits)
+    value = cast<Instruction>(value)->getOperand(0);
+  const auto *call = dyn_cast<CallInst>(value);
+  const auto *asked = call && builtin_name(*call) == query && builtin_of(*call).parameters == "j"
+                          ? dyn_cast<ConstantInt>(call->getArgOperand(0))
+                          : nullptr;
+  return asked ? std::optional<unsigned>(asked->getZExtValue()) : std::nullopt;
+}
+
+/// The same, for a product of the query and the group's size.
+std::optional<unsigned> dimension_scaled(Value *value, StringRef query) {
+  const auto *product = dyn_cast<BinaryOperator>(value);
+  for (unsigned side = 0; product && product->getOpcode() == Instruction::Mul && side < 2; ++side)
+    if (const auto dimension = dimension_asked(product->getOperand(side), query);
+        dimension && dimension == dimension_asked(product->getOperand(1 - side), "get_local_size"))
+      return dimension;
+  return std::nullopt;
+}
+
+/// Whatever size the driver picks, `group * size + local` is the item, and `groups * size` the
+/// range.
+void answer_for_any_groups(Function &function, ArrayRef<std::int64_t> range) {
+  IRBuilder<> top(&*function.getEntryBlock().begin());
+  SmallVector<WeakTrackingVH> answered;
+  for (Instruction &each : instructions(function)) {
+    Value *answer = nullptr;
+    if (const auto dimension = dimension_scaled(&each, "get_num_groups");
+        dimension && *dimension < range[0])
+      answer = emit_value(top, range[1] + 8 * *dimension, 8);
+    for (unsigned side = 0; each.getOpcode() == Instruction::Add && side < 2; ++side)
+      if (const auto dimension = dimension_scaled(each.getOperand(side), "get_group_id");
+          dimension && *dimension < range[0] &&
+          dimension == dimension_asked(each.getOperand(1 - side), "get_local_id"))
+        answer = emit(top, Symbol::item, *dimension);
+    if (answer) {
+      each.replaceAllUsesWith(top.CreateTrunc(answer, each.getType()));
+      answered.emplace_back(&each);
+    }
+  }
+  RecursivelyDeleteTriviallyDeadInstructions(answered);
+}
+
 } // namespace
 
 void bind_range(Function &function) {
   const std::vector<Directive> range = take(function, "kweld.range");
   if (range.empty())
     return;
+  if (range[0].numbers[3] == absent)
+    answer_for_any_groups(function, range[0].numbers);
   for (Instruction &instruction : make_early_inc_range(instructions(function)))
     if (auto *call = dyn_cast<CallInst>(&instruction)) {
       // At the top, ScalarEvolution sees that no loop changes the answer.
