@@ -32,7 +32,7 @@ constexpr std::pair<BuiltinEffects, llvm::StringLiteral> builtin_rows[] = {
      "get_{,enqueued_}local_size get_local_{,linear_}id get_group_id get_num_groups"},
     {{atomic},
      "{atom,atomic}_{add,sub,inc,dec,min,max,and,or,xor,xchg,cmpxchg} atomic_init "
-     "__kweld_{signal,acquire} "
+     "__kweld_{signal,release,acquire} "
      "atomic_fetch_{add,sub,min,max,and,or,xor}{,_explicit} "
      "atomic_{load,store,exchange,flag_clear,flag_test_and_set}{,_explicit} "
      "atomic_compare_exchange_{strong,weak}{,_explicit}"},

@@ -99,6 +99,7 @@ inline constexpr std::int64_t thread_block = 256;
 ///                                each component ends before the next one's START
 ///   items ... COPIES WIDE        of X threads, the first WIDE run COPIES items each
 ///   chunks STAGE LENGTH X Y Z    each thread loops over LENGTH neighbouring items
+///   chunks ... WIDTH             the stage takes each as a column and a row of that width
 void schedule(llvm::Function &function);
 
 /// Gathers each block's loads of global memory behind its first, past the stores that they cannot

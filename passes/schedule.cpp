@@ -74,16 +74,36 @@ void run_items(IRBuilderBase &builder, Function &component, Value *start,
   builder.SetInsertPoint(after);
 }
 
+/// Enters a loop over the rows that the items from `first` to `end` lie in, and one over those
+/// items' columns.
+std::vector<Value *> enter_rows(IRBuilderBase &builder, Value *first, Value *end, Value *width) {
+  Value *one = builder.getInt64(1);
+  Value *rows = builder.CreateAdd(builder.CreateUDiv(builder.CreateSub(end, one), width), one);
+  Value *row = enter_loop(builder, builder.CreateUDiv(first, width), rows).counter;
+  Value *start = builder.CreateMul(row, width);
+  Value *from = builder.CreateBinaryIntrinsic(Intrinsic::smax, builder.CreateSub(first, start),
+                                              builder.getInt64(0));
+  Value *to = builder.CreateBinaryIntrinsic(Intrinsic::smin, builder.CreateSub(end, start), width);
+  return {enter_loop(builder, from, to).counter, row, builder.getInt64(0)};
+}
+
 void run_chunks(IRBuilderBase &builder, Function &component, Value *length,
-                ArrayRef<std::int64_t> extents) {
+                ArrayRef<std::int64_t> numbers) {
+  const auto extents = numbers.take_front(3);
   std::vector<Value *> item = thread_ids(builder, extents);
   item[0] = builder.CreateNUWMul(item[0], length);
   Instruction *after = enter_if(builder, emit_inside(builder, item, extents));
   Value *left = builder.CreateNUWSub(emit(builder, Symbol::formula, extents[0]), item[0]);
   Value *count = builder.CreateBinaryIntrinsic(Intrinsic::umin, left, length);
-  const auto [body, counter] = SplitBlockAndInsertSimpleForLoop(count, &*builder.GetInsertPoint());
-  builder.SetInsertPoint(body);
-  item[0] = builder.CreateNUWAdd(item[0], counter);
+  if (numbers.size() > 3) {
+    Value *width = emit(builder, Symbol::formula, numbers[3]);
+    item = enter_rows(builder, item[0], builder.CreateNUWAdd(item[0], count), width);
+  } else {
+    const auto [body, counter] =
+        SplitBlockAndInsertSimpleForLoop(count, &*builder.GetInsertPoint());
+    builder.SetInsertPoint(body);
+    item[0] = builder.CreateNUWAdd(item[0], counter);
+  }
   inline_stage_at(builder, component, item);
   builder.SetInsertPoint(after);
 }

@@ -43,6 +43,17 @@ std::optional<Stage> renumber_items(const Stage &stage, const Access &access, St
 std::optional<Stage> merge_items(const Stage &stage, std::int64_t count, StageContext &context,
                                  Proof &proof);
 
+/// A stage whose first index is a column and whose second is a row, in rows of `width`.
+struct Rows {
+  llvm::Function *function;
+  Uniform width;
+};
+
+/// A copy of a stage of one dimension that takes its item apart, as in `i % w` and `i / w`, without
+/// those divisions. A loop along a row can then run in vectors. Absent if it has none.
+std::optional<Rows> split_rows(llvm::Function &body, const Uniform &items, StageContext &context,
+                               Proof &proof);
+
 /// Cuts a stage whose items are independent into several that run one after another, each with some
 /// consecutive stores that belong `together`. Empty if that leaves one, or cannot be done. The
 /// stage must just have been summarized.
@@ -70,6 +81,10 @@ void canonicalize_addresses(Stage &stage, StageContext &context);
 /// Decides the tests and clamps that move with one of the first `dimensions`, where they come out
 /// alike for all items.
 void remove_edge_tests(Stage &stage, unsigned dimensions, StageContext &context, Proof &proof);
+
+/// Unrolls one inner loop that touches memory in a few rounds, as over a stencil's neighbours or a
+/// tile's halo. It assumes as many rounds as the sample has. False if there is none.
+bool unroll_loop(Stage &stage, StageContext &context, Proof &proof);
 
 /// Has the items of a group take each iteration of the loop together, so that a CPU runs along
 /// their neighbouring accesses. Only `serialize_groups` can compile the result. False if it cannot.

@@ -56,7 +56,7 @@ inline constexpr std::string_view tidy_serial =
 inline constexpr std::string_view inline_skeleton =
     "always-inline,globaldce,function(sroa,instsimplify,simplifycfg,early-cse,adce)";
 
-/// On a stage that runs several neighbouring items, once their addresses are shared.
+/// On a stage whose addresses have been written anew, so that equal ones are now the same.
 inline constexpr std::string_view share_loads = "instcombine<no-verify-fixpoint>,gvn,adce";
 
 /// On the whole kernel. The target and the driver optimize it further.

@@ -21,17 +21,36 @@ passes::Directive directive_for(const char *kind, llvm::Function &body, const Un
   return directive;
 }
 
+/// Absent unless the body divides its item into rows that are long enough for vectors.
+std::optional<passes::Rows> in_rows(llvm::Function &body, const Uniform &items, Context &context,
+                                    Proof &proof) {
+  constexpr std::int64_t shortest_row = 16;
+  if (divisions_in(body) == 0)
+    return std::nullopt;
+  auto rows = passes::split_rows(body, items, context.stages, proof);
+  if (!rows || !Sample::likely(shortest_row <= rows->width))
+    return std::nullopt;
+  context.runner.run(pipeline::share_loads, *rows->function);
+  return rows;
+}
+
 Threads in_chunks(const Layout &layout, llvm::ArrayRef<Component> components,
-                  llvm::ArrayRef<llvm::Function *> bodies, Context &context) {
+                  llvm::ArrayRef<llvm::Function *> bodies, Context &context, Proof &proof) {
   std::int64_t operations = 1;
   for (llvm::Function *body : bodies)
     operations += operations_of(*body);
   const Box &extent = layout.extent;
   const Uniform length = CostModel(context).chunk_length(passes::volume(extent), operations);
   Threads threads{{}, {divide_up(extent[0], length), extent[1], extent[2]}, Box{1, 1, 1}};
-  for (const auto &[component, body] : llvm::zip(components, bodies))
-    threads.schedule.push_back(
-        directive_for("chunks", *body, length, component.extent, layout.dimensions, context));
+  for (const auto &[component, body] : llvm::zip(components, bodies)) {
+    const auto rows = layout.dimensions > 1 ? std::nullopt : proof.attempt([&] {
+      return in_rows(*body, component.extent[0], context, proof);
+    });
+    threads.schedule.push_back(directive_for("chunks", rows ? *rows->function : *body, length,
+                                             component.extent, layout.dimensions, context));
+    if (rows)
+      threads.schedule.back().numbers.push_back(context.table.formula_of(rows->width));
+  }
   return threads;
 }
 
@@ -127,7 +146,7 @@ Threads assign_threads(const Cluster &cluster, llvm::ArrayRef<Component> compone
           ? profile.runs_items_in_turn
           : profile.prefers_loops &&
                 llvm::none_of(bodies, [](llvm::Function *body) { return has_loop(*body); });
-  Threads threads = chunked ? in_chunks(layout, components, bodies, context)
+  Threads threads = chunked ? in_chunks(layout, components, bodies, context, proof)
                             : side_by_side(layout, components, bodies, context, proof);
   // A range that was trimmed to nothing still needs a launch that drivers accept.
   for (Uniform &size : threads.global)

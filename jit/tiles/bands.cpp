@@ -41,6 +41,9 @@ public:
       : grid_(grid), axis_(grid.dimensions - 1), roaming_(roaming), proof_(proof) {
     for (const GridSweep &sweep : grid.sweeps)
       ring = greatest(ring, sweep.stage.geometry.extent[axis_]);
+    for (const GridSweep &sweep : grid.sweeps)
+      for (const passes::Access &access : sweep.stage.accesses)
+        fit_ring_to_planes(access);
   }
 
   /// How many sweeps keep the slope within `steepest`.
@@ -73,6 +76,19 @@ private:
     return sweep.stage.geometry.extent[axis_].is(1);
   }
 
+  /// An item that loops over planes meets its own row in each, once the ring is a whole plane.
+  void fit_ring_to_planes(const passes::Access &access) {
+    const auto strides = grid_.strides.find(access.memory);
+    if (strides == grid_.strides.end())
+      return;
+    const Uniform &row = strides->second[axis_];
+    for (const passes::Term &term : access.offset.terms)
+      if (const Uniform rows = term.scale / row;
+          term.atom.kind == passes::Atom::Kind::counter &&
+          proof_.assume_case(ring + 1 <= rows && rows <= ring + 2 * passes::widest_edge))
+        ring = rows;
+  }
+
   /// Whether each sweep touches only bytes past those of the sweeps before, as a probe does.
   bool is_log(std::uint32_t memory) {
     Uniform end = 0;
@@ -96,7 +112,12 @@ private:
     const Affine own = Affine::of(passes::item_atom(axis_), piece.items[axis_]) * row;
     passes::Radix radix(axis_);
     radix.cut_for(piece.offset, proof_);
-    const Interval bytes = (radix.split(piece.offset) - radix.split(own)).interval();
+    Affine beside = radix.split(piece.offset) - radix.split(own);
+    erase_if(beside.terms, [&](const passes::Term &term) {
+      return term.atom.kind == passes::Atom::Kind::counter &&
+             proof_.assume_case(term.scale % (row * ring) == 0);
+    });
+    const Interval bytes = beside.interval();
     return {divide_down(bytes.low, row) - origin,
             divide_down(bytes.high + access.size - 1, row) - origin};
   }

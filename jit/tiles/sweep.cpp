@@ -69,6 +69,8 @@ OrWhyNot<Sweep> sweep_of(const Cluster &cluster, const Graph &graph, Context &co
       join_bodies({cluster.nodes, cluster.layout.extent}, cluster, graph, context, proof);
   context.runner.run(pipeline::optimize_plainly, *body);
   std::optional<Stage> stage = Stage{body, {cluster.layout.extent, cluster.layout.local}};
+  while (passes::unroll_loop(*stage, context.stages, proof))
+    context.runner.run(pipeline::tidy, *body);
   if (passes::items_cooperate(*body) || any_of(instructions(*body), passes::synchronizes))
     stage = context.profile.runs_items_in_turn && cluster.layout.local
                 ? with_groups_as_items(cluster, *body, context, proof)

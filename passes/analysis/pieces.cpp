@@ -17,15 +17,14 @@ Piece piece_within(const Ranges &items, const Stage &stage, const Access &access
   return {offset_within(scope, stage, access, context, proof), items};
 }
 
-/// Without a form, only the bounds tell where it reaches, and those must not span the rows.
-bool is_bounded(const Piece &piece, const Geometry &geometry) {
-  const unsigned last = !geometry.extent[2].is(1) ? 2 : !geometry.extent[1].is(1) ? 1 : 0;
-  return is_plain_form(piece.offset) || piece.items[last].low.same_as(piece.items[last].high);
+unsigned outermost(const Geometry &geometry) {
+  return !geometry.extent[2].is(1) ? 2 : !geometry.extent[1].is(1) ? 1 : 0;
 }
 
-/// `cut` has a bit for each dimension. Empty unless the interior has a plain form, and all else is
-/// bounded.
+/// `cut` has a bit for each dimension. Empty unless the interior's form is `known`. Where another
+/// part's is not, only the bounds tell where it reaches, and those must not span the rows.
 std::vector<Piece> cut_into_pieces(const Ranges &whole, unsigned cut, std::int64_t edge,
+                                   llvm::function_ref<bool(const Affine &)> known,
                                    const Stage &stage, const Access &access, StageContext &context,
                                    Proof &proof) {
   std::vector<Ranges> parts{whole};
@@ -47,7 +46,8 @@ std::vector<Piece> cut_into_pieces(const Ranges &whole, unsigned cut, std::int64
   std::vector<Piece> pieces;
   for (const Ranges &part : parts) {
     pieces.push_back(piece_within(part, stage, access, context, proof));
-    if (!is_plain_form(pieces[0].offset) || !is_bounded(pieces.back(), stage.geometry))
+    const Interval &rows = part[outermost(stage.geometry)];
+    if (!known(pieces.back().offset) && (pieces.size() == 1 || !rows.low.same_as(rows.high)))
       return {};
   }
   return pieces;
@@ -61,13 +61,22 @@ std::vector<Piece> pieces_of(const Stage &stage, const Access &access, StageCont
   for (unsigned dimension = 0; dimension < 3; ++dimension)
     whole[dimension] = access.scope->range_of(item_atom(dimension));
   std::vector<Piece> pieces;
+  const auto cuts = [&](unsigned cut, auto known) {
+    for (std::int64_t edge = 1; edge <= widest_edge && pieces.empty() && !known(access.offset);
+         ++edge)
+      proof.attempt([&] {
+        pieces = cut_into_pieces(whole, cut, edge, known, stage, access, context, proof);
+        return !pieces.empty();
+      });
+  };
   for (const unsigned cut : {1, 2, 4, 3, 5, 6, 7})
-    for (std::int64_t edge = 1; edge <= widest_edge && !is_plain_form(access.offset); ++edge)
-      if (proof.attempt([&] {
-            pieces = cut_into_pieces(whole, cut, edge, stage, access, context, proof);
-            return !pieces.empty();
-          }))
-        return pieces;
+    cuts(cut, is_plain_form);
+  // Bands of rows need to know no more than the row.
+  const unsigned last = outermost(stage.geometry);
+  cuts(1U << last,
+       [&](const Affine &form) { return is_plain_form(form) || form.find(item_atom(last)); });
+  if (!pieces.empty())
+    return pieces;
   return {{access.offset, whole}};
 }
 

@@ -79,19 +79,26 @@ Affine merge_bounded_terms(Affine offset, const Scope &scope, Proof &proof) {
   return offset;
 }
 
+/// A stride that is an argument but takes neighbouring elements becomes a constant, for vectors.
 void unify_offset(Access &access, Representatives &known, Proof &proof) {
   const std::uint64_t role = (std::uint64_t{access.memory} + 1) << 8;
   access.offset.symbolic = proof.unify(known, role, access.offset.symbolic);
   for (Term &term : access.offset.terms)
     if (!term.scale.is_constant())
-      term.scale = proof.unify(known, role + 1, term.scale);
+      term.scale = term.atom.is_digit_of(0) && term.atom.unit.is(1) && access.fixed_size() != 0 &&
+                           proof.assume_case(term.scale == access.size)
+                       ? access.size
+                       : proof.unify(known, role + 1, term.scale);
 }
 
 } // namespace
 
+bool Access::has_plain_address() const {
+  return touch.is_plain() && (*touch.pointer)->getType()->getPointerAddressSpace() == global_space;
+}
+
 bool Access::has_canonical_address() const {
-  return touch.is_plain() && offset.only_items() && offset.interval().high.is_defined() &&
-         (*touch.pointer)->getType()->getPointerAddressSpace() == global_space;
+  return has_plain_address() && offset.only_items() && offset.interval().high.is_defined();
 }
 
 void summarize(Stage &stage, StageContext &context, Proof &proof) {
@@ -108,11 +115,11 @@ void summarize(Stage &stage, StageContext &context, Proof &proof) {
           const SCEV *distance =
               touch.size ? distance_from_start(indices, touch.pointer->get(), memory) : nullptr;
           Access access{touch, memory, distance ? reader.modular(distance) : unknown_offset(touch)};
-          unify_offset(access, context.representatives, proof);
-          access.bounded_offset = merge_bounded_terms(access.offset, *scope, proof);
           access.size =
               distance ? reader.exact(indices.evolution.getSCEV(touch.size), false).interval().high
                        : unbounded;
+          unify_offset(access, context.representatives, proof);
+          access.bounded_offset = merge_bounded_terms(access.offset, *scope, proof);
           access.scope = scope;
           access.location = location_of(instruction);
           stage.accesses.push_back(std::move(access));

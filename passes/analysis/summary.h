@@ -28,6 +28,8 @@ struct Access {
   [[nodiscard]] std::int64_t fixed_size() const {
     return std::max<std::int64_t>(size.as_constant().value_or(0), 0);
   }
+  /// Whether it has one address, in global memory.
+  [[nodiscard]] bool has_plain_address() const;
   /// Whether `canonicalize_addresses` writes the address anew from `offset`.
   [[nodiscard]] bool has_canonical_address() const;
 };

@@ -7,6 +7,8 @@
 // yee: three staggered fields, updated in place, with a point source whose strength changes.
 // slices: a 1-D equation whose stencil is array arithmetic on shifted views, over SIDE² cells.
 // jacobi: a flat index taken apart, an untouched border, and a copy back after each sweep.
+// star: a loop over the neighbours, whose radius is an argument.
+// staged: tiles in local memory, which a loop loads together with their halo.
 #include "client.hpp"
 #include "launch.hpp"
 
@@ -53,6 +55,26 @@ kernel void relax(G o, G a, G f, int n) {
   if (row == 0 || row == n - 1 || column == 0 || column == n - 1) return;
   o[i] = 0.25f * (a[i - 1] + a[i + 1] + a[i - n] + a[i + n] - 0.01f * f[i]);
 }
+
+kernel void star(G o, G a, int n, int r) {
+  int x = get_global_id(0), y = get_global_id(1), i = y * n + x;
+  if (x < r || y < r || x >= n - r || y >= n - r) return;
+  float sum = 0;
+  for (int j = 1; j <= r; ++j) sum += a[i - j] + a[i + j] + a[i - j * n] + a[i + j * n];
+  o[i] = 0.2f * a[i] + 0.1f * sum;
+}
+
+kernel void staged(G o, G a, int n) {
+  local float t[18][18];
+  int lx = get_local_id(0), ly = get_local_id(1);
+  int left = get_group_id(0) * 16 - 1, top = get_group_id(1) * 16 - 1;
+  for (int j = ly; j < 18; j += get_local_size(1))
+    for (int i = lx; i < 18; i += get_local_size(0))
+      t[j][i] = a[clamp(top + j, 0, n - 1) * n + clamp(left + i, 0, n - 1)];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  o[get_global_id(1) * n + get_global_id(0)] =
+      0.25f * (t[ly][lx + 1] + t[ly + 2][lx + 1] + t[ly + 1][lx] + t[ly + 1][lx + 2]);
+}
 )";
 
 } // namespace
@@ -76,7 +98,7 @@ int main(int argc, char **argv) {
   cl_mem a = buffer(1), b = buffer(2), c = buffer(3);
   cl_kernel diffuse = kernel("diffuse"), live = kernel("live"), magnetic = kernel("magnetic");
   cl_kernel electric = kernel("electric"), excite = kernel("excite"), axpby = kernel("axpby");
-  cl_kernel relax = kernel("relax");
+  cl_kernel relax = kernel("relax"), star = kernel("star"), staged = kernel("staged");
 
   int time = 0;
   const int inner = side * side - 2;
@@ -89,6 +111,16 @@ int main(int argc, char **argv) {
       {"life",
        [&] {
          launch(queue, live, {width, width}, {}, b, a, side);
+         std::swap(a, b);
+       }},
+      {"star",
+       [&] {
+         launch(queue, star, {width, width}, {}, b, a, side, 2);
+         std::swap(a, b);
+       }},
+      {"staged",
+       [&] {
+         launch(queue, staged, {width, width}, {16, 16}, b, a, side);
          std::swap(a, b);
        }},
       {"yee",
@@ -109,7 +141,7 @@ int main(int argc, char **argv) {
          check(clEnqueueCopyBuffer(queue, b, a, 0, 0, 4 * cells, 0, nullptr, nullptr));
        }}};
   if (!steps.contains(kind)) {
-    std::fputs("usage: stencils diffusion|life|yee|slices|jacobi SIDE STEPS\n", stderr);
+    std::fputs("usage: stencils diffusion|life|yee|slices|jacobi|star|staged SIDE STEPS\n", stderr);
     return 2;
   }
 

@@ -140,6 +140,44 @@ kernel void staged(global float *out, global const float *a, int n) {
   out[i] = row[l] + row[l + 1];
 }
 
+// A loop may load the halo, run over the neighbours, or walk through the planes.
+// RUN: %plan --resident %{sizes} 'gathers<256x256/16x16>(b,a,256)' \
+// RUN:   'gathers<256x256/16x16>(a,b,256)' --times=4 | %check --check-prefix=LOOP
+// RUN: %plan --ptx %{sizes} 'box<256x256>(b,a,256,1)' 'box<256x256>(a,b,256,1)' --times=4 \
+// RUN:   --then 'box<256x256>(b,a,256,2)' 'box<256x256>(a,b,256,2)' --times=4 \
+// RUN:   | %check --check-prefixes=LOOP,WIDER
+// RUN: %plan --resident --size=a,4194304 --size=b,4194304 'planes<256x256>(b,a,256,16)' \
+// RUN:   'planes<256x256>(a,b,256,16)' --times=4 | %check --check-prefix=ONE
+// LOOP: tiled in time: 8 phases
+// WIDER: fit: best
+// WIDER-NEXT: fit: wrong
+kernel void gathers(global float *out, global const float *a, int n) {
+  XY;
+  local float tile[18 * 18];
+  const int lx = get_local_id(0), ly = get_local_id(1);
+  const int left = get_group_id(0) * 16 - 1, top = get_group_id(1) * 16 - 1;
+  for (int j = ly * 16 + lx; j < 18 * 18; j += 256)
+    tile[j] = a[clamp(top + j / 18, 0, n - 1) * n + clamp(left + j % 18, 0, n - 1)];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  out[i] = tile[ly * 18 + lx] + tile[(ly + 2) * 18 + lx + 2];
+}
+kernel void box(global float *out, global const float *a, int n, int radius) {
+  XY;
+  float sum = 0;
+  for (int dy = -radius; dy <= radius; ++dy)
+    for (int dx = -radius; dx <= radius; ++dx)
+      sum += a[clamp(y + dy, 0, n - 1) * n + clamp(x + dx, 0, n - 1)];
+  out[i] = sum;
+}
+kernel void planes(global float *out, global const float *a, int n, int depth) {
+  XY;
+  if (y > 0 && y < n - 1)
+    for (int z = 1; z < depth - 1; ++z) {
+      const int at = z * n * n + i;
+      out[at] = a[at - n] + a[at + n] + a[at - n * n] + a[at + n * n];
+    }
+}
+
 // A refusal says what kept its launches out of both kinds of kernel.
 // RUN: %plan --ptx --options=-DTRANSPOSED --size=a,268435456 --size=b,268435456 \
 // RUN:   'k<8192x8192>(b,a,8192)' 'k<8192x8192>(a,b,8192)' --times=4 | %check --check-prefix=WHY

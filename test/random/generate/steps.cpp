@@ -2,6 +2,7 @@
 #include "test/random/generate/generate.h"
 
 #include "test/random/generate/expressions.h"
+#include "test/random/generate/step_grid.h"
 
 #include <algorithm>
 
@@ -9,11 +10,6 @@ namespace kweld::test {
 namespace {
 
 constexpr std::size_t most_commands = 24;
-constexpr std::size_t sum_group = 32;
-constexpr std::size_t sum_groups = 3;
-constexpr std::array coordinates{"x", "y", "z"};
-constexpr std::array extents{"w", "h", "d"};
-
 /// How a coordinate `$c` that may lie outside `$n` is brought back.
 constexpr std::array edge_rules{"clamp($c, 0, $n - 1)",
                                 "($c < 0 ? 0 : $c >= $n ? $n - 1 : $c)",
@@ -24,20 +20,6 @@ constexpr std::array edge_rules{"clamp($c, 0, $n - 1)",
                                 "min((int)abs($c), $n - 1)"};
 
 enum class Edge : std::uint8_t { ruled, ghosts, skipped, copied, zero };
-enum class Items : std::uint8_t {
-  exact,
-  padded,
-  from_groups,
-  staged,
-  transposed,
-  flat,
-  one,
-  column,
-  border,
-  sums,
-  total
-};
-
 struct Field {
   Type type;
   /// The ghost cells on each side.
@@ -54,8 +36,9 @@ struct StepKernel {
 class Simulation {
 public:
   Simulation(std::uint64_t seed, const Limits &limits)
-      : dice_(seed), limits_(limits), dimensions_(dice_.one_of({1, 2, 2, 2, 2, 3})),
-        rule_(dice_.among(edge_rules)), is_flat_(dice_.chance(25)), swaps_(dice_.chance(60)) {
+      : dice_(seed), limits_(limits), grid_{dice_.one_of<std::size_t>({1, 2, 2, 2, 2, 3})},
+        rule_(dice_.among(edge_rules)), is_flat_(dice_.chance(25)), swaps_(dice_.chance(60)),
+        loops_over_planes_(dice_.chance(30)) {
     for (std::size_t count = dice_.between(2, 4); count > 0; --count)
       fields_.push_back(
           {dice_.one_of({float_type, float_type, uint_type, random_type(dice_, limits)}),
@@ -64,7 +47,10 @@ public:
       field.type.lanes =
           std::min<std::size_t>(field.type.lanes, limits.is_for_uninitialized_check ? 1 : 2);
     fields_[1] = fields_[0];
-    dice_.chance(15) ? add_staged_stencil(1, 0) : add_stencil(1, 0);
+    if (dice_.chance(30))
+      dice_.chance(50) ? add_staged_stencil(1, 0) : add_looping_stencil(1, 0);
+    else
+      add_stencil(1, 0);
     const bool only_tiles = dice_.chance(70);
     for (std::size_t count = dice_.between(swaps_ ? 0 : 1, 3); count > 0; --count)
       add_any(dice_.between(0, only_tiles ? 10 : 13));
@@ -75,10 +61,10 @@ public:
 
   Loop take() {
     Loop loop{{source_}};
-    const std::size_t side = std::array{300, 40, 14}[dimensions_ - 1];
+    const std::size_t side = std::array{300, 40, 14}[grid_.dimensions - 1];
     Triple size{1, 1, 1};
     while (loop.sequences.size() < limits_.sequences) {
-      for (std::size_t d = 0; d < dimensions_; ++d)
+      for (std::size_t d = 0; d < grid_.dimensions; ++d)
         if (loop.sequences.empty() || dice_.chance(50))
           size[d] = dice_.between(dice_.chance(85) ? side * 2 / 3 : 3, side);
       loop.sequences.push_back(sequence_for(size));
@@ -96,7 +82,7 @@ private:
                                  const std::array<std::string, 3> &at) const {
     const std::string pad = std::to_string(fields_[field].pad);
     std::string index = "0";
-    for (std::size_t d = dimensions_; d-- > 0;)
+    for (std::size_t d = grid_.dimensions; d-- > 0;)
       index = substitute("($i) * ($n + 2 * $p) + $c + $p",
                          {{'i', index}, {'n', extents[d]}, {'p', pad}, {'c', at[d]}});
     return std::string(pointer) + "[" + index + "]";
@@ -104,15 +90,6 @@ private:
 
   [[nodiscard]] std::string own_cell(const char *pointer, std::size_t field) const {
     return cell(pointer, field, {"x", "y", "z"});
-  }
-
-  [[nodiscard]] std::string is_inside(const std::array<std::string, 3> &at,
-                                      std::size_t margin) const {
-    std::string test = "1";
-    for (std::size_t d = 0; d < dimensions_; ++d)
-      test += substitute(" && $c >= $m && $c < $n - $m",
-                         {{'c', at[d]}, {'n', extents[d]}, {'m', std::to_string(margin)}});
-    return test;
   }
 
   std::string mixed(Type type, std::vector<Expression> parts) {
@@ -125,31 +102,10 @@ private:
   Items items_for_grid() {
     if (dice_.chance(is_flat_ ? 90 : 10))
       return Items::flat;
+    if (grid_.dimensions == 3 && loops_over_planes_)
+      return Items::planes;
     return dice_.one_of(
         {Items::exact, Items::exact, Items::padded, Items::from_groups, Items::transposed});
-  }
-
-  [[nodiscard]] std::string find_coordinates(Items items) const {
-    if (items == Items::flat)
-      return std::string("const int i = get_global_id(0);\nif (i >= w * h * d) return;\n") +
-             std::array{"const int x = i;\n", "const int x = i % w, y = i / w;\n",
-                        "const int x = i % w, y = i / w % h, z = i / (w * h);\n"}[dimensions_ - 1];
-    if (items == Items::border)
-      return "const int i = get_global_id(0), z = at % d;\n";
-    if (items == Items::one || items == Items::column)
-      return std::string("const int x = at % w, z = at % d, y = ") +
-             (items == Items::one ? "at % h" : "get_global_id(0)") + ";\n";
-    std::string text;
-    for (std::size_t d = 0; d < dimensions_ && items < Items::flat; ++d)
-      text += substitute(
-          items == Items::from_groups
-              ? "const int $c = get_group_id($d) * get_local_size($d) + get_local_id($d);\n"
-              : "const int $c = get_global_id($d);\n",
-          {{'c', coordinates[d]},
-           {'d', std::to_string(items == Items::transposed ? dimensions_ - 1 - d : d)}});
-    if (items == Items::padded || items == Items::from_groups)
-      text += "if (!(" + is_inside({"x", "y", "z"}, 0) + ")) return;\n";
-    return text;
   }
 
   void add_kernel(Items items, const std::vector<std::size_t> &fields, const std::string &body) {
@@ -159,7 +115,7 @@ private:
       text += "global " + fields_[fields[i]].type.name() + (i == 0 ? " *out, " : " *in, ");
     source_.kernels[name] = text +
                             "global uint *sums, int w, int h, int d, int at, uint time) {\n" +
-                            find_coordinates(items) + body + "}\n";
+                            grid_.find_coordinates(items) + body + "}\n";
     kernels_.push_back({name, items, fields});
   }
 
@@ -173,7 +129,7 @@ private:
     std::vector<Expression> taps;
     for (std::size_t count = dice_.between(2, 5); count > 0; --count) {
       std::array<std::string, 3> at{"x", "y", "z"};
-      for (std::size_t d = 0; d < dimensions_; ++d)
+      for (std::size_t d = 0; d < grid_.dimensions; ++d)
         if (dice_.chance(60)) {
           at[d] = "(" + at[d] + dice_.one_of({" - ", " + "}) +
                   std::to_string(dice_.between(1, radius)) + ")";
@@ -181,7 +137,7 @@ private:
             at[d] = substitute(rule_, {{'c', at[d]}, {'n', extents[d]}});
         }
       const std::string tap = cell("in", in, at);
-      taps.push_back({edge == Edge::zero ? "(" + is_inside(at, 0) + " ? " + tap + " : (" +
+      taps.push_back({edge == Edge::zero ? "(" + grid_.is_inside(at, 0) + " ? " + tap + " : (" +
                                                fields_[in].type.name() + ")0)"
                                          : tap,
                       fields_[in].type, largest_stored});
@@ -193,11 +149,28 @@ private:
                                               : "$o = $v;\n";
     add_kernel(
         items_for_grid(), {out, in},
-        substitute(form, {{'t', is_inside({"x", "y", "z"}, radius)},
+        substitute(form, {{'t', grid_.is_inside({"x", "y", "z"}, radius)},
                           {'o', own_cell("out", out)},
                           {'v', mixed(fields_[out].type, taps)},
                           {'e', mixed(fields_[out].type,
                                       {{own_cell("in", in), fields_[in].type, largest_stored}})}}));
+  }
+
+  /// A loop over the neighbours in one dimension, whose radius the sizes may decide.
+  void add_looping_stencil(std::size_t out, std::size_t in) {
+    const std::size_t d = dice_.between(0, grid_.dimensions - 1);
+    std::array<std::string, 3> at{"x", "y", "z"};
+    at[d] = substitute(rule_, {{'c', "(" + at[d] + " + j)"}, {'n', extents[d]}});
+    const Type type = fields_[out].type;
+    add_kernel(
+        items_for_grid(), {out, in},
+        substitute("{\nconst int r = $r;\n$t sum = $o;\nfor (int j = -r; j <= r; ++j)\n"
+                   "sum = $v;\n$o = sum;\n}\n",
+                   {{'r', dice_.one_of({"1", "2", "1 + w % 2", "w % 3"})},
+                    {'t', type.name()},
+                    {'o', own_cell("out", out)},
+                    {'v', mixed(type, {{"sum", type, largest_stored},
+                                       {cell("in", in, at), fields_[in].type, largest_stored}})}}));
   }
 
   void add_update(Items items, std::size_t out, std::size_t in, const Expression &other) {
@@ -212,20 +185,20 @@ private:
   void add_border(std::size_t field) {
     const bool is_periodic = dice_.chance(50);
     std::string body;
-    for (std::size_t d = 0; d < std::min<std::size_t>(dimensions_, 2); ++d) {
+    for (std::size_t d = 0; d < std::min<std::size_t>(grid_.dimensions, 2); ++d) {
       const auto at = [&](const char *place) {
         std::array<std::string, 3> where{"i", "i", "z"};
         where[d] = substitute(place, {{'n', extents[d]}});
         return cell("out", field, where);
       };
-      body += substitute(
-          "if ($t) {\n$a = $b;\n$c = $d;\n}\n",
-          {{'t', dimensions_ == 1 ? "i == 0"
-                                  : substitute("i >= 1 && i < $n - 1", {{'n', extents[1 - d]}})},
-           {'a', at("0")},
-           {'b', at(is_periodic ? "($n - 2)" : "1")},
-           {'c', at("($n - 1)")},
-           {'d', at(is_periodic ? "1" : "($n - 2)")}});
+      body += substitute("if ($t) {\n$a = $b;\n$c = $d;\n}\n",
+                         {{'t', grid_.dimensions == 1
+                                    ? "i == 0"
+                                    : substitute("i >= 1 && i < $n - 1", {{'n', extents[1 - d]}})},
+                          {'a', at("0")},
+                          {'b', at(is_periodic ? "($n - 2)" : "1")},
+                          {'c', at("($n - 1)")},
+                          {'d', at(is_periodic ? "1" : "($n - 2)")}});
     }
     add_kernel(Items::border, {field}, body);
   }
@@ -248,19 +221,24 @@ private:
     std::vector<Expression> taps;
     for (const char *each : {"row[l - 1]", "row[l]", "row[l + 1]"})
       taps.push_back({each, fields_[in].type, largest_stored});
+    const std::string loads =
+        dice_.chance(50) ? "row[l] = $c;\nif (get_local_id(0) == 0) row[l - 1] = $l;\n"
+                           "if (get_local_id(0) == 7) row[l + 1] = $r;\n"
+                         : "for (int j = get_local_id(0); j < 10; j += get_local_size(0))\n"
+                           "row[get_local_id(1) * 10 + j] = $j;\n";
     add_kernel(
         Items::staged, {out, in},
-        substitute("local $t row[20];\nconst int l = get_local_id(1) * 10 + get_local_id(0) + 1;\n"
-                   "row[l] = $c;\nif (get_local_id(0) == 0) row[l - 1] = $l;\n"
-                   "if (get_local_id(0) == 7) row[l + 1] = $r;\nbarrier(CLK_LOCAL_MEM_FENCE);\nif "
-                   "($i) $o = $v;\n",
-                   {{'t', fields_[in].type.name()},
-                    {'c', tap("x")},
-                    {'l', tap("x - 1")},
-                    {'r', tap("x + 1")},
-                    {'i', is_inside({"x", "y", "z"}, 0)},
-                    {'o', own_cell("out", out)},
-                    {'v', mixed(fields_[out].type, taps)}}));
+        substitute(
+            "local $t row[20];\nconst int l = get_local_id(1) * 10 + get_local_id(0) + 1;\n" +
+                loads + "barrier(CLK_LOCAL_MEM_FENCE);\nif ($i) $o = $v;\n",
+            {{'t', fields_[in].type.name()},
+             {'j', tap("(int)get_group_id(0) * 8 + j - 1")},
+             {'c', tap("x")},
+             {'l', tap("x - 1")},
+             {'r', tap("x + 1")},
+             {'i', grid_.is_inside({"x", "y", "z"}, 0)},
+             {'o', own_cell("out", out)},
+             {'v', mixed(fields_[out].type, taps)}}));
   }
 
   /// Floats are added as such, so that their order shows.
@@ -305,33 +283,11 @@ private:
     }
   }
 
-  [[nodiscard]] Range range_of(Items items, const Triple &size) const {
-    Range range{dimensions_, size};
-    if (items == Items::transposed)
-      std::reverse(range.global.begin(),
-                   range.global.begin() + static_cast<std::ptrdiff_t>(dimensions_));
-    if (items == Items::padded || items == Items::from_groups || items == Items::staged) {
-      range.local = {8, dimensions_ > 1 ? 2U : 1U, 1};
-      std::ranges::transform(size, range.local, range.global.begin(), round_up);
-    }
-    if (items >= Items::flat)
-      range = {1,
-               {items == Items::flat     ? size[0] * size[1] * size[2]
-                : items == Items::column ? size[1]
-                : items == Items::border ? (dimensions_ == 1 ? 1 : std::max(size[0], size[1]))
-                                         : 1,
-                1, 1}};
-    if (items >= Items::sums)
-      range = {
-          1, {sum_group * (items == Items::sums ? sum_groups : 1), 1, 1}, {}, {sum_group, 1, 1}};
-    return range;
-  }
-
   Sequence sequence_for(const Triple &size) {
     Sequence sequence;
     for (const auto &[type, pad] : fields_) {
       std::size_t bytes = type.bytes * type.lanes;
-      for (std::size_t d = 0; d < dimensions_; ++d)
+      for (std::size_t d = 0; d < grid_.dimensions; ++d)
         bytes *= size[d] + 2 * pad;
       const Content content = !type.is_floating() ? Content::bits
                               : type.bytes == 8   ? Content::doubles
@@ -346,7 +302,7 @@ private:
     const std::size_t place = dice_.between(0, 9999);
     for (std::size_t step = 0; step < steps_; ++step)
       for (const StepKernel &kernel : kernels_) {
-        Command command{.kernel = kernel.name, .range = range_of(kernel.items, size)};
+        Command command{.kernel = kernel.name, .range = grid_.range_of(kernel.items, size)};
         for (const std::size_t field : kernel.fields)
           command.arguments.push_back(pointer(swaps_ && field < 2 ? field ^ step % 2 : field));
         command.arguments.push_back(pointer(fields_.size()));
@@ -360,11 +316,13 @@ private:
 
   Dice dice_;
   Limits limits_;
-  std::size_t dimensions_;
+  StepGrid grid_;
   const char *rule_;
   bool is_flat_;
   /// Whether the first two fields change places after each step.
   bool swaps_;
+  /// Whether, in three dimensions, an item has a whole column of cells.
+  bool loops_over_planes_;
   std::size_t steps_ = 0;
   std::vector<Field> fields_;
   std::vector<StepKernel> kernels_;
