@@ -25,6 +25,10 @@ struct Context {
         keep_ir(given.keep_ir), points_roam(given.variant >= 2),
         table(given.sample, given.request.constants) {}
 
+  [[nodiscard]] bool allows_resident_kernels() const {
+    return profile.barrier_seconds > 0 && !request.options.exported && device.address_bits == 64;
+  }
+
   Uniform memory_size(std::uint32_t memory) {
     return table.load(request.memories[memory].size_at, 8);
   }

@@ -194,10 +194,12 @@ private:
   }
 
   void add_resident_spans(std::size_t first, std::size_t end) {
-    while (end - first >= least_phases) {
+    while (end - first >= 2) {
       std::optional<Span> span;
       for (std::size_t count = count_phases(first, end); !span && count >= least_phases; count /= 2)
         span = proof_.attempt([&] { return make_resident(first, count); });
+      if (!span)
+        span = proof_.attempt([&] { return overlap(first, end); });
       first += span ? span->parts : 1;
       if (span)
         spans_.push_back(std::move(*span));
@@ -205,7 +207,8 @@ private:
   }
 
   std::size_t count_phases(std::size_t first, std::size_t end) {
-    const std::size_t most = count_from(first, end, SpanKind::resident);
+    const std::size_t most =
+        end - first < least_phases ? 0 : count_from(first, end, SpanKind::resident);
     std::vector<const Phase *> phases;
     while (most >= least_phases && phases.size() < most) {
       const std::size_t part = first + phases.size();
@@ -220,28 +223,67 @@ private:
   }
 
   const char *objection_to(const Phase &phase, llvm::ArrayRef<const Phase *> before) {
-    const Condition pays = residence_pays(phase, context_);
-    proof_.watch(pays);
+    const std::int64_t group_items = std::max(largest_group(before), phase.items());
+    const auto pays = [&](const Phase *each, std::int64_t items) {
+      const Condition condition = residence_pays(*each, items, context_);
+      proof_.watch(condition);
+      return Sample::likely(condition);
+    };
     double femtoseconds = Sample::estimate(phase.femtoseconds);
     for (const Phase *other : before) {
       if (!have_compatible_groups(*other, phase, context_.profile))
         return "has work-groups of another size, with barriers";
       femtoseconds += Sample::estimate(other->femtoseconds);
     }
-    if (!Sample::likely(pays) || !phase.femtoseconds.is_defined())
+    if (!pays(&phase, phase.items()) || !phase.femtoseconds.is_defined())
       return "is so long that its own launch is as fast";
+    if (!pays(&phase, group_items) ||
+        (group_items > largest_group(before) &&
+         !llvm::all_of(before, [&](const Phase *other) { return pays(other, group_items); })))
+      return "has work-groups of another size, which would leave too many items idle";
     return femtoseconds > max_resident_femtoseconds ? "would make one launch too long" : nullptr;
   }
 
-  std::optional<Span> make_resident(std::size_t first, std::size_t count) {
+  std::vector<const Phase *> use_phases(std::size_t first, std::size_t count) {
     std::vector<const Phase *> phases;
-    Condition pays(1);
-    for (std::size_t part = first; part < first + count; ++part) {
+    for (std::size_t part = first; part < first + count; ++part)
       phases.push_back(&proof_.use(*phases_.of(part)));
-      pays = pays && residence_pays(*phases.back(), context_);
-    }
+    return phases;
+  }
+
+  std::optional<Span> make_resident(std::size_t first, std::size_t count) {
+    const std::vector<const Phase *> phases = use_phases(first, count);
+    Condition pays(1);
+    for (const Phase *phase : phases)
+      pays = pays && residence_pays(*phase, largest_group(phases), context_);
     const Residence residence = plan_residence(phases, context_, pays);
     return compile(first, count, residence, pays, describe(residence));
+  }
+
+  /// Runs as many parts side by side as gain by that.
+  std::optional<Span> overlap(std::size_t first, std::size_t end) {
+    std::size_t stop = first;
+    while (!context_.profile.runs_items_in_turn && stop < end &&
+           !obstacle_in(stop, SpanKind::resident) && !follows_any(stop, first))
+      ++stop;
+    std::vector<const Phase *> phases;
+    for (std::size_t part = first; stop - first >= 2 && part < stop && phases_.of(part); ++part)
+      phases.push_back(&Sample::likely(*phases_.of(part)));
+    while (phases.size() >= 2 && !Sample::likely(overlap_pays(phases, context_)))
+      phases.pop_back();
+    if (phases.size() < 2)
+      return std::nullopt;
+    Condition pays = overlap_pays(use_phases(first, phases.size()), context_);
+    const Residence residence = plan_residence(phases, context_, pays);
+    return compile(first, phases.size(), residence, pays, describe(residence));
+  }
+
+  [[nodiscard]] bool follows_any(std::size_t part, std::size_t first) const {
+    return llvm::any_of(launches_in(first, part - first), [&](std::uint32_t earlier) {
+      return llvm::any_of(parts_[part], [&](std::uint32_t own) {
+        return graph_.launches[earlier].conflicts_with(graph_.launches[own]);
+      });
+    });
   }
 
   std::optional<Span> compile(std::size_t first, std::size_t count, const Residence &residence,
@@ -300,7 +342,7 @@ private:
 
 std::vector<Span> compile_spans(const Partition &partition, const Graph &graph,
                                 ClusterFormer &former, Context &context, Proof &proof, Plan &plan) {
-  if (!allows_resident_kernels(context))
+  if (!context.allows_resident_kernels())
     return {};
   return SpanCompiler(partition, graph, former, context, proof, plan).run();
 }

@@ -108,6 +108,10 @@ bool CostModel::launch_matters(const Uniform &femtoseconds) const {
   return !Sample::likely(femtoseconds_in(seconds({.launches = 1 / least_share})) <= femtoseconds);
 }
 
+Condition CostModel::runs_at_once(const Uniform &items) const {
+  return items <= profile_.resident_items / 3;
+}
+
 bool CostModel::renumbering_pays(const Stage &stage) const {
   return seconds({.items = items_of(stage)}) <= seconds({.launches = 1});
 }
@@ -170,6 +174,8 @@ bool CostModel::fusing_pays(llvm::ArrayRef<const Stage *> stages,
     double accesses = 0;
     for (const passes::Access &access : stage->accesses)
       accesses += executions(access, *stage, 1);
+    accesses *=
+        Sample::estimate(occupied_items(*stage, profile_)) / std::max(items_of(*stage), 1.0);
     all += accesses;
     longest = llvm::is_contained(with_barriers, stage) ? std::max(longest, accesses) : longest;
   }

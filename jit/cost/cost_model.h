@@ -24,6 +24,8 @@ public:
   [[nodiscard]] bool padding_pays(const Box &extent, llvm::ArrayRef<const Stage *> stages) const;
   /// Whether one launch more or less would show beside work that takes this long.
   [[nodiscard]] bool launch_matters(const Uniform &femtoseconds) const;
+  /// Whether a GPU holds so many items together, even if each takes many registers.
+  [[nodiscard]] Condition runs_at_once(const Uniform &items) const;
   /// Sparing a stage its launch, at the price of dividing to find each item's indices.
   [[nodiscard]] bool renumbering_pays(const Stage &stage) const;
   /// Numbering a stage's items in the order of `access`, which may scatter its other accesses.

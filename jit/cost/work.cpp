@@ -30,6 +30,37 @@ std::int64_t instruction_work(Instruction &instruction) {
   return isa<LoadInst>(instruction) ? 2 : 1;
 }
 
+/// `unknown_trips` is for a whole nest of loops whose bounds are not known.
+Uniform time_of_an_item(const Stage &stage, std::int64_t unknown_trips, bool counts_memory,
+                        Context &context) {
+  return Sample::likely(*Proof::run([&](Proof &proof) -> tl::expected<Uniform, bool> {
+    passes::IndexAnalysis indices(*stage.function, context.runner.analyses(), context.table,
+                                  stage.geometry, proof);
+    MapVector<const Loop *, Work> by_loop;
+    DenseSet<std::tuple<const Loop *, std::uint32_t, unsigned>> moved;
+    for (Instruction &instruction : instructions(*stage.function)) {
+      const Loop *loop = indices.loops.getLoopFor(instruction.getParent());
+      by_loop[loop].operations += static_cast<double>(instruction_work(instruction));
+      for (const passes::Touch &touch : passes::touches_of(instruction))
+        if (const auto *size = dyn_cast_or_null<ConstantInt>(touch.size);
+            size && !touch.memories.empty() && counts_memory &&
+            moved.insert({loop, touch.memories[0], touch.writes}).second)
+          by_loop[loop].bytes += static_cast<double>(size->getZExtValue());
+    }
+    Uniform each = 0;
+    for (const auto &[loop, work] : by_loop) {
+      Uniform time = femtoseconds_in(seconds_of(work, context.profile));
+      std::int64_t guess = unknown_trips;
+      if (loop)
+        for (const auto &[counter, range] : indices.scope_of(*loop->getHeader()).loops())
+          time = time *
+                 (Sample::likely(range.high <= 1 << 30) ? range.high + 1 : std::exchange(guess, 2));
+      each = each + time;
+    }
+    return each;
+  }));
+}
+
 } // namespace
 
 std::int64_t operations_of(Function &function) {
@@ -87,6 +118,10 @@ double items_of(const passes::Stage &stage) {
   return Sample::estimate(passes::volume(stage.geometry.extent));
 }
 
+Uniform occupied_items(const passes::Stage &stage, const Profile &profile) {
+  return greatest(passes::volume(stage.geometry.extent), profile.resident_items / 16);
+}
+
 double executions(const passes::Access &access, const passes::Stage &stage, double unknown_trips) {
   double count = items_of(stage);
   for (const auto &[atom, range] : access.scope->narrowed())
@@ -96,36 +131,15 @@ double executions(const passes::Access &access, const passes::Stage &stage, doub
 }
 
 Uniform femtoseconds_of(const Stage &stage, Context &context) {
-  // For a whole nest of loops whose bounds are not known. Only a GPU has a watchdog to fear.
-  const std::int64_t unknown_trips = context.profile.runs_items_in_turn ? 8 : 64;
-  return Sample::likely(*Proof::run([&](Proof &proof) -> tl::expected<Uniform, bool> {
-    passes::IndexAnalysis indices(*stage.function, context.runner.analyses(), context.table,
-                                  stage.geometry, proof);
-    MapVector<const Loop *, Work> by_loop;
-    DenseSet<std::tuple<const Loop *, std::uint32_t, unsigned>> moved;
-    for (Instruction &instruction : instructions(*stage.function)) {
-      const Loop *loop = indices.loops.getLoopFor(instruction.getParent());
-      by_loop[loop].operations += static_cast<double>(instruction_work(instruction));
-      for (const passes::Touch &touch : passes::touches_of(instruction))
-        if (const auto *size = dyn_cast_or_null<ConstantInt>(touch.size);
-            size && !touch.memories.empty() &&
-            moved.insert({loop, touch.memories[0], touch.writes}).second)
-          by_loop[loop].bytes += static_cast<double>(size->getZExtValue());
-    }
-    Uniform each = 0;
-    for (const auto &[loop, work] : by_loop) {
-      Uniform time = femtoseconds_in(seconds_of(work, context.profile));
-      std::int64_t guess = unknown_trips;
-      if (loop)
-        for (const auto &[counter, range] : indices.scope_of(*loop->getHeader()).loops())
-          time = time *
-                 (Sample::likely(range.high <= 1 << 30) ? range.high + 1 : std::exchange(guess, 2));
-      each = each + time;
-    }
-    // A few long-running items leave most of the device idle.
-    return each *
-           greatest(passes::volume(stage.geometry.extent), context.profile.resident_items / 16);
-  }));
+  // Only a GPU has a watchdog to fear. A kernel for a CPU that has few items works in its loops.
+  const auto on_a_cpu = static_cast<std::int64_t>(std::max(4096 / (items_of(stage) + 1), 8.0));
+  const std::int64_t unknown_trips = context.profile.runs_items_in_turn ? on_a_cpu : 64;
+  return time_of_an_item(stage, unknown_trips, true, context) *
+         occupied_items(stage, context.profile);
+}
+
+Uniform arithmetic_of_an_item(const Stage &stage, Context &context) {
+  return time_of_an_item(stage, 1, false, context);
 }
 
 } // namespace kweld::jit

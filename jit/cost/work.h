@@ -23,6 +23,9 @@ std::optional<std::int64_t> loaded_bytes(llvm::Function &function);
 
 double items_of(const passes::Stage &stage);
 
+/// The items whose time the stage takes, since a few long-running ones leave most of a GPU idle.
+Uniform occupied_items(const passes::Stage &stage, const Profile &profile);
+
 /// How often all work-items together execute an access in the sample. A loop that has no known
 /// bound counts as `unknown_trips`.
 double executions(const passes::Access &access, const passes::Stage &stage, double unknown_trips);
@@ -34,5 +37,8 @@ inline std::int64_t femtoseconds_in(double seconds) {
 
 /// What the stage takes on the whole device, at any values. Only an estimate, so it needs no guard.
 Uniform femtoseconds_of(const Stage &stage, Context &context);
+
+/// The same for one item's arithmetic alone. A loop that has no known bound counts once.
+Uniform arithmetic_of_an_item(const Stage &stage, Context &context);
 
 } // namespace kweld::jit

@@ -18,6 +18,8 @@ struct Part {
   /// The launches of every part that must run before this one.
   llvm::BitVector ancestors;
   bool fusable;
+  /// The parts in the longest chain before it.
+  int depth = 0;
 
   [[nodiscard]] bool follows(const Part &other) const {
     return ancestors.anyCommon(other.launches);
@@ -26,6 +28,19 @@ struct Part {
 
 Launches launches_in(const llvm::BitVector &bits) {
   return {bits.set_bits_begin(), bits.set_bits_end()};
+}
+
+void measure_depths(std::list<Part> &parts) {
+  std::vector<Part *> order;
+  for (Part &part : parts)
+    order.push_back(&part);
+  std::ranges::sort(order, {}, [](const Part *part) { return part->ancestors.count(); });
+  for (Part *later : order) {
+    later->depth = 0;
+    for (const Part *earlier : order)
+      if (later->follows(*earlier))
+        later->depth = std::max(later->depth, earlier->depth + 1);
+  }
 }
 
 /// Grows parts along the dependences first, since that saves traffic, and then joins unrelated
@@ -87,7 +102,8 @@ private:
     int failures = 0;
     for (auto next = parts_.begin(); next != part && failures < max_horizontal_failures;) {
       const auto other = next++;
-      if (part->follows(*other) || other->follows(*part) || !can_be_adjacent(*other, *part))
+      if (part->follows(*other) || other->follows(*part) || !can_be_adjacent(*other, *part) ||
+          delays_either(*other, *part))
         continue;
       const auto both = form_together(*other, *part);
       if (!both && !cost_.launch_matters(femtoseconds_of(*other) + femtoseconds_of(*part)))
@@ -99,6 +115,27 @@ private:
       else
         ++failures;
     }
+  }
+
+  /// In a GPU's resident kernel, parts of one depth run side by side between two barriers. Joining
+  /// one with a deeper part would put it behind them, and long work-groups would take turns.
+  bool delays_either(const Part &first, const Part &second) {
+    if (context_.profile.runs_items_in_turn || !context_.allows_resident_kernels())
+      return false;
+    if (!std::exchange(knows_depths_, true))
+      measure_depths(parts_);
+    return first.depth != second.depth ||
+           (has_few_long_groups(first) && has_few_long_groups(second));
+  }
+
+  bool has_few_long_groups(const Part &part) {
+    return llvm::any_of(part.launches.set_bits(), [&](unsigned launch) {
+      const Node &node = Sample::likely(*graph_.launches[launch].node);
+      return node.has_barrier &&
+             Sample::likely(cost_.runs_at_once(2 * passes::volume(node.extent()))) &&
+             Sample::likely(femtoseconds_in(2 * context_.profile.launch_seconds) <=
+                            jit::femtoseconds_of(node.stage, context_));
+    });
   }
 
   Uniform femtoseconds_of(const Part &part) {
@@ -137,6 +174,7 @@ private:
     part->launches |= other->launches;
     (part->ancestors |= other->ancestors).reset(part->launches);
     parts_.erase(other);
+    knows_depths_ = false;
     for (Part &each : parts_)
       if (&each != &*part && each.follows(*part))
         (each.ancestors |= part->launches) |= part->ancestors;
@@ -185,6 +223,7 @@ private:
   ClusterFormer &former_;
   std::uint32_t count_;
   std::list<Part> parts_;
+  bool knows_depths_ = false;
   std::vector<Cut> cuts_;
 };
 

@@ -72,7 +72,11 @@ Function *call_skeleton(const Residence &residence, Module &module, std::uint64_
   std::vector<Value *> arguments{
       passes::memory_variable(module, workspace_memory(context.request))};
   const char *name = residence.bands ? "kweld_in_bands" : "kweld_serially";
-  if (!context.profile.runs_items_in_turn) {
+  if (!context.profile.runs_items_in_turn &&
+      residence.stretches.front().tail == residence.phases.size()) {
+    name = "kweld_side_by_side";
+    arguments.clear();
+  } else if (!context.profile.runs_items_in_turn) {
     name = "kweld_in_groups";
     arguments.push_back(builder.CreatePtrAdd(local_arena(module), builder.getInt64(arena_bytes)));
   }

@@ -112,8 +112,7 @@ private:
   /// Groups that need nothing of their own run several at a time.
   void run_groups(ArrayRef<Value *> arguments, Value *width, Value *height, Value *count) {
     const Phase &phase = *body_.phase;
-    const bool cooperates = phase.has_barrier || phase.has_local_memory;
-    const std::int64_t packed = cooperates ? 1 : group_items_ / phase.items();
+    const std::int64_t packed = phase.packed_in(group_items_);
     builder_.SetInsertPoint(builder_.CreateRetVoid());
     Value *thread = group_items_ == 1
                         ? builder_.getInt32(0)
@@ -137,7 +136,7 @@ private:
     inline_body(arguments, indices_of(group, width, height),
                 indices_of(thread, number(phase.local[0]), number(phase.local[1]), phase.local));
     builder_.SetInsertPoint(after);
-    if (cooperates && group_items_ > 1)
+    if (phase.cooperates() && group_items_ > 1)
       passes::emit_barrier(builder_);
   }
 
@@ -216,7 +215,7 @@ std::optional<std::uint64_t> define_dispatch(ArrayRef<const Phase *> phases, Arr
                                              Proof &proof) {
   Module &module = *bodies[0].function->getParent();
   define_table(*module.getFunction("kweld_groups"),
-               map_to_vector(phases, [](auto *phase) { return passes::volume(phase->groups); }),
+               map_to_vector(phases, [&](auto *phase) { return phase->packs_of(group_items); }),
                context);
   Function &run = *module.getFunction("kweld_run");
   IRBuilder<> builder(BasicBlock::Create(context.llvm, "", &run));

@@ -38,11 +38,14 @@ GroupShape free_shape(const Box &global, const Profile &profile) {
 OrWhyNot<Phase> phase_of(const Cluster &cluster, const Graph &graph, Context &context,
                          Proof &proof) {
   Uniform femtoseconds = 0;
+  Uniform computing = 0;
   bool loses_vectors = false;
   for (const Node *node : cluster.nodes) {
     if (!has_portable_groups(node))
       return tl::unexpected("has sub-groups, a wait, or a barrier that some items might miss");
     femtoseconds = femtoseconds + femtoseconds_of(node->stage, context);
+    if (!context.profile.runs_items_in_turn)
+      computing = computing + arithmetic_of_an_item(node->stage, context);
     loses_vectors |=
         !cluster.layout.needs_groups && any_of(node->stage.accesses, CostModel::grid_stride_of) &&
         none_of(node->stage.accesses, [](auto &access) { return access.offset.has_opaque_term(); });
@@ -65,6 +68,7 @@ OrWhyNot<Phase> phase_of(const Cluster &cluster, const Graph &graph, Context &co
   for (unsigned dimension = 0; dimension < 3; ++dimension)
     phase.groups[dimension] = divide_up(global[dimension], phase.local[dimension]);
   phase.femtoseconds = femtoseconds;
+  phase.group_femtoseconds = computing * (phase.items() * context.device.compute_units);
   phase.loses_vectors = loses_vectors;
   find_cooperation(phase);
   if (context.profile.runs_items_in_turn && phase.items() != 1)

@@ -11,6 +11,8 @@ struct Phase {
   GroupShape local{1, 1, 1};
   /// An estimate, for the whole device.
   Uniform femtoseconds;
+  /// On a GPU, what the arithmetic of one of its groups takes on one compute unit.
+  Uniform group_femtoseconds;
   /// It has a loop that a CPU driver runs for several items at once, and a resident kernel does
   /// not.
   bool loses_vectors = false;
@@ -18,6 +20,14 @@ struct Phase {
   bool has_local_memory = false;
 
   [[nodiscard]] std::int64_t items() const { return local[0] * local[1] * local[2]; }
+  [[nodiscard]] bool cooperates() const { return has_barrier || has_local_memory; }
+  /// How many of its groups run at a time in one of that size, and how many such packs there are.
+  [[nodiscard]] std::int64_t packed_in(std::int64_t group_items) const {
+    return cooperates() ? 1 : group_items / items();
+  }
+  [[nodiscard]] Uniform packs_of(std::int64_t group_items) const {
+    return divide_up(passes::volume(groups), packed_in(group_items));
+  }
   [[nodiscard]] llvm::Function &function() const {
     return *scheduled.module->getFunction(scheduled.kernel.entry);
   }

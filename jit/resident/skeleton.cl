@@ -5,6 +5,7 @@
 // assemble.cpp defines these.
 uint kweld_number(uint which);
 uint kweld_units(uint index);
+/// Those that run together in one of the kernel's own count as one.
 uint kweld_groups(uint phase);
 /// Runs the phase's own work-groups `first`, `first + step` and so on, below `end`.
 void kweld_run(uint phase, uint first, uint end, uint step);
@@ -18,6 +19,7 @@ enum { FIRST, TAIL, END, UNITS, COLUMNS };
 enum { DRAWN = 0, DONE = 64, LEFT = 128 };
 
 __attribute__((overloadable)) uint __kweld_signal(global uint *counter);
+__attribute__((overloadable)) void __kweld_release(global uint *counter);
 __attribute__((overloadable)) uint __kweld_acquire(global uint *counter);
 
 /// Counts up, publishing this group's stores and seeing those of all who counted before.
@@ -31,6 +33,14 @@ static uint signal(global uint *counter) {
   const uint before = atomic_inc(counter);
   mem_fence(CLK_GLOBAL_MEM_FENCE);
   return before;
+}
+
+/// The same, without waiting to see anything.
+static void release(global uint *counter) {
+  if (kweld_number(ORDERING) == OWN_BUILTINS)
+    __kweld_release(counter);
+  else
+    signal(counter);
 }
 
 static uint acquire(global uint *counter) {
@@ -88,16 +98,33 @@ static bool report(Place *place, global uint *counters) {
   return place->running == ITS_TAIL;
 }
 
-/// For a GPU, where a ticket takes long to arrive: draws it first, and then waits for its turn.
+/// For a GPU, where each answer from memory takes long: draws, reports and looks at once, and then
+/// waits for its turn. Nobody waits for the last stretch, and each group ends with one ticket past
+/// it. So the last of those, or else the last tail, clears the counters for the next launch.
 static bool take_eagerly(Place *place, global uint *counters) {
+  const bool is_last = place->stretch + 1 == kweld_number(STRETCHES);
   if (place->running != ITS_TAIL)
     place->ticket = atomic_inc(counters + DRAWN);
-  if (report(place, counters))
-    return true;
-  if (!advance(place))
+  if (place->running == UNIT && has_tail(place)) {
+    if (report(place, counters))
+      return true;
+  } else if (place->running != NOTHING && !is_last) {
+    release(counters + DONE);
+  } else if (place->running == ITS_TAIL) {
+    atomic_xchg(counters + DONE, 0);
+  }
+  place->running = UNIT;
+  uint done = acquire(counters + DONE);
+  if (!advance(place)) {
+    if (place->ticket + 1 == place->first_ticket + place->units + get_num_groups(0)) {
+      atomic_xchg(counters + DRAWN, 0);
+      if (!has_tail(place))
+        atomic_xchg(counters + DONE, 0);
+    }
     return false;
-  while (acquire(counters + DONE) < place->goal)
-    ;
+  }
+  while (done < place->goal)
+    done = acquire(counters + DONE);
   return true;
 }
 
@@ -141,6 +168,24 @@ static Job job_at(const Place *place) {
   return job;
 }
 
+/// Each phase's groups begin at the unit after the last one's, so small phases run side by side.
+static void run_in_group(Job job) {
+  for (uint phase = job.first; phase < job.end; ++phase) {
+    if (phase != job.first)
+      job.unit = (job.unit + job.units - kweld_groups(phase - 1) % job.units) % job.units;
+    kweld_run(phase, job.unit, UINT_MAX, job.units);
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  }
+}
+
+/// For a single stretch with no tail, where nothing waits.
+void kweld_side_by_side(void) {
+  Place place;
+  start(&place);
+  place.ticket = get_group_id(0);
+  run_in_group(job_at(&place));
+}
+
 void kweld_in_groups(global uint *counters, local uint *shared) {
   const bool leads = get_local_id(0) == 0;
   Place place;
@@ -157,14 +202,9 @@ void kweld_in_groups(global uint *counters, local uint *shared) {
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     const Job job = {shared[0], shared[1], shared[2], shared[3]};
     if (job.end == 0)
-      break;
-    for (uint phase = job.first; phase < job.end; ++phase) {
-      kweld_run(phase, job.unit, UINT_MAX, job.units);
-      barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-    }
+      return;
+    run_in_group(job);
   }
-  if (leads)
-    leave(counters);
 }
 
 static uint share(uint count, uint unit, uint units) { return (ulong)count * unit / units; }

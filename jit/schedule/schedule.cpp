@@ -84,7 +84,7 @@ tl::expected<ScheduledKernel, Cut> schedule(const Cluster &cluster, const Graph 
   Function *stage = passes::create_stage(*graph.module);
   direct(*stage, "kweld.schedule", threads.schedule, context);
   context.runner.run(pipeline::schedule, *stage);
-  if (threads.is_coarsened)
+  if (threads.is_coarsened || !context.profile.runs_items_in_turn)
     context.runner.run(pipeline::interleave, *stage);
   if (auto cut = finish_images(*stage, cluster, graph, context))
     return tl::unexpected(std::move(*cut));

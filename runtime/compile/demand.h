@@ -27,9 +27,9 @@ inline std::shared_ptr<Demand> pending_on(const std::shared_ptr<Demand> &demand)
     return nullptr;
   ++demand->pending;
   return {demand.get(), [demand](Demand *) {
- --demand->pending;
- ++demands_served;
- }};
+            --demand->pending;
+            ++demands_served;
+          }};
 }
 
 } // namespace kweld

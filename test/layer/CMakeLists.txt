@@ -11,6 +11,7 @@ kweld_library(layer_cases OBJECT
     process_test.cpp
     programs_test.cpp
     trial_test.cpp
+    unknown_extension_test.cpp
     waits_test.cpp
   DEPS kweld_test_support deps::opencl_loader deps::system)
 set_target_properties(layer_cases PROPERTIES UNITY_BUILD ON)

@@ -113,9 +113,10 @@ void Proxy::register_callback(const Callback &callback) {
   context_->after_unlock.emplace_back(
       [notify, awaited = callback.status, batch = batch_, failure = failure_] {
         const cl_int status =
-            failure == CL_SUCCESS ? set_callback<cl_event, cl_int>(notify, next().clSetEventCallback,
-                                                   opencl::native_event(*batch), awaited)
-                  : failure;
+            failure == CL_SUCCESS
+                ? set_callback<cl_event, cl_int>(notify, next().clSetEventCallback,
+                                                 opencl::native_event(*batch), awaited)
+                : failure;
         if (status != CL_SUCCESS)
           notify(nullptr, status);
       });

@@ -54,6 +54,36 @@ kernel void sum(global float *out, global const float *a, int count) {
 }
 kernel void scale(global float *a, global const float *by) { a[I] /= *by; }
 
+// Independent parts that leave a GPU idle run side by side, with no counters.
+// RUN: %plan --ptx 'sum<2048/128>(p,a,9000000)' 'rows<1024/128>(q,b,7000)' | %check --check-prefix=BESIDE
+// BESIDE: resident: 2 phases, 0 device-wide barriers;
+// BESIDE-NOT: atom
+kernel void rows(global int *out, global const int *a, int rounds) {
+  local int s[128];
+  int x = 0;
+  for (int i = 0; i < rounds; ++i) {
+    s[get_local_id(0)] = a[i];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    x = x * x + s[127 - get_local_id(0)];
+    barrier(CLK_LOCAL_MEM_FENCE);
+  }
+  out[a[I]] = x;
+}
+
+// Between barriers, groups that compute for long would fall unevenly on the compute units.
+// RUN: %plan --ptx 'rows<1024/128>(b,a,7000)' 'rows<1024/128>(a,b,7000)' --times=2 \
+// RUN:   | %check --check-prefix=HEAVY
+// HEAVY: not resident, as 'rows' is so long that its own launch is as fast
+
+// Small groups with barriers would leave most of a large group's items idle, round after round.
+// RUN: %plan --ptx 'rows<131072/128>(b,a,1)' 'swaps<131072/512>(a,b)' --times=2 \
+// RUN:   | %check --check-prefix=IDLE
+// IDLE: would leave too many items idle
+
+// A short copy is not worth compiling a long kernel with barriers again, however few its items.
+// RUN: %plan --ptx 'scale<128>(a,s)' 'rows<128/128>(b,c,262144)' | %check --check-prefix=LONG
+// LONG: nothing_to_gain
+
 // A CPU runs a long grid-stride loop in lockstep, a whole group on each thread.
 // RUN: %plan --ir 'sum<2048/128>(p,a,900000)' | %check --check-prefix=SERIAL
 // SERIAL: global: 16 in given groups;

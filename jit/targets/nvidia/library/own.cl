@@ -52,6 +52,9 @@ OWN_FUNCTION(uint, __kweld_signal, j, (OWN_GLOBAL uint *counter)) {
                  : "memory");
   return before;
 }
+OWN_FUNCTION(void, __kweld_release, j, (OWN_GLOBAL uint *counter)) {
+  __asm volatile("red.release.gpu.global.add.u32 [%0], 1;" ::"l"((ulong)counter) : "memory");
+}
 OWN_FUNCTION(uint, __kweld_acquire, j, (OWN_GLOBAL uint *counter)) {
   uint seen;
   __asm volatile("ld.acquire.gpu.global.u32 %0, [%1];"
