@@ -42,7 +42,8 @@ tl::expected<Node, Obstacle> node_of_kernel(Node node, const LoadedKernel &kerne
   if (!bound)
     return tl::unexpected(bound.error());
   const auto found = passes::find_obstacle(*bound->function);
-  const auto obstacle = found ? found : kernel.obstacle;
+  const bool is_new = found && (!kernel.obstacle || kernel.obstacle->reason != found->reason);
+  const auto obstacle = is_new ? found : kernel.obstacle;
   launch.assumes_null = any_of(kernel.function->args(), [&](const llvm::Argument &parameter) {
     return is_bare_address(shape.arguments[parameter.getArgNo()], parameter);
   });

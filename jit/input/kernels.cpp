@@ -116,6 +116,10 @@ void normalize(Function &function, const std::string &name, LoadedKernel &kernel
                                 (is_relaxed && allowed == RelaxedMath::nowhere) ||
                                     (program.unoptimized && allowed != RelaxedMath::across_kernels),
                                 *context.target);
+  if (kernel.obstacle && kernel.obstacle->reason == Reason::unresolved_call &&
+      !program.unread.empty())
+    kernel.obstacle = {Reason::unresolved_call, kernel.obstacle->location,
+                       kernel.obstacle->detail + "; " + first_line(program.unread)};
   if (const Attribute doubt = function.getFnAttribute(passes::unpredictable_attribute);
       doubt.isValid() && !kernel.obstacle && !program.relaxed_math &&
       allowed != RelaxedMath::across_kernels)

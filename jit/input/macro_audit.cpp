@@ -52,19 +52,22 @@ bool driver_may_differ_on(llvm::StringRef macro, bool value_matters, const Targe
           (may_be_of_family(!host_is_x86) && is_among(other_processors_macros)));
 }
 
-/// Whether a body has only whole conditionals, and hints for loops.
+/// Whether a body has only whole conditionals and hints for loops, and no branch of one ends it.
 bool keeps_directives_to_itself(llvm::StringRef body) {
+  if (body.empty() || body.contains("%:") || body.contains("%>") || body.contains("??"))
+    return false;
+  int braces = 0;
+  for (const char each : body.drop_back())
+    if ((braces += each == '{' ? 1 : each == '}' ? -1 : 0) < 1)
+      return false;
   int depth = 0;
-  for (llvm::StringRef line : llvm::split(body, '#')) {
-    if (line.data() == body.data())
-      continue;
-    line = line.ltrim();
+  for (llvm::StringRef line = body; !(line = line.split('#').second.ltrim()).empty();) {
     depth += line.starts_with("if") ? 1 : line.starts_with("endif") ? -1 : 0;
     if (depth < 0 || !(line.starts_with("if") || line.starts_with("el") ||
                        line.starts_with("endif") || line.starts_with("pragma unroll")))
       return false;
   }
-  return depth == 0 && !body.empty();
+  return depth == 0;
 }
 
 class MacroWatcher : public clang::PPCallbacks {
@@ -89,10 +92,12 @@ public:
     const char *start = sources_.getCharacterData(place);
     const llvm::StringRef line(start, std::strcspn(start, "\n"));
     audit_.forbids_contraction |= line.contains("FP_CONTRACT") && line.contains("OFF");
+    audit_.has_hidden_state |= line.contains("push_macro") && !MacroAudit::is_ours(place, sources_);
   }
   void MacroExpands(Name name, Definition found, clang::SourceRange,
                     const clang::MacroArgs *) override {
     note(name, found, true);
+    audit_.has_hidden_state |= name.getIdentifierInfo()->getName() == "__COUNTER__";
   }
 
 private:
@@ -134,7 +139,7 @@ void MacroAudit::confine(const clang::FunctionDecl &function, const clang::Sourc
   const clang::CharSourceRange body =
       sources.getExpansionRange(function.getBody()->getSourceRange());
   for (const auto &[place, text] : doubts_)
-    if (sources.isPointWithin(place, body.getBegin(), body.getEnd()) &&
+    if (!has_hidden_state && sources.isPointWithin(place, body.getBegin(), body.getEnd()) &&
         keeps_directives_to_itself(
             clang::Lexer::getSourceText(body, sources, function.getLangOpts())))
       faulty.insert({function.getLocation(), place});

@@ -40,6 +40,8 @@ public:
   [[nodiscard]] std::string doubt() const { return doubts_.empty() ? "" : doubts_.begin()->second; }
 
   bool forbids_contraction = false;
+  /// Whether text that is no directive can change what later macros mean.
+  bool has_hidden_state = false;
 
 private:
   const Target &target_;

@@ -1,7 +1,7 @@
 // Only the driver knows this built-in, and that stops only the kernels that call it.
 // RUN: %plan 'touch<256>(t)' 'touch<256>(t)' 'calls<256>(t)' 'itself<256>(t)' | %check
 // CHECK: fused: touch touch;
-// CHECK: refusal: unresolved_call in 'calls'{{.*}}helper
+// CHECK: refusal: unresolved_call in 'calls'{{.*}}helper; {{.*}}drivers_own
 // CHECK: refusal: unreadable_program in 'itself'{{.*}}drivers_own
 static float helper(float x) { return drivers_own(x); }
 kernel void calls(global float *t) { t[get_global_id(0)] = helper(1); }
@@ -15,6 +15,11 @@ kernel void touch(global float *t) { t[get_global_id(0)] += 1; }
 // TUNED: refusal: unreadable_program in 'tuned'
 // RUN: %plan 'touch<256>(t)' 'touch<256>(t)' '--options=-DTUNED -DLEAKS' | %check --check-prefix=LEAKS
 // LEAKS: refusal: unreadable_program in 'touch'{{.*}}__AVX2__
+// RUN: %plan 'touch<256>(t)' 'touch<256>(t)' '--options=-DTUNED -DCOUNTS' | %check --check-prefix=COUNTS
+// COUNTS: refusal: unreadable_program in 'touch'{{.*}}__x86_64__
+#ifdef COUNTS
+constant int serial = __COUNTER__;
+#endif
 #ifdef TUNED
 kernel void tuned(global float *t) {
 #ifdef __x86_64__
