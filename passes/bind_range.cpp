@@ -86,13 +86,17 @@ private:
   std::int64_t local_at_;
 };
 
-/// The dimension that `value` asks `query` about, if its low bits are all the answer's.
-std::optional<unsigned> dimension_asked(Value *value, StringRef query) {
-  const unsigned bits = value->getType()->getScalarSizeInBits();
+/// Looks through the casts that keep so many low bits.
+Value *low_bits_of(Value *value, unsigned bits) {
   while (isa<TruncInst, SExtInst, ZExtInst>(value) &&
          value->getType()->getScalarSizeInBits() >= bits)
     value = cast<Instruction>(value)->getOperand(0);
-  const auto *call = dyn_cast<CallInst>(value);
+  return value->getType()->getScalarSizeInBits() >= bits ? value : nullptr;
+}
+
+/// The dimension that `value` asks `query` about, if it has the answer's low bits.
+std::optional<unsigned> dimension_asked(Value *value, StringRef query, unsigned bits) {
+  const auto *call = dyn_cast_or_null<CallInst>(low_bits_of(value, bits));
   const auto *asked = call && builtin_name(*call) == query && builtin_of(*call).parameters == "j"
                           ? dyn_cast<ConstantInt>(call->getArgOperand(0))
                           : nullptr;
@@ -100,11 +104,12 @@ std::optional<unsigned> dimension_asked(Value *value, StringRef query) {
 }
 
 /// The same, for a product of the query and the group's size.
-std::optional<unsigned> dimension_scaled(Value *value, StringRef query) {
-  const auto *product = dyn_cast<BinaryOperator>(value);
-  for (unsigned side = 0; product && product->getOpcode() == Instruction::Mul && side < 2; ++side)
-    if (const auto dimension = dimension_asked(product->getOperand(side), query);
-        dimension && dimension == dimension_asked(product->getOperand(1 - side), "get_local_size"))
+std::optional<unsigned> dimension_scaled(Value *value, StringRef query, unsigned bits) {
+  const auto *product = dyn_cast_or_null<MulOperator>(low_bits_of(value, bits));
+  for (unsigned side = 0; product && side < 2; ++side)
+    if (const auto dimension = dimension_asked(product->getOperand(side), query, bits);
+        dimension &&
+        dimension == dimension_asked(product->getOperand(1 - side), "get_local_size", bits))
       return dimension;
   return std::nullopt;
 }
@@ -115,21 +120,22 @@ void answer_for_any_groups(Function &function, ArrayRef<std::int64_t> range) {
   IRBuilder<> top(&*function.getEntryBlock().begin());
   SmallVector<WeakTrackingVH> answered;
   for (Instruction &each : instructions(function)) {
+    const unsigned bits = each.getType()->getScalarSizeInBits();
     Value *answer = nullptr;
-    if (const auto dimension = dimension_scaled(&each, "get_num_groups");
+    if (const auto dimension = dimension_scaled(&each, "get_num_groups", bits);
         dimension && *dimension < range[0])
       answer = emit_value(top, range[1] + 8 * *dimension, 8);
     for (unsigned side = 0; each.getOpcode() == Instruction::Add && side < 2; ++side)
-      if (const auto dimension = dimension_scaled(each.getOperand(side), "get_group_id");
+      if (const auto dimension = dimension_scaled(each.getOperand(side), "get_group_id", bits);
           dimension && *dimension < range[0] &&
-          dimension == dimension_asked(each.getOperand(1 - side), "get_local_id"))
+          dimension == dimension_asked(each.getOperand(1 - side), "get_local_id", bits))
         answer = emit(top, Symbol::item, *dimension);
     if (answer) {
       each.replaceAllUsesWith(top.CreateTrunc(answer, each.getType()));
       answered.emplace_back(&each);
     }
   }
-  RecursivelyDeleteTriviallyDeadInstructions(answered);
+  RecursivelyDeleteTriviallyDeadInstructionsPermissive(answered);
 }
 
 } // namespace

@@ -12,3 +12,9 @@ kernel void ported(global float *t, global float *b) {
   const int i = own + size * group;
   b[i] = t[i] / (get_num_groups(0) * get_local_size(0));
 }
+// RUN: %plan 'narrowed<256>(t)' 'touch<256>(t)' | %check --check-prefix=NARROWED
+// NARROWED: fused: narrowed touch;
+kernel void narrowed(global float *t) {
+  const int i = get_group_id(0) * get_local_size(0) + get_local_id(0);
+  if (i < 200) t[i] *= 2;
+}
