@@ -4,6 +4,7 @@
 #include "passes/builtins.h"
 
 #include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/LoopPeel.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
@@ -17,6 +18,27 @@ namespace {
 constexpr std::int64_t most_rounds = 9;
 constexpr std::int64_t most_unrolled_instructions = 2500;
 constexpr StringLiteral exit_mark = "kweld.exit";
+
+/// Bounds the last iteration of a loop from `max(x - r, 0)` to `min(x + r, n)`, by two operands
+/// whose distance is the same for all items.
+std::optional<Uniform> last_between_clamps(const Loop &loop, IndexAnalysis &indices) {
+  ScalarEvolution &evolution = indices.evolution;
+  const auto bounds = loop.getBounds(evolution);
+  const auto *step = bounds ? dyn_cast_or_null<ConstantInt>(bounds->getStepValue()) : nullptr;
+  const auto stays = bounds ? bounds->getCanonicalPredicate() : ICmpInst::BAD_ICMP_PREDICATE;
+  if (!step || !step->isOne() || !bounds->getStepInst().hasNoSignedWrap() ||
+      (stays != ICmpInst::ICMP_SLT && stays != ICmpInst::ICMP_SLE))
+    return std::nullopt;
+  FormReader reader = indices.reader_in(indices.scope_of(*loop.getLoopPreheader()));
+  const SCEV *first = evolution.getSCEV(&bounds->getInitialIVValue());
+  const SCEV *end = evolution.getSCEV(&bounds->getFinalIVValue());
+  for (const SCEV *low : isa<SCEVSMaxExpr>(first) ? first->operands() : ArrayRef(first))
+    for (const SCEV *high : isa<SCEVSMinExpr>(end) ? end->operands() : ArrayRef(end))
+      if (const Affine apart = reader.exact(high, true) - reader.exact(low, true);
+          apart.is_uniform() && !reader.exact(low, true).is_uniform())
+        return greatest(apart.constant() - (stays == ICmpInst::ICMP_SLT ? 1 : 0), 0);
+  return std::nullopt;
+}
 
 /// The iterations after the first, if the loop suits.
 std::optional<std::int64_t> further_rounds(const Loop &loop, IndexAnalysis &indices, Proof &proof) {
@@ -32,7 +54,9 @@ std::optional<std::int64_t> further_rounds(const Loop &loop, IndexAnalysis &indi
     }
   if (!touches_memory || !loop.isInnermost() || !canPeel(&loop))
     return std::nullopt;
-  const Uniform last = indices.scope_of(*loop.getHeader()).loops().back().second.high;
+  const Uniform last =
+      last_between_clamps(loop, indices)
+          .value_or(indices.scope_of(*loop.getHeader()).loops().back().second.high);
   const std::int64_t room =
       most_unrolled_instructions - loop.getHeader()->getParent()->getInstructionCount();
   return proof.assume_case(0 <= last && last <= std::min(most_rounds - 1, room / size))

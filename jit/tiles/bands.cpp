@@ -83,10 +83,12 @@ private:
       return;
     const Uniform &row = strides->second[axis_];
     for (const passes::Term &term : access.offset.terms)
-      if (const Uniform rows = term.scale / row;
-          term.atom.kind == passes::Atom::Kind::counter &&
-          proof_.assume_case(ring + 1 <= rows && rows <= ring + 2 * passes::widest_edge))
+      if (const Uniform rows = greatest(term.scale, 0 - term.scale) / row;
+          !term.atom.names_item() &&
+          proof_.assume_case(ring <= rows && rows <= ring + 2 * passes::widest_edge)) {
         ring = rows;
+        has_planes_ = true;
+      }
   }
 
   /// Whether each sweep touches only bytes past those of the sweeps before, as a probe does.
@@ -114,7 +116,7 @@ private:
     radix.cut_for(piece.offset, proof_);
     Affine beside = radix.split(piece.offset) - radix.split(own);
     erase_if(beside.terms, [&](const passes::Term &term) {
-      return term.atom.kind == passes::Atom::Kind::counter &&
+      return has_planes_ && !term.atom.names_item() &&
              proof_.assume_case(term.scale % (row * ring) == 0);
     });
     const Interval bytes = beside.interval();
@@ -126,8 +128,11 @@ private:
   Uniform origin_of(const GridSweep &sweep) {
     if (is_one_slice(sweep))
       for (const auto &[access, pieces] : zip(sweep.stage.accesses, sweep.pieces))
-        if (const auto first = first_rows_.find(access.memory); first != first_rows_.end())
-          return greatest(least(rows_of(access, pieces[0], 0).low - first->second, ring - 1), 0);
+        if (const auto first = first_rows_.find(access.memory); first != first_rows_.end()) {
+          const Uniform row = rows_of(access, pieces[0], 0).low - first->second;
+          return has_planes_ ? row - divide_down(row, ring) * ring
+                             : greatest(least(row, ring - 1), 0);
+        }
     return 0;
   }
 
@@ -137,7 +142,8 @@ private:
     if (!rows.low.is_defined() || !rows.high.is_defined() || !first.is_defined())
       return false;
     const double turns = Sample::estimate(rows.low - first) / Sample::estimate(ring);
-    first = first + ring * std::lround(turns);
+    first = first + ring * (has_planes_ ? divide_down(rows.low - first + ring / 2, ring)
+                                        : Uniform(std::lround(turns)));
     Reach reach{number, access.memory, access.touch.writes, estimate_of(rows.low - first),
                 estimate_of(rows.high - first)};
     if (roaming_ && items_of(grid_.sweeps[number].stage) == 1) {
@@ -165,6 +171,7 @@ private:
   const Grid &grid_;
   unsigned axis_;
   bool roaming_;
+  bool has_planes_ = false;
   Proof &proof_;
   std::map<std::uint32_t, Uniform> first_rows_;
   std::set<std::uint32_t> logs_;

@@ -148,6 +148,11 @@ kernel void staged(global float *out, global const float *a, int n) {
 // RUN:   | %check --check-prefixes=LOOP,WIDER
 // RUN: %plan --resident --size=a,4194304 --size=b,4194304 'planes<256x256>(b,a,256,16)' \
 // RUN:   'planes<256x256>(a,b,256,16)' --times=4 | %check --check-prefix=ONE
+// RUN: %plan --resident --size=a,4194304 --size=b,4194304 'planes<256x256>(b,a,256,16)' \
+// RUN:   'planes<256x256>(a,b,256,16)' 'probe<1>(c,a,500000,0)' --times=4 | %check --check-prefix=POINT
+// RUN: %plan --resident %{sizes} 'within<256x256>(b,a,256,2)' 'within<256x256>(a,b,256,2)' \
+// RUN:   --times=4 | %check --check-prefix=TWO
+// POINT: tiled in time: 12 phases
 // LOOP: tiled in time: 8 phases
 // WIDER: fit: best
 // WIDER-NEXT: fit: wrong
@@ -169,12 +174,19 @@ kernel void box(global float *out, global const float *a, int n, int radius) {
       sum += a[clamp(y + dy, 0, n - 1) * n + clamp(x + dx, 0, n - 1)];
   out[i] = sum;
 }
+kernel void within(global float *out, global const float *a, int n, int radius) {
+  XY;
+  float sum = 0;
+  for (int row = max(y - radius, 0); row <= min(y + radius, n - 1); ++row)
+    sum += a[row * n + x];
+  out[i] = sum;
+}
 kernel void planes(global float *out, global const float *a, int n, int depth) {
   XY;
   if (y > 0 && y < n - 1)
     for (int z = 1; z < depth - 1; ++z) {
       const int at = z * n * n + i;
-      out[at] = a[at - n] + a[at + n] + a[at - n * n] + a[at + n * n];
+      out[at] = a[at - n] + a[at + n] + a[at - n * n] + a[min(z + 2, depth - 1) * n * n + i];
     }
 }
 

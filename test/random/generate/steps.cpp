@@ -164,13 +164,20 @@ private:
     const Type type = fields_[out].type;
     add_kernel(
         items_for_grid(), {out, in},
-        substitute("{\nconst int r = $r;\n$t sum = $o;\nfor (int j = -r; j <= r; ++j)\n"
-                   "sum = $v;\n$o = sum;\n}\n",
-                   {{'r', dice_.one_of({"1", "2", "1 + w % 2", "w % 3"})},
-                    {'t', type.name()},
-                    {'o', own_cell("out", out)},
-                    {'v', mixed(type, {{"sum", type, largest_stored},
-                                       {cell("in", in, at), fields_[in].type, largest_stored}})}}));
+        substitute(
+            "{\nconst int r = $r;\n$t sum = $o;\nfor ($l)\n"
+            "sum = $v;\n$o = sum;\n}\n",
+            {{'r', dice_.one_of({"1", "2", "1 + w % 2", "w % 3"})},
+             {'l',
+              dice_.chance(70)
+                  ? "int j = -r; j <= r; ++j"
+                  : substitute(
+                        "int c = max($c - r, 0), j = c - $c; c <= min($c + r, $n - 1); ++c, ++j",
+                        {{'c', std::array{"x", "y", "z"}[d]}, {'n', extents[d]}})},
+             {'t', type.name()},
+             {'o', own_cell("out", out)},
+             {'v', mixed(type, {{"sum", type, largest_stored},
+                                {cell("in", in, at), fields_[in].type, largest_stored}})}}));
   }
 
   void add_update(Items items, std::size_t out, std::size_t in, const Expression &other) {
