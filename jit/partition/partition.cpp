@@ -134,16 +134,23 @@ private:
       return node.has_barrier &&
              Sample::likely(cost_.runs_at_once(2 * passes::volume(node.extent()))) &&
              Sample::likely(femtoseconds_in(2 * context_.profile.launch_seconds) <=
-                            jit::femtoseconds_of(node.stage, context_));
+                            femtoseconds_of(launch));
     });
   }
 
   Uniform femtoseconds_of(const Part &part) {
     Uniform time = 0;
     for (const unsigned launch : part.launches.set_bits())
-      time = time +
-             jit::femtoseconds_of(Sample::likely(*graph_.launches[launch].node).stage, context_);
+      time = time + femtoseconds_of(launch);
     return time;
+  }
+
+  Uniform femtoseconds_of(std::uint32_t launch) {
+    const auto [known, is_new] = femtoseconds_.try_emplace(launch);
+    if (is_new)
+      known->second =
+          jit::femtoseconds_of(Sample::likely(*graph_.launches[launch].node).stage, context_);
+    return known->second;
   }
 
   [[nodiscard]] bool suits_one_launch(const Cluster &cluster) const {
@@ -224,6 +231,7 @@ private:
   std::uint32_t count_;
   std::list<Part> parts_;
   bool knows_depths_ = false;
+  llvm::DenseMap<std::uint32_t, Uniform> femtoseconds_;
   std::vector<Cut> cuts_;
 };
 

@@ -264,7 +264,9 @@ TEST_CASE_METHOD(Fusing, "a launch runs beside one that its own test leaves empt
       q.parallel_for(range{16, 16}, grid, t, width, 8);
       q.parallel_for(items, add_value(), out, a, width);
     });
-    CHECK(counts.kernels_launched == (width == 0 ? 2 : 1));
+    // There they run side by side, as phases.
+    const bool on_nvidia = device().get_info<info::device::name>().starts_with("NVIDIA");
+    CHECK(counts.kernels_launched == (width == 0 && !on_nvidia ? 2 : 1));
     CHECK(content(out) == table([&](int i) { return i + width; }));
   }
 }
