@@ -28,9 +28,7 @@ std::shared_ptr<LoadedCode> CodeCache::entry_for(const DeviceCode &code) {
   return entry;
 }
 
-bool CodeCache::keeps_binaries() const {
-  return settings().fusion_caching && store_ && profile_of(context_->device()).has_binaries;
-}
+bool CodeCache::keeps_binaries() const { return settings().fusion_caching && store_; }
 
 bool CodeCache::lacks_binaries_for(const Plan &plan) const {
   return std::ranges::any_of(plan.steps, [&](const Step &step) {
@@ -48,17 +46,20 @@ Result<std::shared_ptr<LoadedCode>> CodeCache::load(const DeviceCode &code) {
 
   const bool storable = keeps_binaries();
   const Device &device = context_->device();
-  if (const auto binary = storable ? store_->load_binary(device, code) : std::nullopt)
+  const bool has_binaries = profile_of(device).has_binaries;
+  const auto binary = storable ? store_->load_binary(device, code) : std::nullopt;
+  if (binary && has_binaries)
     entry->module_ = context_->load_binary(*binary, code.build_options).value_or(nullptr);
   if (entry->module_)
     return entry;
 
   count(Counter::driver_builds);
   KWELD_ASSIGN(entry->module_, context_->load(code));
-  if (storable) {
-    entry->save_ = [store = store_, module = entry->module_, device, code] {
-      if (auto binary = module->binary())
-        store->save_binary(device, code, *std::move(binary));
+  if (storable && (has_binaries || !binary)) {
+    // Without a binary, a note says that the driver's own cache has been filled.
+    entry->save_ = [store = store_, module = entry->module_, device, code, has_binaries] {
+      if (auto built = has_binaries ? module->binary() : Result<std::string>("built"))
+        store->save_binary(device, code, *std::move(built));
     };
     entry->unsaved_ = true;
   }

@@ -7,7 +7,6 @@
 #include "runtime/execute/code_cache.h"
 #include "runtime/execute/executor.h"
 #include "runtime/model/encoding.h"
-#include "runtime/model/profile.h"
 #include "support/files.h"
 
 #include <cstdlib>
@@ -51,8 +50,7 @@ void throttle(std::chrono::steady_clock::time_point start) {
 Result<> build_kernels(const FusionJob &job, const Plan &plan, bool throttled) {
   const auto start = std::chrono::steady_clock::now();
   const auto is_built = [&](const Step &step) {
-    return !step.fused || !profile_of(job.device).has_binaries ||
-           default_compiler()->load_binary(job.device, step.fused->code);
+    return !step.fused || default_compiler()->load_binary(job.device, step.fused->code);
   };
   if (std::ranges::all_of(plan.steps, is_built))
     return {};
