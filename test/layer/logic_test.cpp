@@ -1,5 +1,5 @@
 #include "runtime/record/traces/cut_finder.h"
-#include "runtime/record/traces/profitability.h"
+#include "runtime/record/traces/trace.h"
 #include "runtime/record/trials/difference.h"
 
 #include <catch2/catch_test_macros.hpp>
@@ -115,6 +115,21 @@ TEST_CASE("A plan that slows its loop is dropped, after more timings the closer 
 TEST_CASE("Only a costly plain round is taken from the trial instead of being timed") {
   CHECK(Profitability{.trial = {9000, 50 * millisecond, true}}.plain_floor() == 50 * millisecond);
   CHECK(Profitability{.trial = {9000, 3 * millisecond, true}}.plain_floor() == 0);
+}
+
+TEST_CASE("A plan is loaded ahead of its loop only if that is likely to pay") {
+  const auto is_preloaded = [](Nanoseconds hotness, Speedup in_trial) {
+    Trace trace;
+    trace.restore({.hotness = hotness,
+                   .latest_hotness = hotness,
+                   .profitabilities = {{.fused = true, .trial = {in_trial}}},
+                   .preload_hints = {{}}});
+    return trace.is_worth_loading();
+  };
+  CHECK(is_preloaded(millisecond, 0));
+  CHECK(is_preloaded(20 * millisecond, 2000));
+  CHECK_FALSE(is_preloaded(20 * millisecond, 1100));
+  CHECK_FALSE(is_preloaded(0, 0));
 }
 
 TEST_CASE("One short timing that is far off does not decide") {

@@ -11,6 +11,11 @@ constexpr Nanoseconds hotness_to_compile = 250'000'000;
 constexpr Nanoseconds hotness_to_load = 30'000'000;
 constexpr Nanoseconds hotness_to_outlive = 500'000'000;
 
+/// From here on, loading is so small a part that a plan which seemed to gain little is timed again.
+constexpr Nanoseconds hotness_to_retry = 1'000'000'000;
+/// A driver may hold up the program's own builds and launches meanwhile.
+constexpr Nanoseconds cost_of_loading = 5'000'000;
+
 constexpr std::uint32_t max_mismatches = 8;
 constexpr std::uint32_t max_stalls = 4;
 constexpr std::uint8_t max_votes = 8;
@@ -27,11 +32,18 @@ bool Trace::is_worth_compiling() const {
   return !has_plan() && record.hotness >= hotness_to_compile;
 }
 
-bool Trace::is_unprofitable() const {
-  return !record.profitabilities.empty() &&
-         std::ranges::all_of(record.profitabilities, [](const auto &each) {
-           return each.verdict == Verdict::drop || each.verdict == Verdict::unfusable;
-         });
+/// A batch that was too short for its trial to time can gain only by repeating.
+bool Trace::is_worth_loading() const {
+  const auto repays = [&](const Profitability &each) {
+    if (each.verdict != Verdict::undecided)
+      return each.verdict == Verdict::keep;
+    if (each.trial.speedup == 0 && each.speedups.empty())
+      return record.hotness != 0;
+    const Nanoseconds fused = std::max(record.latest_hotness, each.round_time());
+    return fused * each.best_guess() >= (fused + cost_of_loading) * no_speedup;
+  };
+  return has_plan() &&
+         (record.profitabilities.empty() || std::ranges::any_of(record.profitabilities, repays));
 }
 
 Profitability &Trace::profitability(std::uint8_t size_class) {
@@ -63,7 +75,9 @@ void Trace::add_hotness(Nanoseconds time) {
     return;
   record.hotness += time;
   changed = true;
-  wanted = wanted || is_worth_compiling() || (has_plan() && demand.hotness >= hotness_to_load);
+  wanted =
+      wanted || is_worth_compiling() ||
+      (has_plan() && demand.hotness >= (is_worth_loading() ? hotness_to_load : hotness_to_retry));
 }
 
 void Trace::restore(TraceRecord stored) {

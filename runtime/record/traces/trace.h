@@ -69,8 +69,8 @@ struct Trace : std::enable_shared_from_this<Trace> {
   [[nodiscard]] bool has_plan() const { return !record.preload_hints.empty(); }
   /// Whether it has no plan yet, but has cost enough to repay one.
   [[nodiscard]] bool is_worth_compiling() const;
-  /// Whether it is known to be of no use at every size that was seen.
-  [[nodiscard]] bool is_unprofitable() const;
+  /// Whether its plan is likely to save more in a run than loading it costs.
+  [[nodiscard]] bool is_worth_loading() const;
   Profitability &profitability(std::uint8_t size_class);
 
   /// Whether its launches wait for its plan and trial, as long as the device has other work. A host

@@ -63,7 +63,7 @@ void TraceLibrary::open(std::uint64_t program) {
       continue;
     Trace &trace = add(program, record.signatures);
     trace.restore(std::move(record));
-    if (replays_ && trace.has_plan() && !trace.is_unprofitable() && preloaded_ < limit)
+    if (replays_ && trace.is_worth_loading() && preloaded_ < limit)
       preload(trace);
     if (trace.wanted || trace.has_plan())
       list(trace);
