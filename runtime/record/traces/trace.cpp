@@ -11,7 +11,9 @@ constexpr Nanoseconds hotness_to_compile = 250'000'000;
 constexpr Nanoseconds hotness_to_load = 30'000'000;
 constexpr Nanoseconds hotness_to_outlive = 500'000'000;
 
-/// From here on, loading is so small a part that a plan which seemed to gain little is timed again.
+/// A plan that seemed to gain little is loaded all the same once its loop repeats often enough to
+/// be timed, or is so long that loading does not count.
+constexpr std::uint64_t occurrences_to_retry = 128;
 constexpr Nanoseconds hotness_to_retry = 1'000'000'000;
 /// A driver may hold up the program's own builds and launches meanwhile.
 constexpr Nanoseconds cost_of_loading = 5'000'000;
@@ -75,9 +77,11 @@ void Trace::add_hotness(Nanoseconds time) {
     return;
   record.hotness += time;
   changed = true;
+  const bool is_worth_timing =
+      occurrences >= occurrences_to_retry || demand.hotness >= hotness_to_retry;
   wanted =
       wanted || is_worth_compiling() ||
-      (has_plan() && demand.hotness >= (is_worth_loading() ? hotness_to_load : hotness_to_retry));
+      (has_plan() && demand.hotness >= hotness_to_load && (is_worth_timing || is_worth_loading()));
 }
 
 void Trace::restore(TraceRecord stored) {
