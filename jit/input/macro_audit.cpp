@@ -57,9 +57,11 @@ bool keeps_directives_to_itself(llvm::StringRef body) {
   if (body.empty() || body.contains("%:") || body.contains("%>") || body.contains("??"))
     return false;
   int braces = 0;
-  for (const char each : body.drop_back())
-    if ((braces += each == '{' ? 1 : each == '}' ? -1 : 0) < 1)
+  for (const char each : body.drop_back()) {
+    braces += each == '{' ? 1 : each == '}' ? -1 : 0;
+    if (braces < 1)
       return false;
+  }
   int depth = 0;
   for (llvm::StringRef line = body; !(line = line.split('#').second.ltrim()).empty();) {
     depth += line.starts_with("if") ? 1 : line.starts_with("endif") ? -1 : 0;
